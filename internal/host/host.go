@@ -1,0 +1,59 @@
+// Package host is how the libraries reach the interpreter that runs cells.
+// A compiled program has no host.
+package host
+
+import "reflect"
+
+// A Site is a place in a cell. The zero Site is unknown.
+type Site int32
+
+// A Host runs cells. Its methods concern the calling goroutine.
+type Host interface {
+	// Call calls a function that the user supplied, with arguments that may
+	// hold traced float64s. A variadic function takes its slice whole. If f is
+	// compiled code with no rule and a traced value would reach it, Call
+	// spoils that trace and panics.
+	Call(f reflect.Value, args []reflect.Value) []reflect.Value
+	// Poll panics if the cell was interrupted. Libraries let that panic pass.
+	Poll()
+	// Site returns the place of the innermost call in a cell.
+	Site() Site
+	// Describe gives a site as "In[3]:2:7".
+	Describe(Site) string
+	// Warn shows a warning with its source line, once for a site in a cell's run.
+	Warn(site Site, message string)
+	// Observe calls run and reports what cell code did meanwhile. With
+	// selects, a branch on traced values whose arms are pure is recorded as a
+	// select, with no guard.
+	Observe(selects bool, run func()) Observation
+}
+
+// An Observation tells whether a traced call can stand for later ones.
+type Observation interface {
+	// Effect describes the first thing that the call did beyond computing its
+	// result, such as "writes to total at In[2]:3:2", or is "" if it did none.
+	Effect() string
+	// Opaque names compiled code that the call ran which has no known effect
+	// but may read what nabla cannot watch, such as (*mat.Dense).At, or is "".
+	Opaque() string
+	// Unchanged reports whether all that the call read from outside itself,
+	// and every function that it ran, is still the same.
+	Unchanged() bool
+}
+
+// Current is set once, before any cell runs. It is nil in a compiled program.
+var Current Host
+
+// Poll lets an interrupt end long work. Call it every few milliseconds.
+func Poll() {
+	if Current != nil {
+		Current.Poll()
+	}
+}
+
+// A Mistake is a panic value that reports misuse of a library. A cell shows it
+// as a plain message at the user's line, and then its advice, if any.
+type Mistake interface {
+	error
+	Advice() string
+}
