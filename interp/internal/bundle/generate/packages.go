@@ -1,0 +1,75 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"regexp"
+	"slices"
+
+	"golang.org/x/tools/go/packages"
+)
+
+const module = "github.com/nabla-go/nabla/"
+
+var patterns = map[string][]string{
+	"std": {"std"},
+	"gonum": {
+		"gonum.org/v1/gonum/blas",
+		"gonum.org/v1/gonum/blas/blas64",
+		"gonum.org/v1/gonum/diff/fd",
+		"gonum.org/v1/gonum/floats",
+		"gonum.org/v1/gonum/integrate/quad",
+		"gonum.org/v1/gonum/mat",
+		"gonum.org/v1/gonum/optimize",
+		"gonum.org/v1/gonum/stat",
+		"gonum.org/v1/gonum/stat/distuv",
+		"gonum.org/v1/plot",
+		"gonum.org/v1/plot/font",
+		"gonum.org/v1/plot/palette",
+		"gonum.org/v1/plot/palette/moreland",
+		"gonum.org/v1/plot/plotter",
+		"gonum.org/v1/plot/plotutil",
+		"gonum.org/v1/plot/text",
+		"gonum.org/v1/plot/vg",
+		"gonum.org/v1/plot/vg/draw",
+	},
+	"nabla": {module + "autodiff", module + "display", module + "tensor"},
+}
+
+var private = regexp.MustCompile(`(^|/)(internal|vendor)(/|$)`)
+
+var leftOut = []string{
+	// These are not the same on every platform, or need cgo.
+	"log/syslog", "plugin", "runtime/cgo", "runtime/race", "syscall",
+	// Linking these registers a handler, a flag or a time zone database.
+	"expvar", "net/http/pprof", "testing/quick", "time/tzdata",
+	// The type checker has this one built in.
+	"unsafe",
+}
+
+// platformDependent lists the packages that have constants whose values differ
+// between the systems that nabla runs on.
+var platformDependent = []string{"os", "path/filepath", "runtime"}
+
+// load returns a group's packages, in order, as one fixed platform sees them.
+func load(group string) ([]*packages.Package, error) {
+	if patterns[group] == nil {
+		return nil, errors.New("no such group")
+	}
+	pkgs, err := packages.Load(&packages.Config{
+		Mode: packages.NeedName | packages.NeedFiles | packages.NeedTypes,
+		Env:  append(os.Environ(), "GOOS=linux", "GOARCH=amd64", "CGO_ENABLED=0"),
+	}, patterns[group]...)
+	if err != nil {
+		return nil, err
+	}
+	pkgs = slices.DeleteFunc(pkgs, func(p *packages.Package) bool {
+		return private.MatchString(p.PkgPath) || slices.Contains(leftOut, p.PkgPath) || len(p.GoFiles) == 0 // TEMP
+	})
+	if packages.PrintErrors(pkgs) > 0 {
+		return nil, errors.New("its packages do not compile")
+	}
+	slices.SortFunc(pkgs, func(a, b *packages.Package) int { return cmp.Compare(a.PkgPath, b.PkgPath) })
+	return pkgs, nil
+}
