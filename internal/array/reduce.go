@@ -1,0 +1,161 @@
+package array
+
+import "slices"
+
+// lanes sees an array as outer × n × inner, to work along the middle axis.
+type lanes struct{ outer, n, inner int }
+
+func lanesOf(shape []int, from, to int) lanes {
+	return lanes{Count(shape[:from]), Count(shape[from:to]), Count(shape[to:])}
+}
+
+// reduce removes the sorted axes, a run of neighbours at a time.
+func reduce(a *Array, axes []int, along func(dst, src any, l lanes)) *Array {
+	for end := len(axes); end > 0; {
+		start := end - 1
+		for start > 0 && axes[start-1] == axes[start]-1 {
+			start--
+		}
+		from, to := axes[start], axes[end-1]+1
+		out := New(a.WithShape(slices.Concat(a.Shape[:from], a.Shape[to:])...))
+		if a.Size() > 0 {
+			along(out.Data, a.Data, lanesOf(a.Shape, from, to))
+		}
+		a, end = out, start
+	}
+	return a
+}
+
+// Sum adds along the sorted axes, pairwise.
+func Sum(a *Array, axes []int) *Array { return reduce(a, axes, a.storage().sum) }
+
+// leafRows is how many terms a pairwise sum adds one after another.
+const leafRows = 16
+
+func (slicesOf[T]) sum(dst, src any, l lanes) {
+	d, s := dst.([]T), src.([]T)
+	var summer rowSummer[T]
+	for o := range l.outer {
+		rows := s[o*l.n*l.inner:][:l.n*l.inner]
+		if l.inner == 1 {
+			d[o] = sumVector(rows, &summer.pace)
+		} else {
+			summer.sum(d[o*l.inner:][:l.inner], rows, 0)
+		}
+	}
+}
+
+func sumVector[T element](xs []T, pace *pacer) T {
+	if len(xs) > 4*leafRows {
+		return sumVector(xs[:len(xs)/2], pace) + sumVector(xs[len(xs)/2:], pace)
+	}
+	pace.did(len(xs))
+	var a, b, c, d T
+	for ; len(xs) >= 4; xs = xs[4:] {
+		a, b, c, d = a+xs[0], b+xs[1], c+xs[2], d+xs[3]
+	}
+	total := (a + b) + (c + d)
+	for _, x := range xs {
+		total += x
+	}
+	return total
+}
+
+// A rowSummer adds rows pairwise, with one spare row for each depth.
+type rowSummer[T element] struct {
+	spare [][]T
+	pace  pacer
+}
+
+func (r *rowSummer[T]) sum(dst, rows []T, depth int) {
+	width := len(dst)
+	n := len(rows) / width
+	if n <= leafRows {
+		copy(dst, rows)
+		for i := 1; i < n; i++ {
+			addTo(dst, rows[i*width:])
+		}
+		r.pace.did(len(rows))
+		return
+	}
+	if depth == len(r.spare) {
+		r.spare = append(r.spare, make([]T, width))
+	}
+	r.sum(dst, rows[:n/2*width], depth+1)
+	r.sum(r.spare[depth], rows[n/2*width:], depth+1)
+	addTo(dst, r.spare[depth])
+}
+
+// CumSum returns the running sums along an axis.
+func CumSum(a *Array, axis int) *Array {
+	out := New(a.Type)
+	if a.Size() > 0 {
+		a.storage().cumSum(out.Data, a.Data, lanesOf(a.Shape, axis, axis+1))
+	}
+	return out
+}
+
+func (slicesOf[T]) cumSum(dst, src any, l lanes) {
+	d := dst.([]T)
+	copy(d, src.([]T))
+	var pace pacer
+	for o := range l.outer {
+		rows := d[o*l.n*l.inner:][:l.n*l.inner]
+		for i := l.inner; i < len(rows); i++ {
+			rows[i] += rows[i-l.inner]
+		}
+		pace.did(len(rows))
+	}
+}
+
+// Extreme returns the greatest or least elements along the sorted axes. NaN
+// wins over every number. Over no elements it gives zero.
+func Extreme(a *Array, axes []int, greatest bool) *Array {
+	return reduce(a, axes, func(dst, src any, l lanes) { findExtremes(dst, nil, src, l, greatest) })
+}
+
+// ArgExtreme returns where along an axis Extreme first finds its result.
+func ArgExtreme(a *Array, axis int, greatest bool) *Array {
+	best := New(a.WithShape(slices.Concat(a.Shape[:axis], a.Shape[axis+1:])...))
+	where := New(Type{Int64, best.Shape})
+	if a.Size() > 0 {
+		findExtremes(best.Data, where.Data.([]int64), a.Data, lanesOf(a.Shape, axis, axis+1), greatest)
+	}
+	return where
+}
+
+func findExtremes(dst any, where []int64, src any, l lanes, greatest bool) {
+	switch s := src.(type) {
+	case []float64:
+		extremes(dst.([]float64), where, s, l, greatest)
+	case []float32:
+		extremes(dst.([]float32), where, s, l, greatest)
+	case []int64:
+		extremes(dst.([]int64), where, s, l, greatest)
+	case []int32:
+		extremes(dst.([]int32), where, s, l, greatest)
+	case []uint32:
+		extremes(dst.([]uint32), where, s, l, greatest)
+	case []uint8:
+		extremes(dst.([]uint8), where, s, l, greatest)
+	}
+}
+
+func extremes[T ordered](dst []T, where []int64, src []T, l lanes, greatest bool) {
+	var pace pacer
+	for lane := range dst {
+		first := lane/l.inner*l.n*l.inner + lane%l.inner
+		best, at := src[first], 0
+		for i := 1; i < l.n && !isNaN(best); i++ {
+			if x := src[first+i*l.inner]; (greatest && x > best) || (!greatest && x < best) || isNaN(x) {
+				best, at = x, i
+			}
+		}
+		if dst[lane] = best; where != nil {
+			where[lane] = int64(at)
+		}
+		pace.did(l.n)
+	}
+}
+
+func isNaN[T element](x T) bool { return x != x } //nolint:staticcheck // math.IsNaN for any element

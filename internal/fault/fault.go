@@ -1,0 +1,45 @@
+// Package fault is the error with which the numerical packages report misuse.
+package fault
+
+import (
+	"fmt"
+
+	"github.com/nabla-go/nabla/internal/host"
+)
+
+// An Error says what went wrong and, if it can, what to do. It is a host.Mistake.
+type Error struct {
+	message, advice string
+}
+
+// New returns an Error with a formatted message.
+func New(format string, args ...any) *Error {
+	return &Error{message: fmt.Sprintf(format, args...)}
+}
+
+// Advise adds what to do about the error, as whole sentences.
+func (e *Error) Advise(format string, args ...any) *Error {
+	e.advice = fmt.Sprintf(format, args...)
+	return e
+}
+
+func (e *Error) Error() string { return e.message }
+
+// Advice returns what to do about the error, or "".
+func (e *Error) Advice() string { return e.advice }
+
+// Catch runs f and returns the Error that it panics with, if any. Every other
+// panic, such as an interrupt, passes.
+func Catch(f func()) (caught host.Mistake) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case *Error:
+			caught = r
+		default:
+			panic(r)
+		}
+	}()
+	f()
+	return nil
+}
