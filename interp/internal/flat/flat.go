@@ -1,0 +1,155 @@
+// Package flat has yaegi compile one function of flat Go, and hands back the
+// steps that yaegi made of it.
+//
+// Flat Go has variables, labels, and these statements, one to a line:
+//
+//	v = w        v = a op b     v = op a     v = len(x)
+//	v = place    place = v      v = &place
+//	goto L       if c { goto L }             return
+//	host()
+//
+// A place is *p, followed by any fields and indices. These are the forms that
+// yaegi gets right. Each host() stands for an Op written in compiled Go.
+//
+// The caller runs the steps itself, on frames that it owns. That is what lets it
+// stop between any two, tell which one panicked, and reuse a frame.
+package flat
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"unsafe"
+
+	"github.com/traefik/yaegi/interp"
+)
+
+// A Step does a little work and returns the next step, or nil at a return.
+type Step func(*Frame) Step
+
+// An Op is the work of a host() statement.
+type Op func(*Frame)
+
+// A Variable is a typed view of a function's memory. Views may overlap.
+type Variable struct {
+	Type   reflect.Type
+	Offset uintptr
+}
+
+// A Line is a statement. With no Text it is host(), which does nothing if Op is nil too.
+type Line struct {
+	Label string
+	Text  string
+	Op    Op
+}
+
+// A Function is flat Go, in which variable i is called vi.
+type Function struct {
+	Variables []Variable
+	Lines     []Line
+}
+
+// Code is a compiled Function.
+type Code struct {
+	variables []Variable
+	slots     []reflect.Type // the variables, then yaegi's own temporaries
+	labels    map[string]Step
+	lines     map[unsafe.Pointer]int
+}
+
+// Compile has yaegi compile f. Only labels that control can reach get a step.
+func Compile(f Function) (code *Code, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("yaegi: %v", r)
+		}
+	}()
+	source, symbols := f.source()
+	engine := interp.New(interp.Options{})
+	if err := engine.Use(interp.Exports{"h/h": symbols}); err != nil {
+		return nil, err
+	}
+	program, err := engine.Compile(source)
+	if err != nil {
+		return nil, fmt.Errorf("yaegi: %w", err)
+	}
+	code = &Code{variables: f.Variables, labels: map[string]Step{}, lines: map[unsafe.Pointer]int{}}
+	graph := newGraph(program, engine.FileSet(), f.Lines)
+	graph.prepare(code.lines)
+	// Executing the file runs nothing of ours, and makes yaegi generate the steps.
+	if _, err := engine.Execute(program); err != nil {
+		return nil, fmt.Errorf("yaegi: %w", err)
+	}
+	graph.labels(code.labels)
+	code.slots = graph.slots()
+	for i, v := range f.Variables {
+		if code.slots[i] != v.Type {
+			return nil, fmt.Errorf("yaegi: variable %d is a %v, not a %v", i, code.slots[i], v.Type)
+		}
+	}
+	return code, nil
+}
+
+// firstLine is where Lines[0] stands in the source.
+const firstLine = 2
+
+func (f Function) source() (string, map[string]reflect.Value) {
+	symbols := map[string]reflect.Value{}
+	names := map[reflect.Type]string{}
+	var b strings.Builder
+	b.WriteString(`package flat; import "h"; func host() {}; func F() {`)
+	for i, v := range f.Variables {
+		name, ok := names[v.Type]
+		if !ok {
+			if name = v.Type.Name(); name == "" || v.Type.PkgPath() != "" {
+				symbol := fmt.Sprint("T", len(symbols))
+				symbols[symbol] = reflect.Zero(reflect.PointerTo(v.Type))
+				name = "h." + symbol
+			}
+			names[v.Type] = name
+		}
+		fmt.Fprintf(&b, "var v%d %s;", i, name)
+	}
+	for _, line := range f.Lines {
+		b.WriteByte('\n')
+		if line.Label != "" {
+			b.WriteString(line.Label + ": ")
+		}
+		if line.Text == "" {
+			b.WriteString("host()")
+		}
+		b.WriteString(line.Text)
+	}
+	b.WriteString("\n}\n")
+	return b.String(), symbols
+}
+
+// At returns the step at a label.
+func (c *Code) At(label string) Step { return c.labels[label] }
+
+// Line returns the index of the line that a step belongs to.
+func (c *Code) Line(s Step) (int, bool) {
+	line, ok := c.lines[identity(s)]
+	return line, ok
+}
+
+// FrameSize is about how many bytes Bind allocates.
+func (c *Code) FrameSize() int { return len(c.slots) * int(unsafe.Sizeof(reflect.Value{})) }
+
+// Bind readies a frame whose variables live in memory.
+func (c *Code) Bind(f *Frame, memory unsafe.Pointer) {
+	f.data = make([]reflect.Value, len(c.slots))
+	for i, v := range c.variables {
+		f.data[i] = reflect.NewAt(v.Type, unsafe.Add(memory, v.Offset)).Elem()
+	}
+	for i := len(c.variables); i < len(c.slots); i++ {
+		// yaegi writes into these kinds. Other temporaries, which may be huge
+		// arrays, it only points at the place that they name.
+		switch c.slots[i].Kind() {
+		case reflect.Bool, reflect.Int, reflect.Pointer:
+			f.data[i] = reflect.New(c.slots[i]).Elem()
+		}
+	}
+}
+
+func identity(s Step) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&s)) }

@@ -1,0 +1,64 @@
+package flat
+
+import (
+	"reflect"
+	"testing"
+	"unsafe"
+
+	"github.com/traefik/yaegi/interp"
+)
+
+func TestMirrorsMatchYaegi(t *testing.T) {
+	root, _ := reflect.TypeFor[interp.Program]().FieldByName("root")
+	frame, _ := reflect.TypeFor[interp.Interpreter]().FieldByName("frame")
+	for mirror, real := range map[reflect.Type]reflect.Type{
+		reflect.TypeFor[node]():  root.Type.Elem(),
+		reflect.TypeFor[Frame](): frame.Type.Elem(),
+	} {
+		for field := range mirror.Fields() {
+			if field.Name == "_" {
+				continue
+			}
+			want, ok := real.FieldByName(field.Name)
+			if !ok || want.Offset != field.Offset || want.Type.Kind() != field.Type.Kind() {
+				t.Errorf("%v.%s is at %d, and yaegi's at %d", mirror, field.Name, field.Offset, want.Offset)
+			}
+		}
+	}
+	if got, want := unsafe.Sizeof(Frame{}), frame.Type.Elem().Size(); got != want {
+		t.Errorf("a Frame has %d bytes, and yaegi's %d", got, want)
+	}
+}
+
+func TestLoopWithHostOp(t *testing.T) {
+	memory := struct{ i, one, n, sum int }{one: 1, n: 5}
+	var variables []Variable
+	for field := range reflect.TypeOf(memory).Fields() {
+		variables = append(variables, Variable{field.Type, field.Offset})
+	}
+	var seen []int
+	code, err := Compile(Function{variables, []Line{
+		{Label: "top"},
+		{Text: "v3 = v3 + v0"},
+		{Op: func(*Frame) { seen = append(seen, memory.sum) }},
+		{Text: "v0 = v0 + v1"},
+		{Text: "if v0 < v2 { goto top }"},
+		{Text: "return"},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var frame Frame
+	code.Bind(&frame, unsafe.Pointer(&memory))
+	var lines []int
+	for step := code.At("top"); step != nil; step = step(&frame) {
+		line, _ := code.Line(step)
+		lines = append(lines, line)
+	}
+	if want := []int{0, 1, 3, 6, 10}; !reflect.DeepEqual(seen, want) {
+		t.Errorf("sums %v, want %v", seen, want)
+	}
+	if want := []int{1, 2, 3, 4, 1, 2, 3, 4}; !reflect.DeepEqual(lines[:8], want) {
+		t.Errorf("ran lines %v, want them to start with %v", lines, want)
+	}
+}

@@ -1,0 +1,145 @@
+package flat
+
+import (
+	"go/token"
+	"reflect"
+	"sync"
+	"unsafe"
+
+	"github.com/traefik/yaegi/interp"
+)
+
+// This file holds all that nabla knows of yaegi's insides. A test compares
+// Frame and node with the real types.
+
+// A Frame is laid out as yaegi's frame.
+type Frame struct {
+	_    uint64
+	_    [3]unsafe.Pointer
+	data []reflect.Value
+	_    sync.RWMutex
+	_    [][]reflect.Value
+	_    any
+	_    reflect.SelectCase
+}
+
+// A node is laid out as the start of yaegi's node.
+type node struct {
+	_            unsafe.Pointer
+	child        []*node
+	anc          *node
+	_            []unsafe.Pointer
+	start        *node
+	tnext, fnext *node
+	_            unsafe.Pointer
+	_            int64
+	_            [5]int
+	pos          token.Pos
+	_            [3]unsafe.Pointer
+	types        []reflect.Type
+	_            unsafe.Pointer
+	_            uint
+	exec         Step
+	gen          func(*node)
+	_            any
+	_            reflect.Value
+	ident        string
+}
+
+// A graph is yaegi's control-flow graph of a function.
+type graph struct {
+	function *node
+	files    *token.FileSet
+	lines    []Line
+	idle     map[*node]bool   // nodes that only pass control on
+	targets  map[string]*node // where each label leads
+}
+
+func newGraph(p *interp.Program, files *token.FileSet, lines []Line) *graph {
+	root := (*node)(reflect.ValueOf(p).Elem().FieldByName("root").UnsafePointer())
+	return &graph{
+		function: root.child[len(root.child)-1],
+		files:    files,
+		lines:    lines,
+		idle:     map[*node]bool{},
+		targets:  map[string]*node{},
+	}
+}
+
+func (g *graph) slots() []reflect.Type { return g.function.types }
+
+// prepare puts each Op in place of its host() call, routes control around
+// idle nodes, and arranges for the line of every step to be noted.
+func (g *graph) prepare(lineOf map[unsafe.Pointer]int) {
+	body := g.function.child[len(g.function.child)-1]
+	idleCode := reflect.ValueOf(body.gen).Pointer()
+	var nodes []*node
+	var visit func(n *node)
+	visit = func(n *node) {
+		nodes = append(nodes, n)
+		for _, c := range n.child {
+			visit(c)
+		}
+	}
+	visit(body)
+
+	for _, n := range nodes {
+		index := g.files.Position(n.pos).Line - firstLine
+		g.idle[n] = n.fnext == nil && reflect.ValueOf(n.gen).Pointer() == idleCode
+		if index < 0 || index >= len(g.lines) {
+			continue
+		}
+		generate := n.gen
+		if line := g.lines[index]; len(n.child) == 1 && n.child[0].ident == "host" {
+			generate = body.gen
+			if g.idle[n] = line.Op == nil; line.Op != nil {
+				generate = hostStep(line.Op)
+			}
+			if line.Label != "" {
+				g.targets[line.Label] = n
+			}
+		}
+		n.gen = func(n *node) {
+			// On a back edge, yaegi has left a forwarding step here.
+			lineOf[identity(n.exec)] = index
+			generate(n)
+			lineOf[identity(n.exec)] = index
+		}
+	}
+	for _, n := range nodes {
+		n.tnext, n.fnext = g.skipIdle(n.tnext), g.skipIdle(n.fnext)
+	}
+}
+
+func hostStep(op Op) func(*node) {
+	return func(n *node) {
+		next := n.tnext.exec
+		n.exec = func(f *Frame) Step {
+			op(f)
+			return next
+		}
+	}
+}
+
+// skipIdle returns the first node from n on that does something. In an empty
+// loop there is none, so one node is kept to spin on.
+func (g *graph) skipIdle(n *node) *node {
+	var passed []*node
+	for n != nil && g.idle[n] && n.tnext != nil {
+		g.idle[n] = false
+		passed = append(passed, n)
+		n = n.tnext
+	}
+	for _, p := range passed {
+		if p != n {
+			g.idle[p], p.tnext = true, n
+		}
+	}
+	return n
+}
+
+func (g *graph) labels(steps map[string]Step) {
+	for label, n := range g.targets {
+		steps[label] = g.skipIdle(n).exec
+	}
+}
