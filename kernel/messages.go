@@ -1,0 +1,108 @@
+package kernel
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/kernel/internal/transport"
+	"github.com/nabla-go/nabla/kernel/internal/wire"
+)
+
+// An object is the content of a message.
+type object = map[string]any
+
+// A request is a message and the peer that sent it.
+type request struct {
+	*wire.Message
+	from *transport.Peer
+	// number is its place among the execute requests, from 1.
+	number uint64
+}
+
+// decoding returns a handler that drops whatever is not a well-signed message.
+func (s *server) decoding(handle func(*request)) transport.Handler {
+	return func(from *transport.Peer, frames [][]byte) {
+		message, err := s.codec.Decode(frames)
+		if err != nil {
+			logger.Printf("dropped a message: %v", err)
+			return
+		}
+		handle(&request{Message: message, from: from})
+	}
+}
+
+// parse fills in content, whose fields hold their defaults.
+func (r *request) parse(content any) error {
+	if err := json.Unmarshal(r.Content, content); err != nil {
+		return &frontend.Error{Name: "bad request", Message: fmt.Sprintf("malformed %s: %v", r.Type, err)}
+	}
+	return nil
+}
+
+// respond runs answer between the statuses busy and idle, and replies with
+// what it returns. Only a message named *_request has a reply.
+func (s *server) respond(r *request, answer func() (object, error)) {
+	s.publish(r, "status", object{"execution_state": "busy"})
+	defer s.publish(r, "status", object{"execution_state": "idle"})
+	content, err := protect(answer)
+	name, hasReply := strings.CutSuffix(r.Type, "_request")
+	if !hasReply {
+		return
+	}
+	if err != nil {
+		content = errorReply(err)
+	}
+	frames, _, err := s.codec.Encode(r.Route, r.Message, name+"_reply", content)
+	if err != nil {
+		frames, _, _ = s.codec.Encode(r.Route, r.Message, name+"_reply", errorReply(err))
+	}
+	r.from.Send(frames)
+}
+
+// publish sends a message to every subscriber.
+func (s *server) publish(r *request, kind string, content object) {
+	frames, _, err := s.codec.Encode([][]byte{[]byte(kind)}, r.Message, kind, content)
+	if err != nil {
+		s.publish(r, "stream", object{"name": "stderr", "text": fmt.Sprintf("An output cannot be shown: %v\n", err)})
+		return
+	}
+	s.iopub.Publish(frames)
+}
+
+func (s *server) welcome(topic string) [][]byte {
+	frames, _, _ := s.codec.Encode([][]byte{[]byte(topic)}, nil, "iopub_welcome", object{"subscription": topic})
+	return frames
+}
+
+// protect turns a fault in the evaluator into an error, which keeps the user's variables.
+func protect[T any](f func() (T, error)) (result T, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			logger.Printf("panic: %v\n%s", r, debug.Stack())
+			err = &frontend.Error{Name: "internal error", Message: fmt.Sprintf("this is a fault in nabla: %v", r)}
+		}
+	}()
+	return f()
+}
+
+func errorContent(err error) object {
+	failure, ok := errors.AsType[*frontend.Error](err)
+	if !ok {
+		failure = &frontend.Error{Name: "error", Message: err.Error()}
+	}
+	lines := failure.Lines
+	if len(lines) == 0 {
+		lines = []string{failure.Name + ": " + failure.Message}
+	}
+	return object{"ename": failure.Name, "evalue": failure.Message, "traceback": lines}
+}
+
+func errorReply(err error) object {
+	reply := errorContent(err)
+	reply["status"] = "error"
+	return reply
+}

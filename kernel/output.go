@@ -1,0 +1,58 @@
+package kernel
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/kernel/internal/batch"
+)
+
+// An output is the frontend of one execute request.
+type output struct {
+	*batch.Queue
+	server  *server
+	request *request
+	// mayAsk lasts while the client would answer a request for input.
+	mayAsk   context.Context
+	endInput context.CancelFunc
+}
+
+func (s *server) newOutput(r *request, allowStdin bool) *output {
+	out := &output{server: s, request: r}
+	out.Queue = batch.New(func(o batch.Output) { s.publish(r, o.Kind, o.Content) })
+	out.mayAsk, out.endInput = context.WithCancel(context.Background())
+	if !allowStdin {
+		out.endInput()
+	}
+	return out
+}
+
+// discard is a frontend that shows nothing.
+type discard struct{}
+
+func (discard) Stream(string, string)                         {}
+func (discard) Display(frontend.Bundle, string)               {}
+func (discard) Update(frontend.Bundle, string)                {}
+func (discard) Clear(bool)                                    {}
+func (discard) Input(context.Context, string) (string, error) { return "", errNoInput }
+
+// muted is the frontend of a silent request. The evaluator keeps it for the
+// goroutines of earlier cells, so after the request it lets their outputs through.
+type muted struct {
+	discard
+	later frontend.Frontend
+	ended atomic.Bool
+}
+
+func (m *muted) target() frontend.Frontend {
+	if m.ended.Load() {
+		return m.later
+	}
+	return m.discard
+}
+
+func (m *muted) Stream(name, text string)             { m.target().Stream(name, text) }
+func (m *muted) Display(b frontend.Bundle, id string) { m.target().Display(b, id) }
+func (m *muted) Update(b frontend.Bundle, id string)  { m.target().Update(b, id) }
+func (m *muted) Clear(wait bool)                      { m.target().Clear(wait) }

@@ -1,0 +1,108 @@
+package kernel
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/nabla-go/nabla/kernel/internal/transport"
+)
+
+const (
+	// A client's stdin connection may come up a little after its shell connection.
+	stdinPatience = 2 * time.Second
+	stdinPoll     = 10 * time.Millisecond
+	// endOfInput is what a console sends for Ctrl-D.
+	endOfInput = "\x04"
+)
+
+var errNoInput = errors.New("this client takes no input")
+
+// A prompt is the one request for input that may be open at a time.
+type prompt struct {
+	turn chan struct{}
+
+	mu     sync.Mutex
+	peer   *transport.Peer
+	id     string
+	answer chan string
+}
+
+// Input asks the client that sent the cell for a line.
+func (o *output) Input(ctx context.Context, text string) (string, error) {
+	if o.mayAsk.Err() != nil {
+		return "", errNoInput
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(o.mayAsk, func() { cancel(errNoInput) })()
+	o.Drain(ctx)
+	return o.server.ask(ctx, o.request, text)
+}
+
+func (s *server) ask(ctx context.Context, r *request, text string) (string, error) {
+	select {
+	case s.prompt.turn <- struct{}{}:
+		defer func() { <-s.prompt.turn }()
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
+	peer, err := s.stdinPeer(ctx, r.from.Identity())
+	if err != nil {
+		return "", err
+	}
+	frames, id, err := s.codec.Encode(r.Route, r.Message, "input_request", object{"prompt": text, "password": false})
+	if err != nil {
+		return "", err
+	}
+	answer := s.prompt.open(peer, id)
+	peer.Send(frames)
+	select {
+	case line := <-answer:
+		if line == endOfInput {
+			return "", io.EOF
+		}
+		return line, nil
+	case <-peer.Gone():
+		return "", errors.New("the client left before it gave input")
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
+}
+
+// stdinPeer finds a client's stdin connection, which has the identity of its shell connection.
+func (s *server) stdinPeer(ctx context.Context, identity string) (*transport.Peer, error) {
+	for start := time.Now(); time.Since(start) < stdinPatience; time.Sleep(stdinPoll) {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		if peer := s.stdin.Find(identity); peer != nil {
+			return peer, nil
+		}
+	}
+	return nil, errNoInput
+}
+
+func (p *prompt) open(peer *transport.Peer, id string) <-chan string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.peer, p.id, p.answer = peer, id, make(chan string, 1)
+	return p.answer
+}
+
+// deliver takes a message from the stdin channel. A late answer to a prompt
+// that was interrupted must not be taken for the answer to the next one.
+func (p *prompt) deliver(r *request) {
+	var reply struct{ Value string }
+	if r.Type != "input_reply" || r.parse(&reply) != nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if r.from == p.peer && (r.ParentID == "" || r.ParentID == p.id) {
+		p.answer <- reply.Value
+		p.peer = nil
+	}
+}
