@@ -1,0 +1,85 @@
+package display
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot/plotter"
+
+	"github.com/nabla-go/nabla/internal/host"
+)
+
+// intervals is about how many pixels wide a plot is.
+const intervals = 600
+
+// A curve is a function's graph, in unbroken pieces.
+type curve struct {
+	pieces    []plotter.XYs
+	low, high float64 // the heights worth showing
+}
+
+func finite(y float64) bool { return math.Abs(y) <= math.MaxFloat64 }
+
+func sample(f func(float64) float64, from, to float64) curve {
+	points := make(plotter.XYs, intervals+1)
+	var heights []float64
+	for i := range points {
+		host.Poll()
+		t := float64(i) / intervals
+		x := from*(1-t) + to*t
+		if points[i] = (plotter.XY{X: x, Y: f(x)}); finite(points[i].Y) {
+			heights = append(heights, points[i].Y)
+		}
+	}
+	if len(heights) == 0 {
+		return curve{low: math.Inf(1), high: math.Inf(-1)}
+	}
+	slices.Sort(heights)
+	tail := len(heights) / 20
+	usualLow, usualHigh := heights[tail], heights[len(heights)-1-tail]
+	spread := usualHigh - usualLow
+
+	c := curve{low: heights[0], high: heights[len(heights)-1]}
+	broken, hasPole := true, false
+	for i, point := range points {
+		if !finite(point.Y) {
+			broken, hasPole = true, hasPole || math.IsInf(point.Y, 0)
+			continue
+		}
+		if !broken {
+			if step := math.Abs(point.Y - points[i-1].Y); step > spread/20 && step > 1e-12*math.Abs(point.Y) {
+				left := stepUpClose(f, points[i-1], point)
+				broken, hasPole = left > step/2, hasPole || left > 100*step
+			}
+		}
+		if broken {
+			c.pieces, broken = append(c.pieces, nil), false
+		}
+		last := &c.pieces[len(c.pieces)-1]
+		*last = append(*last, point)
+	}
+	if hasPole && spread > 0 {
+		c.low, c.high = max(c.low, usualLow-spread/2), min(c.high, usualHigh+spread/2)
+	}
+	return c
+}
+
+// stepUpClose halves the interval from a to b again and again, keeping the
+// steeper half, and returns the step that is left: none on a slope, all of it
+// at a jump, and far more at a pole.
+func stepUpClose(f func(float64) float64, a, b plotter.XY) float64 {
+	const halvings = 20
+	for range halvings {
+		host.Poll()
+		middle := plotter.XY{X: a.X/2 + b.X/2}
+		switch middle.Y = f(middle.X); {
+		case !finite(middle.Y):
+			return math.Inf(1)
+		case math.Abs(middle.Y-a.Y) > math.Abs(b.Y-middle.Y):
+			b = middle
+		default:
+			a = middle
+		}
+	}
+	return math.Abs(b.Y - a.Y)
+}
