@@ -18,7 +18,8 @@ type curve struct {
 	low, high float64 // the heights worth showing
 }
 
-func finite(y float64) bool { return math.Abs(y) <= math.MaxFloat64 }
+// finite leaves room for the arithmetic of drawing.
+func finite(y float64) bool { return math.Abs(y) <= 1e300 }
 
 func sample(f func(float64) float64, from, to float64) curve {
 	points := make(plotter.XYs, intervals+1)
@@ -72,12 +73,16 @@ func stepUpClose(f func(float64) float64, a, b plotter.XY) float64 {
 	for range halvings {
 		host.Poll()
 		middle := plotter.XY{X: a.X/2 + b.X/2}
-		switch middle.Y = f(middle.X); {
-		case !finite(middle.Y):
+		if middle.Y = f(middle.X); !finite(middle.Y) {
 			return math.Inf(1)
-		case math.Abs(middle.Y-a.Y) > math.Abs(b.Y-middle.Y):
+		}
+		keepFirst := math.Abs(middle.Y-a.Y) > math.Abs(b.Y-middle.Y)
+		if a.Y*b.Y > 0 && math.Abs(middle.Y) > max(math.Abs(a.Y), math.Abs(b.Y)) {
+			keepFirst = !keepFirst // a pole like that of 1/x² is nearer the higher end
+		}
+		if keepFirst {
 			b = middle
-		default:
+		} else {
 			a = middle
 		}
 	}

@@ -1,0 +1,150 @@
+package render
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"image"
+	"image/png"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot"
+
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/ir"
+)
+
+type handle ir.Handle
+
+func (handle) String() string { return "tensor" }
+
+func tensorOf(dtype array.DType, data any, shape ...int) handle {
+	return handle(ir.FromArray(&array.Array{Type: array.Type{DType: dtype, Shape: shape}, Data: data}).Handle())
+}
+
+func form(v any, kind string) string {
+	text, _ := Value(v).Data[kind].(string)
+	return text
+}
+
+// visible returns the words that a page shows of some markup.
+func visible(markup string) string {
+	return strings.Join(strings.Fields(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(markup, " ")), " ")
+}
+
+func TestTables(t *testing.T) {
+	for _, c := range []struct {
+		value any
+		want  string
+	}{
+		{tensorOf(array.Float64, []float64{1702, -600, 1.0 / 3, 12345678}, 2, 2), "float64 [2 2] 0 1 0 1702 -600 1 0.333333 12345678"},
+		{tensorOf(array.Float32, []float32{0.1, 1e20}, 2), "float32 [2] 0 1 0.1 1e+20"},
+		{tensorOf(array.Int64, []int64{1<<62 + 1}, 1), "int64 [1] 0 4611686018427387905"},
+		{tensorOf(array.Bool, []uint8{1, 0}, 2), "bool [2] 0 1 true false"},
+		{tensorOf(array.Complex128, []complex128{1 - 2i/3}, 1), "complex128 [1] 0 1-0.666667i"},
+		{tensorOf(array.Int32, []int32{5, 6, 7, 8}, 2, 2, 1, 1), "int32 [2 2 1 1] [0, 0, :, :] 0 0 5 [0, 1, :, :] 0 0 6 [1, 0, :, :] 0 0 7 [1, 1, :, :] 0 0 8"},
+		{handle(ir.Iota(100).Handle()), "int64 [100] 0 1 2 3 4 5 … 94 95 96 97 98 99 0 1 2 3 4 5 … 94 95 96 97 98 99"},
+		{mat.NewDense(1, 2, []float64{3, 4}).T(), "mat.Transpose, 2×1 0 0 3 1 4"},
+		{tensorOf(array.Float64, []float64{}, 0, 3), ""},
+		{handle{}, ""},
+	} {
+		if got := visible(form(c.value, htmlType)); got != c.want {
+			t.Errorf("got  %s\nwant %s", got, c.want)
+		}
+	}
+}
+
+func TestARoundedNumberHasItsDigitsInATooltip(t *testing.T) {
+	if table := form(tensorOf(array.Float64, []float64{1.00000001}, 1), htmlType); !strings.Contains(table, `<td title="1.00000001">1</td>`) {
+		t.Error(table)
+	}
+}
+
+func TestATensorPrintsAsOneInAnUnexportedField(t *testing.T) {
+	if got := Text(struct{ weights handle }{}); got != "{tensor}" {
+		t.Error(got)
+	}
+}
+
+type drawing string
+
+func (d drawing) SVG() string { return string(d) }
+
+func TestOwnSVGAlsoComesAsAPictureForUntrustedNotebooks(t *testing.T) {
+	const want = `<svg xmlns="http://www.w3.org/2000/svg" width="1"></svg>`
+	own := drawing(`<svg width="1"></svg>`)
+	source := `src="data:image/svg+xml;base64,` + base64.StdEncoding.EncodeToString([]byte(want))
+	if form(own, svgType) != want || !strings.Contains(form(own, htmlType), source) {
+		t.Error(Value(own).Data)
+	}
+	if got := Value((*drawing)(nil)).Data; len(got) != 1 || got[plainType] != "<nil>" {
+		t.Errorf("a nil pointer is shown as %v", got)
+	}
+}
+
+func TestAPlotIsAPictureAndItsTitleStaysText(t *testing.T) {
+	p := plot.New()
+	p.Title.Text = "<script>"
+	data := Value(p).Data
+	if svg := data[svgType].(string); !strings.Contains(svg, "&lt;script&gt;") || strings.Contains(svg, "<script") {
+		t.Error(svg)
+	}
+	if size, err := png.DecodeConfig(bytes.NewReader(data[pngType].([]byte))); err != nil || size.Width != 1152 {
+		t.Error(size, err)
+	}
+	if !strings.HasPrefix(data[plainType].(string), `plot "<script>"`) {
+		t.Error(data[plainType])
+	}
+}
+
+// chain returns the program 2*sin(sin(…(x))).
+func chain(sines int) *ir.Program {
+	b := ir.NewBuilder()
+	y := b.Input(ir.Type{})
+	for range sines {
+		y = ir.Apply(ir.OpSin, y)
+	}
+	return b.Finish([]ir.Value{y.Mul(ir.Float(2))})
+}
+
+func TestAGraphFollowsItsProgram(t *testing.T) {
+	var got []string
+	for _, node := range graphOf(chain(1)).Nodes {
+		got = append(got, fmt.Sprint(node.Title, node.From))
+	}
+	if want := "[input[] sin[0] 2[] mul[1 2] output[3]]"; fmt.Sprint(got) != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
+func TestALargeProgramIsSummarised(t *testing.T) {
+	p := chain(100_000)
+	svg := programForms(p)[svgType].(string)
+	if want := fmt.Sprint(len(p.Nodes)-firstBoxes-lastBoxes, " more nodes"); !strings.Contains(svg, want) || len(svg) > 30_000 {
+		t.Errorf("the picture has %d bytes, and should say %q", len(svg), want)
+	}
+}
+
+func TestNoOutputPassesAMegabyte(t *testing.T) {
+	noise := image.NewRGBA(image.Rect(0, 0, 800, 800))
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix)
+	for _, c := range []struct {
+		value any
+		says  string
+	}{
+		{noise, "shown at"},
+		{drawing(strings.Repeat("<g/>", 1<<20)), "larger than 1 MB"},
+		{handle(ir.Iota(1e6).Reshape(10, 10, 100, 100).Handle()), "tensor"},
+		{mat.NewDense(1000, 1000, nil), "Dims(1000, 1000)"},
+	} {
+		data := Value(c.value).Data
+		if encoded, _ := json.Marshal(data); len(encoded) > 1e6 || !strings.Contains(fmt.Sprint(data[plainType]), c.says) {
+			t.Errorf("a %T takes %d bytes, and should say %q", c.value, len(encoded), c.says)
+		}
+	}
+}
