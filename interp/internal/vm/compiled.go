@@ -1,0 +1,172 @@
+package vm
+
+import (
+	"reflect"
+	"runtime"
+	"strings"
+	"unsafe"
+
+	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/interp/internal/rtype"
+)
+
+// A Compiled is a compiled function, with what is known about calling it.
+type Compiled struct {
+	machine *Machine
+	pkgPath string
+	name    string // as a user writes it: math.Sin, (*mat.Dense).At
+	fn      reflect.Value
+	trust   trust
+	purity  purity
+	rule    reflect.Value // records the call on a trace
+	// override, if set, runs in place of the function.
+	override func(t *Thread, args []reflect.Value) []reflect.Value
+}
+
+// Function returns the compiled function fn, of the given package and name.
+func (m *Machine) Function(pkgPath, name string, fn reflect.Value) *Compiled {
+	c := &Compiled{machine: m, pkgPath: pkgPath, name: name, fn: fn}
+	c.trust, c.purity, c.override = trustOf(pkgPath, name), purityOf(pkgPath, name), overrideOf(pkgPath, name, fn)
+	if pkgPath == "math" {
+		c.rule = reflect.ValueOf(trace.Rule(strings.TrimPrefix(name, "math.")))
+	}
+	return c
+}
+
+type methodKey struct {
+	receiver reflect.Type
+	name     string
+}
+
+// Method returns a compiled method as a function that takes its receiver first.
+func (m *Machine) Method(receiver reflect.Type, name string) *Compiled {
+	key := methodKey{receiver, name}
+	if c, ok := m.compiled.Load(key); ok {
+		return c.(*Compiled)
+	}
+	base := receiver
+	if base.Kind() == reflect.Pointer && base.Name() == "" {
+		base = base.Elem()
+	}
+	full := "(" + receiver.String() + ")." + name
+	method, ok := receiver.MethodByName(name)
+	if !ok {
+		panic(&mistake{"the method " + full + " is not built into nabla", ""})
+	}
+	c := m.Function(base.PkgPath(), full, method.Func)
+	m.compiled.Store(key, c)
+	return c
+}
+
+// compiledValue describes a func value that compiled code made, by its code's name.
+func (m *Machine) compiledValue(f reflect.Value) *Compiled {
+	word := funcWord(f)
+	if inner := madeFrom(word); inner != nil {
+		word = inner
+	}
+	code := *(*uintptr)(word)
+	if c, ok := m.compiled.Load(code); ok {
+		return c.(*Compiled)
+	}
+	full := runtime.FuncForPC(code).Name()
+	base, _, _ := strings.Cut(full, "[")
+	start := strings.LastIndexByte(base, '/') + 1
+	pkgPath := full[:start+max(0, strings.IndexByte(full[start:], '.'))]
+	c := m.Function(pkgPath, strings.TrimSuffix(full[start:], "-fm"), reflect.Value{})
+	m.compiled.Store(code, c)
+	return c
+}
+
+// CallCompiled calls a compiled function.
+func CallCompiled(c *Compiled, call *Call) Op {
+	general := func(fr *Frame) { c.callFrom(fr, c.fn, call, nil) }
+	if c.pkgPath != "math" {
+		return general
+	}
+	// Most calls in numerical code are these, so they go without reflect.
+	switch f := c.fn.Interface().(type) {
+	case func(float64) float64:
+		x, result := call.Args[0], call.Results[0]
+		rule, _ := c.ruleFunc().(func(host.Site, float64) float64)
+		return func(fr *Frame) {
+			if x := *ref[float64](fr, x); !trace.Is(x) {
+				*ref[float64](fr, result) = f(x)
+			} else if rule != nil {
+				*ref[float64](fr, result) = rule(fr.siteOr(call.Site), x)
+			} else {
+				general(fr)
+			}
+		}
+	case func(float64, float64) float64:
+		x, y, result := call.Args[0], call.Args[1], call.Results[0]
+		rule, _ := c.ruleFunc().(func(host.Site, float64, float64) float64)
+		return func(fr *Frame) {
+			if x, y := *ref[float64](fr, x), *ref[float64](fr, y); !trace.Is(x) && !trace.Is(y) {
+				*ref[float64](fr, result) = f(x, y)
+			} else if rule != nil {
+				*ref[float64](fr, result) = rule(fr.siteOr(call.Site), x, y)
+			} else {
+				general(fr)
+			}
+		}
+	}
+	return general
+}
+
+func (c *Compiled) ruleFunc() any {
+	if c.rule.IsValid() {
+		return c.rule.Interface()
+	}
+	return nil
+}
+
+// callFrom calls fn with operands from a frame, after the receiver if there is one.
+func (c *Compiled) callFrom(fr *Frame, fn reflect.Value, call *Call, receiver unsafe.Pointer) {
+	signature := fn.Type()
+	args := make([]reflect.Value, 0, len(call.Args)+1)
+	if receiver != nil {
+		args = append(args, rtype.At(signature.In(0), receiver))
+	}
+	for _, arg := range call.Args {
+		if arg.floats {
+			eachTracer(arg.Shape, fr.at(arg), settle)
+		}
+		args = append(args, fr.value(arg, signature.In(len(args))))
+	}
+	for i, result := range c.call(fr.thread, fn, call.Site, args) {
+		fr.set(call.Results[i], result)
+	}
+}
+
+func (c *Compiled) call(t *Thread, fn reflect.Value, at host.Site, args []reflect.Value) []reflect.Value {
+	if t.observer != nil {
+		t.observer.beforeCompiled(c, args)
+	}
+	tracing := trace.Live()
+	if tracing {
+		at = t.top.siteOr(at)
+		if c.rule.IsValid() {
+			return c.rule.Call(append([]reflect.Value{reflect.ValueOf(at)}, args...))
+		}
+		args = c.admit(t, at, args)
+	}
+	outer := t.inside.Swap(c)
+	var results []reflect.Value
+	switch {
+	case c.override != nil:
+		results = c.override(t, args)
+	case fn.Type().IsVariadic():
+		results = fn.CallSlice(args)
+	default:
+		results = fn.Call(args)
+	}
+	t.inside.Store(outer)
+	if tracing {
+		c.audit(t, at, args, results)
+	}
+	if t.observer != nil {
+		t.observer.afterCompiled(c, results)
+	}
+	return results
+}

@@ -1,0 +1,73 @@
+package vm
+
+import (
+	"reflect"
+
+	"github.com/nabla-go/nabla/internal/host"
+)
+
+// A Machine is the host of nabla's libraries.
+var _ host.Host = (*Machine)(nil)
+
+// library stands for nabla's own code as the caller of a cell's function.
+var library = &Compiled{name: "nabla", trust: aware}
+
+// Call implements host.Host.
+func (m *Machine) Call(f reflect.Value, args []reflect.Value) (results []reflect.Value) {
+	if f.IsNil() {
+		panicNil()
+	}
+	signature := f.Type()
+	m.onThread(func(t *Thread) {
+		typed := make([]reflect.Value, len(args))
+		for i, arg := range args {
+			typed[i] = reflect.New(signature.In(i)).Elem()
+			typed[i].Set(arg)
+		}
+		if t.observer != nil {
+			t.observer.own(typed)
+		}
+		outer := t.inside.Swap(library)
+		if k := closureOf(funcWord(f)); k != nil {
+			results = k.call(t, typed)
+		} else {
+			results = m.compiledValue(f).call(t, f, t.top.site(), typed)
+		}
+		t.inside.Store(outer)
+	})
+	for i, result := range results {
+		results[i] = viewAs(signature.Out(i), result)
+	}
+	return results
+}
+
+// Poll implements host.Host.
+func (m *Machine) Poll() {
+	if t := m.thread(); t != nil {
+		t.poll()
+	}
+}
+
+// Site implements host.Host.
+func (m *Machine) Site() host.Site {
+	if t := m.thread(); t != nil {
+		return t.top.site()
+	}
+	return 0
+}
+
+// Describe implements host.Host.
+func (m *Machine) Describe(at host.Site) string { return m.env.Describe(at) }
+
+// Warn implements host.Host.
+func (m *Machine) Warn(at host.Site, message string) {
+	m.mu.RLock()
+	r := m.active
+	if r == nil {
+		r = m.idle
+	}
+	m.mu.RUnlock()
+	if _, again := r.warned.LoadOrStore(at, true); !again {
+		m.env.Warn(at, message)
+	}
+}

@@ -1,0 +1,247 @@
+package vm
+
+import (
+	"context"
+	"io"
+	"runtime"
+	"runtime/pprof"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/petermattis/goid"
+
+	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/memory"
+)
+
+// An Environment is the session, as running code needs it.
+type Environment interface {
+	Describe(host.Site) string
+	Warn(host.Site, string)
+	// Report shows a failure of a goroutine that came while no cell ran.
+	Report(*Failure)
+	// Stdin stands in for os.Stdin.
+	Stdin() io.Reader
+}
+
+// A Machine runs the code of one session.
+type Machine struct {
+	env      Environment
+	epoch    atomic.Uint64 // counts changes of definitions
+	types    sync.Map      // reflect.Type to *Type
+	compiled sync.Map      // a method or a code address to its *Compiled
+	tabs     sync.Map      // an interface and a dynamic type to a *tabAnswer
+	stack    int           // bytes that a goroutine's calls may take
+
+	mu      sync.RWMutex
+	threads map[int64]*Thread       // by goroutine
+	runs    map[unsafe.Pointer]*Run // by profiler label, which goroutines inherit
+	active  *Run
+	idle    *Run
+
+	threadCount atomic.Int32
+	mapRepairs  mapRepairs
+	// redescribed is set once any type has had a second descriptor.
+	redescribed atomic.Bool
+}
+
+// maxStack keeps Go's own stack, which may not pass 1 GB, well below that.
+const maxStack = 512 << 20
+
+// NewMachine returns a machine with no code.
+func NewMachine(env Environment) *Machine {
+	m := &Machine{env: env, threads: map[int64]*Thread{}, runs: map[unsafe.Pointer]*Run{}, idle: newRun()}
+	m.stack = int(min(maxStack, memory.Limit()/2))
+	m.epoch.Store(1)
+	return m
+}
+
+// Redefined makes every function check its definitions before its next call.
+func (m *Machine) Redefined() { m.epoch.Add(1) }
+
+// A Run is one execution of a cell, with the goroutines that it starts.
+type Run struct {
+	stopped  atomic.Bool
+	stopping chan struct{}
+	finished chan struct{}
+	failure  atomic.Pointer[Failure]
+	main     *Thread
+	// outside is the compiled function that was last called during a trace.
+	outside   atomic.Pointer[Compiled]
+	formatted formatted
+	warned    sync.Map // of sites
+}
+
+func newRun() *Run { return &Run{stopping: make(chan struct{}), finished: make(chan struct{})} }
+
+// Start runs a cell's statements in a new goroutine.
+func (m *Machine) Start(f *Function) *Run {
+	r := newRun()
+	r.main = m.newThread(r)
+	m.mu.Lock()
+	m.active = r
+	m.mu.Unlock()
+	go func() {
+		defer close(r.finished)
+		pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("nabla", "cell")))
+		m.mu.Lock()
+		m.runs[profilerLabel()] = r
+		m.mu.Unlock()
+		r.main.root(func() {
+			fr := r.main.enter(f)
+			fr.execute()
+		})
+	}()
+	return r
+}
+
+//go:linkname profilerLabel runtime/pprof.runtime_getProfLabel
+func profilerLabel() unsafe.Pointer
+
+// Finish notes that no cell is running any longer.
+func (m *Machine) Finish() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.active = nil
+}
+
+// StopAll stops the goroutines of every run so far.
+func (m *Machine) StopAll() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, r := range m.runs {
+		r.Stop(&Failure{Kind: Interrupted})
+	}
+	m.idle.Stop(&Failure{Kind: Interrupted})
+	m.idle = newRun()
+}
+
+// Stop ends the run's goroutines at their next step. The first failure stands.
+func (r *Run) Stop(why *Failure) {
+	r.failure.CompareAndSwap(nil, why)
+	if r.stopped.CompareAndSwap(false, true) {
+		close(r.stopping)
+	}
+}
+
+// Stopping is closed when the run is stopped.
+func (r *Run) Stopping() <-chan struct{} { return r.stopping }
+
+// Finished is closed when the cell's own goroutine has ended.
+func (r *Run) Finished() <-chan struct{} { return r.finished }
+
+// Failure returns why the run failed, or nil.
+func (r *Run) Failure() *Failure { return r.failure.Load() }
+
+// Stuck names the compiled function that the cell's goroutine is in, or is "".
+func (r *Run) Stuck() string {
+	if c := r.main.inside.Load(); c != nil {
+		return c.name
+	}
+	return ""
+}
+
+// A Thread is a goroutine that runs cell code.
+type Thread struct {
+	machine *Machine
+	run     *Run
+	top     *Frame
+	stack   int // bytes left
+	// inside is the compiled function that the top frame is calling.
+	inside atomic.Pointer[Compiled]
+	// thrown is the panic that is passing through compiled code.
+	thrown   *Panic
+	observer *observer
+}
+
+func (m *Machine) newThread(r *Run) *Thread {
+	m.threadCount.Add(1)
+	return &Thread{machine: m, run: r, stack: m.stack}
+}
+
+// thread returns the calling goroutine's Thread, or nil.
+func (m *Machine) thread() *Thread {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.threads[goid.Get()]
+}
+
+// adopt makes a Thread for a goroutine that compiled code started.
+func (m *Machine) adopt() *Thread {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for _, r := range []*Run{m.runs[profilerLabel()], m.active} {
+		if r != nil {
+			return m.newThread(r)
+		}
+	}
+	return m.newThread(m.idle)
+}
+
+// root runs f as all that a goroutine does in cell code. A panic out of f
+// fails the cell, and root reports whether there was none.
+func (t *Thread) root(f func()) (ok bool) {
+	m, id := t.machine, goid.Get()
+	m.mu.Lock()
+	m.threads[id] = t
+	m.mu.Unlock()
+	defer func() {
+		m.mu.Lock()
+		delete(m.threads, id)
+		m.mu.Unlock()
+		m.threadCount.Add(-1)
+	}()
+	p := t.try(f)
+	if p == nil {
+		return true
+	}
+	if failure := t.failure(p); t == t.run.main {
+		// Goroutines that the cell started live on, as after any other cell.
+		t.run.failure.CompareAndSwap(nil, failure)
+	} else {
+		m.fail(failure)
+	}
+	return false
+}
+
+// fail ends the running cell, as Go would end the program.
+func (m *Machine) fail(f *Failure) {
+	m.mu.RLock()
+	active := m.active
+	if active != nil {
+		active.Stop(f)
+	}
+	m.mu.RUnlock()
+	if active == nil {
+		m.env.Report(f)
+	}
+}
+
+// abort fails the running cell and ends the goroutine, past any recover.
+func (t *Thread) abort(kind, message, advice string) {
+	t.machine.fail(&Failure{Kind: kind, Message: message, Advice: advice, Stack: t.top.traceback()})
+	t.exit()
+}
+
+func (t *Thread) poll() {
+	if t.run.stopped.Load() {
+		t.stop()
+	}
+}
+
+// stop ends a goroutine of a stopped run, and notes where the cell had got to.
+func (t *Thread) stop() {
+	if f := t.run.Failure(); t == t.run.main && f.Stack == nil {
+		located := *f
+		located.Stack = t.top.traceback()
+		t.run.failure.Store(&located)
+	}
+	t.exit()
+}
+
+func (t *Thread) exit() {
+	t.inside.Store(nil)
+	t.thrown = abandoned
+	runtime.Goexit()
+}

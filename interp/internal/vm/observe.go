@@ -1,0 +1,249 @@
+package vm
+
+import (
+	"bytes"
+	"reflect"
+	"unsafe"
+
+	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/interp/internal/rtype"
+)
+
+// An observer notes what a call reads and writes outside the memory that it
+// allocated itself. Under one, functions run their observed variants.
+type observer struct {
+	thread  *Thread
+	selects bool
+	outer   *observer
+
+	owned     addressSet
+	seen      addressSet
+	reads     []snapshot
+	maps      map[unsafe.Pointer]mapSnapshot
+	functions map[*Function]*Body
+
+	effect, opaque string
+	speculation
+}
+
+// Observe implements host.Host.
+func (m *Machine) Observe(selects bool, run func()) host.Observation {
+	o := &observer{selects: selects, maps: map[unsafe.Pointer]mapSnapshot{}, functions: map[*Function]*Body{}}
+	m.onThread(func(t *Thread) {
+		o.thread, o.outer, t.observer = t, t.observer, o
+		run()
+		t.observer = o.outer
+	})
+	o.owned, o.seen, o.outer = nil, nil, nil
+	return &observation{m, o}
+}
+
+// A snapshot is a copy of some memory. It is typed, to keep alive what the
+// memory pointed at: otherwise a new object at the same address would look the same.
+type snapshot struct {
+	address, copy unsafe.Pointer
+	size          uintptr
+}
+
+func (s snapshot) unchanged() bool {
+	return bytes.Equal(bytesAt(s.address, s.size), bytesAt(s.copy, s.size))
+}
+
+type mapSnapshot struct{ original, copy reflect.Value }
+
+func (s mapSnapshot) unchanged() bool {
+	for key, was := range s.copy.Seq2() {
+		now := s.original.MapIndex(key)
+		if !now.IsValid() || !(snapshot{addressOf(addressable(now)), addressOf(addressable(was)), was.Type().Size()}).unchanged() {
+			return false
+		}
+	}
+	return s.copy.Len() == s.original.Len()
+}
+
+type observation struct {
+	machine *Machine
+	*observer
+}
+
+func (o *observation) Effect() string { return o.effect }
+func (o *observation) Opaque() string { return o.opaque }
+
+func (o *observation) Unchanged() bool {
+	for f, was := range o.functions {
+		if now, err := o.machine.current(f); err != nil || now != was {
+			return false
+		}
+	}
+	for _, s := range o.reads {
+		if !s.unchanged() {
+			return false
+		}
+	}
+	for _, s := range o.maps {
+		if !s.unchanged() {
+			return false
+		}
+	}
+	// A call that stands on this one reads what this one read.
+	if t := o.machine.thread(); t != nil && t.observer != nil {
+		t.observer.noteOpaque("a compiled function")
+	}
+	return true
+}
+
+func (o *observer) entered(f *Function, fr *Frame) {
+	o.checkSpeculative(fr.variant.body)
+	for ; o != nil; o = o.outer {
+		o.functions[f] = fr.variant.body
+		o.owned.add(fr.vars, fr.variant.memory.size)
+	}
+}
+
+func (fr *Frame) allocated(p unsafe.Pointer, size uintptr) {
+	for o := fr.thread.observer; o != nil; o = o.outer {
+		o.owned.add(p, size)
+	}
+}
+
+func (fr *Frame) read(l *Layout, p unsafe.Pointer, n int) {
+	if o := fr.thread.observer; o != nil {
+		o.read(l.Shape, p, n)
+	}
+}
+
+func (o *observer) read(t reflect.Type, p unsafe.Pointer, n int) {
+	size := uintptr(n) * t.Size()
+	for ; o != nil && size > 0 && !o.owned.has(p); o = o.outer {
+		if !o.seen.add(p, size) {
+			continue
+		}
+		original := slice{p, n, n}
+		kept := reflect.MakeSlice(reflect.SliceOf(t), n, n)
+		reflect.Copy(kept, rtype.At(kept.Type(), unsafe.Pointer(&original)))
+		o.reads = append(o.reads, snapshot{p, kept.UnsafePointer(), size})
+	}
+}
+
+func (fr *Frame) readMap(m Map) {
+	if o := fr.thread.observer; o != nil {
+		o.readMap(m.value(fr))
+	}
+}
+
+func (o *observer) readMap(v reflect.Value) {
+	table := v.UnsafePointer()
+	for ; o != nil && table != nil && !o.owned.has(table); o = o.outer {
+		if _, known := o.maps[table]; known {
+			continue
+		}
+		s := mapSnapshot{reflect.ValueOf(v.Interface()), reflect.MakeMap(v.Type())}
+		for key, element := range v.Seq2() {
+			s.copy.SetMapIndex(key, element)
+		}
+		o.maps[table] = s
+	}
+}
+
+func (fr *Frame) write(p unsafe.Pointer, size uintptr) {
+	for o := fr.thread.observer; o != nil && size > 0 && p != nil && !o.owned.has(p); o = o.outer {
+		o.noteEffect("writes to a variable outside itself")
+	}
+}
+
+func (fr *Frame) effect(what string) {
+	for o := fr.thread.observer; o != nil; o = o.outer {
+		o.noteEffect(what)
+	}
+}
+
+func (o *observer) noteEffect(what string) {
+	if o.effect == "" {
+		o.effect = what + " at " + o.thread.machine.Describe(o.thread.top.site())
+	}
+}
+
+func (o *observer) noteOpaque(name string) {
+	for ; o != nil; o = o.outer {
+		if o.opaque == "" {
+			o.opaque = name
+		}
+	}
+}
+
+// Reading precedes an observed load of a value with the given layout.
+func Reading(place *Place, l *Layout) Op { return func(fr *Frame) { fr.read(l, place.address(fr), 1) } }
+
+// Writing precedes an observed store.
+func Writing(place *Place, l *Layout) Op {
+	return func(fr *Frame) { fr.write(place.address(fr), l.size) }
+}
+
+// regions calls f on each run of memory that the values refer to, and inMap on each map.
+func regions(values []reflect.Value, f func(t reflect.Type, p unsafe.Pointer, n int), inMap func(reflect.Value)) {
+	for _, v := range values {
+		walk(addressable(v), func(v reflect.Value) bool {
+			switch t := v.Type(); {
+			case !rtype.HasPointers(t) || isLibraryType(t) || t.Kind() == reflect.Func:
+				return false
+			case t.Kind() == reflect.Pointer && !v.IsNil():
+				f(t.Elem(), v.UnsafePointer(), 1)
+			case t.Kind() == reflect.Slice:
+				f(t.Elem(), v.UnsafePointer(), v.Len())
+				return rtype.HasPointers(t.Elem())
+			case t.Kind() == reflect.Map:
+				inMap(v)
+			}
+			return true
+		})
+	}
+}
+
+// own marks what a library has just made for cell code.
+func (o *observer) own(values []reflect.Value) {
+	add := func(p unsafe.Pointer, size uintptr) {
+		for o := o; o != nil; o = o.outer {
+			if !o.seen.has(p) {
+				o.owned.add(p, size)
+			}
+		}
+	}
+	regions(values,
+		func(t reflect.Type, p unsafe.Pointer, n int) { add(p, uintptr(n)*t.Size()) },
+		func(m reflect.Value) {
+			if _, outside := o.maps[m.UnsafePointer()]; !outside {
+				add(m.UnsafePointer(), 1)
+			}
+		})
+}
+
+func (o *observer) beforeCompiled(c *Compiled, args []reflect.Value) {
+	o.checkSpeculativeCall(c)
+	fr := o.thread.top
+	switch {
+	case c.purity == effectful && fr != nil:
+		fr.effect("calls " + c.name)
+	case c.purity == opaque:
+		o.noteOpaque(c.name)
+	case c.purity == mutates && len(args) > 0 && fr != nil:
+		// Only the first thing that it refers to: what lies beyond may be its own.
+		first := true
+		regions(args[:1], func(t reflect.Type, p unsafe.Pointer, n int) {
+			if first {
+				fr.write(p, uintptr(n)*t.Size())
+			}
+			first = false
+		}, func(reflect.Value) {})
+		if len(args) > 1 {
+			regions(args[1:], o.read, o.readMap)
+		}
+	default:
+		regions(args, o.read, o.readMap)
+	}
+}
+
+func (o *observer) afterCompiled(c *Compiled, results []reflect.Value) {
+	if c.purity == pure || c.purity == opaque && hasPrefix(c.name, "mat.New") {
+		o.own(results)
+	}
+}

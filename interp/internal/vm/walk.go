@@ -1,0 +1,157 @@
+package vm
+
+import (
+	"reflect"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/nabla-go/nabla/interp/internal/rtype"
+)
+
+// walk calls visit on the addressable value v and, wherever visit returns true,
+// on what a value holds or refers to. Values are visited in place, except for
+// a map's, which are copies.
+func walk(v reflect.Value, visit func(reflect.Value) bool) {
+	(&walker{visit: visit}).walk(v, false)
+}
+
+type walker struct {
+	visit func(reflect.Value) bool
+	seen  map[reference]bool
+}
+
+// A reference identifies a pointer, slice or map.
+type reference struct {
+	address unsafe.Pointer
+	length  int
+	typ     reflect.Type
+}
+
+func referenceTo(v reflect.Value) reference {
+	r := reference{address: v.UnsafePointer(), typ: v.Type()}
+	if v.Kind() == reflect.Slice {
+		r.length = v.Len()
+	}
+	return r
+}
+
+func (w *walker) firstTime(r reference) bool {
+	if r.address == nil || w.seen[r] {
+		return false
+	}
+	if w.seen == nil {
+		w.seen = map[reference]bool{}
+	}
+	w.seen[r] = true
+	return true
+}
+
+// walk is told whether v lies in compiled code's private fields. Maps there are
+// left alone, since another goroutine may be writing them, and that is fatal.
+func (w *walker) walk(v reflect.Value, foreign bool) {
+	if !w.visit(v) {
+		return
+	}
+	switch v.Kind() {
+	case reflect.Struct:
+		for _, f := range factsOf(v.Type()).fields {
+			w.walk(rtype.At(f.typ, unsafe.Add(addressOf(v), f.offset)), f.foreign)
+		}
+	case reflect.Array, reflect.Slice:
+		if v.Kind() == reflect.Array || w.firstTime(referenceTo(v)) {
+			for i := range v.Len() {
+				w.walk(v.Index(i), foreign)
+			}
+		}
+	case reflect.Pointer:
+		if w.firstTime(referenceTo(v)) {
+			w.walk(rtype.At(v.Type().Elem(), v.UnsafePointer()), foreign)
+		}
+	case reflect.Interface:
+		box := (*iface)(addressOf(v))
+		if dynamic := box.dynamicType(v.NumMethod() == 0); dynamic != nil {
+			w.walk(rtype.At(dynamic, box.payload(dynamic)), foreign)
+		}
+	case reflect.Map:
+		if !foreign && w.firstTime(referenceTo(v)) {
+			for key, element := range v.Seq2() {
+				w.walk(addressable(key), false)
+				w.walk(addressable(element), false)
+			}
+		}
+	case reflect.Func:
+		w.walkClosure(*(*unsafe.Pointer)(addressOf(v)))
+	}
+}
+
+func (w *walker) walkClosure(f unsafe.Pointer) {
+	if !w.firstTime(reference{address: f}) {
+		return
+	}
+	if k := closureOf(f); k != nil && k.capture != nil {
+		for i, t := range k.capture.Types {
+			w.walk(rtype.At(t.Reflect(), unsafe.Add(k.bindings, k.capture.To[i].Offset)), false)
+		}
+	}
+}
+
+// addressable returns v, or a copy of it that has an address.
+func addressable(v reflect.Value) reflect.Value {
+	if v.CanAddr() {
+		return v
+	}
+	result := reflect.New(v.Type()).Elem()
+	result.Set(v)
+	return result
+}
+
+// isLibraryType reports whether t is nabla's own, such as Tensor, which looks
+// after what it holds.
+func isLibraryType(t reflect.Type) bool { return strings.HasPrefix(t.PkgPath(), modulePrefix) }
+
+// reaches returns a test of whether a value of some type can hold or refer to
+// one of the given kinds. An interface can hold anything.
+func reaches(kinds ...reflect.Kind) func(reflect.Type) bool {
+	var known sync.Map
+	var search func(t reflect.Type, seen map[reflect.Type]bool) bool
+	search = func(t reflect.Type, seen map[reflect.Type]bool) bool {
+		if seen[t] || isLibraryType(t) {
+			return false
+		}
+		seen[t] = true
+		for _, k := range kinds {
+			if t.Kind() == k {
+				return true
+			}
+		}
+		switch t.Kind() {
+		case reflect.Interface:
+			return true
+		case reflect.Pointer, reflect.Slice, reflect.Array:
+			return search(t.Elem(), seen)
+		case reflect.Map:
+			return search(t.Key(), seen) || search(t.Elem(), seen)
+		case reflect.Struct:
+			for _, f := range factsOf(t).fields {
+				if search(f.typ, seen) {
+					return true
+				}
+			}
+		}
+		return false
+	}
+	return func(t reflect.Type) bool {
+		answer, ok := known.Load(t)
+		if !ok {
+			answer = search(t, map[reflect.Type]bool{})
+			known.Store(t, answer)
+		}
+		return answer.(bool)
+	}
+}
+
+var (
+	reachesFloat     = reaches(reflect.Float64)
+	reachesInterface = reaches(reflect.Func) // a closure may have captured one
+)
