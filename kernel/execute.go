@@ -9,6 +9,7 @@ import (
 
 	"github.com/nabla-go/nabla/internal/flood"
 	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/outcome"
 	"github.com/nabla-go/nabla/internal/pager"
 	"github.com/nabla-go/nabla/kernel/internal/batch"
 	"github.com/nabla-go/nabla/kernel/internal/history"
@@ -80,7 +81,7 @@ func (s *server) runVisibly(ctx context.Context, r *request, cell frontend.Cell,
 	out.Drain(ctx)
 	switch {
 	case err != nil:
-		s.publish(r, "error", errorContent(err))
+		s.publish(r, "error", outcome.Of(err).Content())
 	case value != nil:
 		result := batch.Content(*value)
 		result["execution_count"] = s.count
@@ -103,7 +104,7 @@ func (s *server) run(ctx context.Context, cell frontend.Cell, out frontend.Front
 		s.crash.Running(fmt.Sprintf("In[%d]", cell.Count))
 		defer s.crash.Running("")
 	}
-	return protect(func() (*frontend.Bundle, error) { return s.evaluator.Execute(ctx, cell, out) })
+	return outcome.Protect(func() (*frontend.Bundle, error) { return s.evaluator.Execute(ctx, cell, out) })
 }
 
 // evaluateAll answers user_expressions, in the order of their names.

@@ -7,13 +7,12 @@ import (
 	"github.com/nabla-go/nabla/internal/frontend"
 	"github.com/nabla-go/nabla/internal/pager"
 	"github.com/nabla-go/nabla/kernel/internal/history"
-	"github.com/nabla-go/nabla/kernel/internal/wire"
 )
 
 func kernelInfo() object {
 	return object{
 		"status":                 "ok",
-		"protocol_version":       wire.Version,
+		"protocol_version":       about.Protocol,
 		"implementation":         "nabla",
 		"implementation_version": about.Version(),
 		"language_info":          about.LanguageInfo(),

@@ -15,6 +15,7 @@ import (
 	"github.com/go-zeromq/zmq4"
 
 	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/outcome"
 	"github.com/nabla-go/nabla/kernel/internal/connection"
 	"github.com/nabla-go/nabla/kernel/internal/crash"
 	"github.com/nabla-go/nabla/kernel/internal/history"
@@ -80,7 +81,7 @@ func Serve(ctx context.Context, connectionFile string, evaluator Evaluator) erro
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM)
 	defer stop()
 
-	s := &server{evaluator: evaluator, stop: stop, requests: make(chan *request, maxQueuedRequests), visible: discard{}}
+	s := &server{evaluator: evaluator, stop: stop, requests: make(chan *request, maxQueuedRequests), visible: outcome.Discard{}}
 	s.prompt.turn = make(chan struct{}, 1)
 	defer s.closeSockets()
 	if err := s.listen(connectionFile); err != nil {

@@ -2,12 +2,11 @@ package kernel
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"runtime/debug"
 	"strings"
 
 	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/outcome"
 	"github.com/nabla-go/nabla/kernel/internal/transport"
 	"github.com/nabla-go/nabla/kernel/internal/wire"
 )
@@ -48,7 +47,7 @@ func (r *request) parse(content any) error {
 func (s *server) respond(r *request, answer func() (object, error)) {
 	s.publish(r, "status", object{"execution_state": "busy"})
 	defer s.publish(r, "status", object{"execution_state": "idle"})
-	content, err := protect(answer)
+	content, err := outcome.Protect(answer)
 	name, hasReply := strings.CutSuffix(r.Type, "_request")
 	if !hasReply {
 		return
@@ -78,31 +77,8 @@ func (s *server) welcome(topic string) [][]byte {
 	return frames
 }
 
-// protect turns a fault in the evaluator into an error, which keeps the user's variables.
-func protect[T any](f func() (T, error)) (result T, err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			logger.Printf("panic: %v\n%s", r, debug.Stack())
-			err = &frontend.Error{Name: "internal error", Message: fmt.Sprintf("this is a fault in nabla: %v", r)}
-		}
-	}()
-	return f()
-}
-
-func errorContent(err error) object {
-	failure, ok := errors.AsType[*frontend.Error](err)
-	if !ok {
-		failure = &frontend.Error{Name: "error", Message: err.Error()}
-	}
-	lines := failure.Lines
-	if len(lines) == 0 {
-		lines = []string{failure.Name + ": " + failure.Message}
-	}
-	return object{"ename": failure.Name, "evalue": failure.Message, "traceback": lines}
-}
-
 func errorReply(err error) object {
-	reply := errorContent(err)
+	reply := outcome.Of(err).Content()
 	reply["status"] = "error"
 	return reply
 }

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/outcome"
 	"github.com/nabla-go/nabla/kernel/internal/batch"
 )
 
@@ -28,19 +29,10 @@ func (s *server) newOutput(r *request, allowStdin bool) *output {
 	return out
 }
 
-// discard is a frontend that shows nothing.
-type discard struct{}
-
-func (discard) Stream(string, string)                         {}
-func (discard) Display(frontend.Bundle, string)               {}
-func (discard) Update(frontend.Bundle, string)                {}
-func (discard) Clear(bool)                                    {}
-func (discard) Input(context.Context, string) (string, error) { return "", errNoInput }
-
 // muted is the frontend of a silent request. The evaluator keeps it for the
 // goroutines of earlier cells, so after the request it lets their outputs through.
 type muted struct {
-	discard
+	outcome.Discard
 	later frontend.Frontend
 	ended atomic.Bool
 }
@@ -49,7 +41,7 @@ func (m *muted) target() frontend.Frontend {
 	if m.ended.Load() {
 		return m.later
 	}
-	return m.discard
+	return m.Discard
 }
 
 func (m *muted) Stream(name, text string)             { m.target().Stream(name, text) }

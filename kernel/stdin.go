@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nabla-go/nabla/internal/outcome"
 	"github.com/nabla-go/nabla/kernel/internal/transport"
 )
 
@@ -17,8 +18,6 @@ const (
 	// endOfInput is what a console sends for Ctrl-D.
 	endOfInput = "\x04"
 )
-
-var errNoInput = errors.New("this client takes no input")
 
 // A prompt is the one request for input that may be open at a time.
 type prompt struct {
@@ -33,11 +32,11 @@ type prompt struct {
 // Input asks the client that sent the cell for a line.
 func (o *output) Input(ctx context.Context, text string) (string, error) {
 	if o.mayAsk.Err() != nil {
-		return "", errNoInput
+		return "", outcome.ErrNoInput
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(o.mayAsk, func() { cancel(errNoInput) })()
+	defer context.AfterFunc(o.mayAsk, func() { cancel(outcome.ErrNoInput) })()
 	o.Drain(ctx)
 	return o.server.ask(ctx, o.request, text)
 }
@@ -82,7 +81,7 @@ func (s *server) stdinPeer(ctx context.Context, identity string) (*transport.Pee
 			return peer, nil
 		}
 	}
-	return nil, errNoInput
+	return nil, outcome.ErrNoInput
 }
 
 func (p *prompt) open(peer *transport.Peer, id string) <-chan string {

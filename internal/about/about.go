@@ -14,6 +14,9 @@ const (
 	Language    = "go"
 )
 
+// Protocol is the version of the Jupyter protocol.
+const Protocol = "5.5"
+
 // Version returns the module version that the go command recorded in this binary.
 func Version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {

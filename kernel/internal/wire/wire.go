@@ -18,10 +18,9 @@ import (
 	"sync/atomic"
 	"time"
 	"unicode/utf8"
-)
 
-// Version is the version of the Jupyter protocol.
-const Version = "5.5"
+	"github.com/nabla-go/nabla/internal/about"
+)
 
 const delimiter = "<IDS|MSG>"
 
@@ -120,7 +119,7 @@ func (c *Codec) Encode(route [][]byte, parent *Message, kind string, content any
 	}
 	id = c.session + "_" + strconv.FormatUint(c.sent.Add(1), 10)
 	head, err := marshal(header{
-		ID: id, Type: kind, Session: c.session, Username: "kernel", Version: Version,
+		ID: id, Type: kind, Session: c.session, Username: "kernel", Version: about.Protocol,
 		Date: time.Now().UTC().Format("2006-01-02T15:04:05.000000Z"),
 	})
 	if err != nil {

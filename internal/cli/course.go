@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/nabla-go/nabla/internal/atomicfile"
+)
+
+// ledgerFile holds the checksum that each notebook had when it was handed out.
+// That tells a notebook that the user edited from one that is only out of date.
+const ledgerFile = ".nabla-course.json"
+
+// handOut brings the course in dir up to date, but for the files that were edited, which it returns.
+func handOut(course fs.FS, dir string) (edited []string, err error) {
+	ledgerPath := filepath.Join(dir, ledgerFile)
+	var before map[string]string
+	if text, err := os.ReadFile(ledgerPath); err == nil {
+		_ = json.Unmarshal(text, &before) // without it, whatever differs counts as edited
+	}
+	after := map[string]string{}
+	err = fs.WalkDir(course, ".", func(name string, entry fs.DirEntry, err error) error {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() {
+			return os.MkdirAll(path, 0o777)
+		}
+		fresh, err := fs.ReadFile(course, name)
+		if err != nil {
+			return err
+		}
+		after[name] = checksum(fresh)
+		switch present, err := os.ReadFile(path); {
+		case errors.Is(err, fs.ErrNotExist), err == nil && checksum(present) == before[name] && before[name] != after[name]:
+			return atomicfile.Write(path, bytes.NewReader(fresh), 0o666)
+		case !bytes.Equal(present, fresh):
+			edited = append(edited, name)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	text, err := json.Marshal(after)
+	if err != nil {
+		return nil, err
+	}
+	return edited, atomicfile.Write(ledgerPath, bytes.NewReader(text), 0o666)
+}
+
+func checksum(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/nabla-go/nabla/install"
+	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/memory"
+	"github.com/nabla-go/nabla/internal/outcome"
+)
+
+const (
+	trialCell   = "Grad(func(x float64) float64 { return x * x })(3)"
+	trialAnswer = "6"
+)
+
+func (a *App) doctor(ctx context.Context, line *commandLine) error {
+	if err := line.parse(0); err != nil {
+		return err
+	}
+	findings := slices.Concat([]install.Finding{
+		{Part: "nabla", State: build()},
+		{Part: "memory", State: "cells may use " + humanize.Bytes(memory.Limit())},
+	}, install.Check(ctx))
+	findings = append(findings, a.tryCell(ctx))
+	var err error
+	for _, finding := range findings {
+		if finding.Broken {
+			finding.State = "BROKEN: " + finding.State
+			err = errors.New("the installation needs repair")
+		}
+		fmt.Fprintf(a.Out, "%-11s %s\n", finding.Part, finding.State)
+	}
+	return err
+}
+
+func (a *App) tryCell(ctx context.Context) install.Finding {
+	value, err := outcome.Protect(func() (*frontend.Bundle, error) {
+		return a.NewEvaluator().Execute(ctx, frontend.Cell{Source: trialCell}, outcome.Discard{})
+	})
+	switch {
+	case err != nil:
+		return install.Finding{Part: "cells", State: fmt.Sprintf("%s failed: %v", trialCell, err), Broken: true}
+	case value == nil || value.Data["text/plain"] != trialAnswer:
+		return install.Finding{Part: "cells", State: trialCell + " does not give " + trialAnswer, Broken: true}
+	}
+	return install.Finding{Part: "cells", State: trialCell + " gives " + trialAnswer}
+}

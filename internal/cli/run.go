@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/nabla-go/nabla/internal/about"
+	"github.com/nabla-go/nabla/internal/atomicfile"
+	"github.com/nabla-go/nabla/internal/notebook"
+)
+
+func (a *App) run(ctx context.Context, line *commandLine) error {
+	out := line.StringP("output", "o", "", "write the notebook with its outputs to `OUT`, which may be NOTEBOOK itself")
+	if err := line.parse(1); err != nil {
+		return err
+	}
+	if line.NArg() == 0 {
+		return misuse{errors.New("no notebook")}
+	}
+	path := line.Arg(0)
+	book, err := notebook.Read(path)
+	if err != nil {
+		return err
+	}
+	if line.Changed("output") {
+		if *out, err = destination(*out); err != nil {
+			return err
+		}
+	}
+	if language := book.Language(); language != "" && language != about.Language {
+		fmt.Fprintf(a.Err, "nabla: notebook %s says that its language is %s; running it as Go\n", path, language)
+	}
+	// Cells name files from the notebook's folder, as they do in Jupyter.
+	if err := os.Chdir(filepath.Dir(path)); err != nil {
+		return err
+	}
+
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A reader that has had enough, such as head, must not end the run before OUT is written.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if err = book.Run(ctx, a.NewEvaluator(), a.Terminal); err != nil {
+		err = fmt.Errorf("notebook %s: %w", path, err)
+	}
+	if *out != "" {
+		err = errors.Join(err, book.Write(*out))
+	}
+	return err
+}
+
+// destination fails now, and not after a long run, if path cannot be written.
+func destination(path string) (string, error) {
+	if err := atomicfile.Check(path); err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}
