@@ -12,7 +12,7 @@ const mapAdvice = "Two goroutines used one map at the same time. Guard the map w
 var causes = []struct{ frames, cause, advice string }{
 	{`maps\.fatal\(.*\n.*\n.*(Iter\)\.Next|[mM]apIter|mapiter)`, "concurrent map iteration and map write", mapAdvice},
 	{`maps\.fatal\(.*\n.*\n.*(mapaccess|Map\)\.[gG]et)`, "concurrent map read and map write", mapAdvice},
-	{`maps\.fatal\(`, "concurrent map writes", mapAdvice},
+	{`maps\.fatal\(`, "concurrent map writes, or a read during a write", mapAdvice},
 	{`sync\.fatal\(`, "sync: unlock of unlocked mutex", "Each Unlock needs a Lock before it."},
 	{`runtime\.newstack\(`, "stack overflow", "Look for recursion without end, such as printing a value that contains itself."},
 	{`runtime\.(sysMap|sysUsed|\(\*mcache\)\.(allocLarge|refill))`, "out of memory", "Work on smaller pieces of data."},
@@ -20,10 +20,14 @@ var causes = []struct{ frames, cause, advice string }{
 	{`runtime\.sigpanic\(`, "invalid memory access", "Look for a use of unsafe, or for goroutines that share a variable without a lock."},
 }
 
-// explain words a crash for the user, or returns "" if there is no report.
+// explain words a crash for the user, or returns "" if there was none.
 func explain(cell, report string) string {
-	if report == "" {
+	switch {
+	case report == "" && cell == "":
 		return ""
+	case report == "":
+		return "The previous kernel was killed while it ran " + cell + ", so its variables are gone. " +
+			"Unless you ended it yourself, the system probably ran out of memory.\n"
 	}
 	notice := "The previous kernel crashed"
 	if cell != "" {
