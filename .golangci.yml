@@ -1,0 +1,27 @@
+version: "2"
+
+run:
+  timeout: 30m
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - durationcheck
+    - misspell
+    - nolintlint
+    - unconvert
+    - wastedassign
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets:
+      # Closing what was only read, removing a temporary file and printing.
+      - std-error-handling
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

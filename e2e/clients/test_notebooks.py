@@ -1,0 +1,91 @@
+"""Whole notebooks, run by nbclient and by `nabla run`."""
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import nbclient
+import nbformat
+from nbformat.v4 import new_code_cell, new_notebook
+
+from driver import PATIENCE
+
+NABLA = os.environ["NABLA"]
+COURSE = sorted(Path("../../notebooks").resolve().glob("*.ipynb"))
+NOTHING_ON_PATH = {"PATH": ""}
+
+
+def read_valid(path):
+    stored = json.loads(path.read_text())
+    if faults := list(nbformat.validator.iter_validate(stored)):
+        raise faults[0]
+    return nbformat.read(path, as_version=4)
+
+
+def shown(notebook):
+    """Each cell's count, text and rich outputs, however the text was split."""
+    return [
+        (
+            cell.execution_count,
+            "".join(output.get("text", "") for output in cell.outputs),
+            [(sorted(output.data), output.data["text/plain"]) for output in cell.outputs if "data" in output],
+        )
+        for cell in notebook.cells
+        if cell.cell_type == "code"
+    ]
+
+
+class Notebooks(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.out = self.folder / "out.ipynb"
+
+    def start(self, notebook):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL, "text": True}
+        return self.enterContext(
+            subprocess.Popen([NABLA, "run", notebook, "-o", self.out], env=NOTHING_ON_PATH, **pipes)
+        )
+
+    def start_cells(self, *cells):
+        path = self.folder / "in.ipynb"
+        nbformat.write(new_notebook(cells=[new_code_cell(code) for code in cells]), path)
+        return self.start(path)
+
+    def test_the_course_gives_the_same_with_and_without_jupyter(self):
+        self.assertTrue(COURSE)
+        for path in COURSE:
+            with self.subTest(path.name):
+                process = self.start(path)
+                _, errors = process.communicate(timeout=PATIENCE)
+                self.assertEqual((process.returncode, errors), (0, ""))
+                ours, theirs = read_valid(self.out), read_valid(path)
+                self.assertEqual(ours.metadata, theirs.metadata)
+                nbclient.NotebookClient(
+                    theirs, timeout=PATIENCE, resources={"metadata": {"path": path.parent}}
+                ).execute()
+                self.assertEqual(shown(ours), shown(theirs))
+
+    def test_a_failing_cell_fails_the_run_and_is_saved(self):
+        (self.folder / "beside.txt").write_text("found")
+        process = self.start_cells('text, _ := os.ReadFile("beside.txt")\nfmt.Println(string(text))', "os.Exit(0)", "1")
+        printed, errors = process.communicate(timeout=PATIENCE)
+        self.assertEqual((process.returncode, printed), (1, "found\n"))
+        self.assertIn("stopped at cell 2", errors)
+        kinds = [[output.output_type for output in cell.outputs] for cell in read_valid(self.out).cells]
+        self.assertEqual(kinds, [["stream"], ["error"], []])
+
+    def test_an_interrupted_run_is_saved(self):
+        process = self.start_cells('fmt.Println("running")\nfor {}')
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(PATIENCE), 1)
+        self.assertEqual(read_valid(self.out).cells[0].outputs[0].text, "running\n")
+
+    def test_doctor_finds_the_kernel_through_jupyter(self):
+        report = subprocess.check_output([NABLA, "doctor"], text=True)
+        self.assertIn(f"installed in {Path(NABLA).parent}\n", report)
+        self.assertIn("gives 6", report)
