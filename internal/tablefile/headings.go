@@ -1,0 +1,69 @@
+package tablefile
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// maxHeadings is how many rows may stand above the numbers.
+const maxHeadings = 200
+
+// failedNumber matches what stands where a number should: a number with more
+// to it, a word for a missing one, or a spreadsheet's error.
+var failedNumber = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[-+<>~$€£ ]*[.,]?\d|^(?i:n/?a|null|none|nil|missing|error|err:\d+|true|false)$|^#[A-Z/0]+[!?]?$`)
+})
+
+func isName(cell string) bool {
+	return strings.ContainsFunc(cell, unicode.IsLetter) && !isNumber(cell) && !failedNumber().MatchString(cell)
+}
+
+// isHeading holds for a title, a header or a row of units.
+func (r row) isHeading() bool {
+	return r.count(isNumber) == 0 && (r.count(isName) > 0 || r.isUnit())
+}
+
+func (r row) isUnit() bool {
+	from, _ := r.filled()
+	return strings.ContainsAny(r.cells[from][:1], "([")
+}
+
+// findData returns the first row of data, and the heading just above it, if
+// any. It passes over headings, and details such as "Samples,40" above one.
+// Any other row is data, so that a bad cell in it is reported and not dropped.
+func findData(top []row) (first row, heading *row, err error) {
+	start := 0
+	for i, r := range top {
+		from, _ := r.filled()
+		if r.isHeading() {
+			start = i + 1
+		} else if !isName(r.cells[from]) {
+			break
+		}
+	}
+	// A lone word right under a header is a bad cell, not one more heading.
+	if start >= 2 && top[start-1].line == top[start-2].line+1 && top[start-2].isHeading() {
+		lone, above := top[start-1], top[start-2]
+		if lone.count(isName) == 1 && !lone.isUnit() && len(lone.cells) == len(above.cells) && !slices.Contains(above.cells, "") {
+			start--
+		}
+	}
+	switch {
+	case len(top) == 0:
+		return row{}, nil, errors.New("it is empty")
+	case start > maxHeadings:
+		return row{}, nil, fmt.Errorf("it has no row of numbers among its first %d", maxHeadings)
+	case start == len(top):
+		last := top[start-1]
+		from, _ := last.filled()
+		return row{}, nil, fmt.Errorf("it has no row of numbers: it ends at %v", spot{last.line, from + 1, last.cells[from]})
+	case start > 0:
+		heading = &top[start-1]
+	}
+	return top[start], heading, nil
+}
