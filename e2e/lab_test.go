@@ -18,12 +18,20 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/nabla-go/nabla/notebooks"
+)
+
+const (
+	tour = "01-tour.ipynb"
+	// complaint selects an error or a warning on the page.
+	complaint = "[data-mime-type='application/vnd.jupyter.error'], [data-mime-type='application/vnd.jupyter.stderr']"
 )
 
 // startLab runs "nabla lab", and returns the address and the token that it prints.
 func startLab(t *testing.T) (address, token string) {
 	t.Helper()
-	lab := command(t.Context(), program, "lab", t.TempDir(), "--", "--no-browser",
+	lab := command(t.Context(), program, "lab", t.TempDir(), "--", "--no-browser", "--expose-app-in-browser",
 		"--LabApp.news_url=None", "--LabApp.extension_manager=readonly",
 		"--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
 	lab.Cancel = func() error { return lab.Process.Signal(syscall.SIGTERM) }
@@ -41,6 +49,23 @@ func startLab(t *testing.T) (address, token string) {
 	}
 	t.Fatal("JupyterLab gave no link")
 	return "", ""
+}
+
+// firstStatus keeps asking, since JupyterLab prints its link a moment before it listens.
+func firstStatus(t *testing.T, url string) int {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+	check(t, err)
+	for start := time.Now(); ; time.Sleep(100 * time.Millisecond) {
+		response, err := http.DefaultClient.Do(request)
+		if err == nil {
+			defer response.Body.Close()
+			return response.StatusCode
+		}
+		if time.Since(start) > time.Minute {
+			t.Fatal(err)
+		}
+	}
 }
 
 func openBrowser(t *testing.T) context.Context {
@@ -68,45 +93,42 @@ func waitFor(ctx context.Context, condition string) error {
 	return nil
 }
 
-func runAllCells(browser context.Context, link string) error {
+func runAllCells(browser context.Context, link string, count int) error {
 	ctx, cancel := context.WithTimeout(browser, 5*time.Minute)
 	defer cancel()
 	if err := chromedp.Do(ctx, chromedp.Navigate(link)); err != nil {
 		return err
 	}
-	if err := waitFor(ctx, `document.body.innerText.includes("Go (nabla) | Idle") && !document.querySelector("#jupyterlab-splash")`); err != nil {
+	if err := waitFor(ctx, fmt.Sprintf(`document.querySelectorAll(".jp-CodeCell .jp-InputPrompt").length == %d &&
+		document.querySelector(".jp-Toolbar-kernelName")?.textContent == "Go (nabla)" &&
+		document.querySelector(".jp-Notebook-ExecutionIndicator[data-status=idle]") &&
+		!document.querySelector("#jupyterlab-splash")`, count)); err != nil {
 		return err
 	}
-	if err := chromedp.Do(ctx,
-		chromedp.Click(`//div[@class="lm-MenuBar-itemLabel" and text()="Run"]`),
-		chromedp.Click(`//li[@data-command="runmenu:run-all"]`),
-	); err != nil {
+	if _, err := chromedp.Run(ctx, chromedp.Evaluate[bool](`jupyterapp.commands.execute("notebook:run-all-cells").finally(() => window.ran = true), true`)); err != nil {
 		return err
 	}
-	return waitFor(ctx, `document.querySelector("[data-mime-type='application/vnd.jupyter.error']") ||
-		[...document.querySelectorAll(".jp-CodeCell .jp-InputPrompt")].every(prompt => /\d/.test(prompt.textContent))`)
+	return waitFor(ctx, `window.ran && [...document.images].every(image => image.complete)`)
 }
 
 func TestTheTourRunsInJupyterLab(t *testing.T) {
 	address, token := startLab(t)
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address+"/api/contents", nil)
-	check(t, err)
-	response, err := http.DefaultClient.Do(request)
-	check(t, err)
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusForbidden {
-		t.Errorf("without the token, the answer is %s", response.Status)
+	if status := firstStatus(t, address+"/api/contents"); status != http.StatusForbidden {
+		t.Errorf("without the token, the status is %d", status)
 	}
 
 	browser := openBrowser(t)
-	check(t, errors.Join(runAllCells(browser, address+"/lab/tree/01-tour.ipynb?token="+token), saveScreenshot(browser)))
+	text, err := notebooks.FS.ReadFile(tour)
+	check(t, err)
+	count := strings.Count(string(text), `"cell_type": "code"`)
+	check(t, errors.Join(runAllCells(browser, address+"/lab/tree/"+tour+"?token="+token, count), saveScreenshot(browser)))
 	page, err := chromedp.Run(browser, chromedp.Evaluate[struct {
 		Outputs        []string
 		Graphs, Errors int
 	}](`({
 		Outputs: [...document.querySelectorAll(".jp-OutputArea-output")].map(output => output.innerText),
 		Graphs: [...document.querySelectorAll(".jp-OutputArea-output img[alt^='graph of a program']")].filter(img => img.naturalWidth > 0).length,
-		Errors: document.querySelectorAll("[data-mime-type='application/vnd.jupyter.error']").length,
+		Errors: document.querySelectorAll("`+complaint+`").length,
 	})`))
 	check(t, err)
 	if len(page.Outputs) == 0 || !strings.HasPrefix(page.Outputs[0], "0.07700375373139") || page.Graphs == 0 || page.Errors > 0 {

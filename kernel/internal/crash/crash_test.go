@@ -41,7 +41,7 @@ var deaths = map[string]func(){
 		})
 	},
 	"fatal error: sync: unlock of unlocked mutex": func() { new(sync.Mutex).Unlock() },
-	"fatal error: stack overflow":                 func() { debug.SetMaxStack(1 << 20); descend(0) },
+	"fatal error: stack overflow":                 func() { debug.SetMaxStack(1 << 20); sink = descend(0) },
 	"panic: boom":                                 func() { panic("boom") },
 }
 
