@@ -29,8 +29,13 @@ func (r row) isHeading() bool {
 }
 
 func (r row) isUnit() bool {
-	from, _ := r.filled()
-	return strings.ContainsAny(r.cells[from][:1], "([")
+	first := r.firstCell()
+	return strings.IndexAny(first, "([") == 0 && !isNumber(strings.Trim(first, "()[]")) // accountants write -5 as (5)
+}
+
+// isRemark holds for "# a comment" and "Source: a survey".
+func (r row) isRemark() bool {
+	return strings.HasPrefix(r.cells[0], "# ") || strings.Contains(r.cells[0], ": ")
 }
 
 // findData returns the first row of data, and the heading just above it, if
@@ -39,17 +44,17 @@ func (r row) isUnit() bool {
 func findData(top []row) (first row, heading *row, err error) {
 	start := 0
 	for i, r := range top {
-		from, _ := r.filled()
 		if r.isHeading() {
 			start = i + 1
-		} else if !isName(r.cells[from]) {
+		} else if !isName(r.firstCell()) {
 			break
 		}
 	}
 	// A lone word right under a header is a bad cell, not one more heading.
 	if start >= 2 && top[start-1].line == top[start-2].line+1 && top[start-2].isHeading() {
 		lone, above := top[start-1], top[start-2]
-		if lone.count(isName) == 1 && !lone.isUnit() && len(lone.cells) == len(above.cells) && !slices.Contains(above.cells, "") {
+		isHeader := len(above.cells) == len(top[min(start, len(top)-1)].cells) && !slices.Contains(above.cells, "") && !above.isRemark()
+		if isHeader && lone.count(isName) == 1 && !lone.isUnit() {
 			start--
 		}
 	}

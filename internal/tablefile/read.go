@@ -144,6 +144,9 @@ func survey(s sheet, first row, heading *row) (layout, error) {
 			}
 		}
 	}
+	if l.to == 0 {
+		return l, errors.New("it has no row of numbers")
+	}
 	if least < l.to {
 		return l, fmt.Errorf("its rows differ in length: row %d ends at column %d, and row %d at column %d", narrowest, least, widest, l.to)
 	}

@@ -34,6 +34,11 @@ func (r row) filled() (from, to int) {
 	return from, to
 }
 
+func (r row) firstCell() string {
+	from, _ := r.filled()
+	return r.cells[min(from, len(r.cells)-1)]
+}
+
 func (r row) count(such func(cell string) bool) (n int) {
 	for _, cell := range r.cells {
 		if cell != "" && such(cell) {
@@ -67,7 +72,9 @@ func (s sheet) rows(yield func(row) bool) {
 		}
 		line, _ := r.FieldPos(0)
 		next := row{line, cells}
-		if _, to := next.filled(); to > 0 && !yield(next) {
+		// In one column, "" in quotes is how an empty cell differs from an empty row.
+		isEmptyCell := s.separator == oneColumn && bytes.HasSuffix(bytes.TrimRight(s.text[:r.InputOffset()], "\r\n"), []byte(`""`))
+		if _, to := next.filled(); (to > 0 || isEmptyCell) && !yield(next) {
 			return
 		}
 	}
