@@ -52,7 +52,7 @@ func graphOf(p *ir.Program) diagram.Graph {
 		}
 	}
 	for i, r := range p.Outputs[:min(len(p.Outputs), lastBoxes)] {
-		g.Nodes = append(g.Nodes, diagram.Node{Title: numbered("output", i, len(p.Outputs)), Style: diagram.Output, From: []int{boxOf(r)}})
+		g.Nodes = append(g.Nodes, diagram.Node{Title: fmt.Sprint("y", i), Style: diagram.Output, From: []int{boxOf(r)}})
 	}
 	if more := len(p.Outputs) - lastBoxes; more > 0 {
 		g.Caption = fmt.Sprintf("%d more outputs are not drawn", more)
@@ -61,49 +61,48 @@ func graphOf(p *ir.Program) diagram.Graph {
 }
 
 func describeNode(p *ir.Program, r ir.Ref) diagram.Node {
+	const maxDetail = 24
 	in := p.Instr(r)
-	node := diagram.Node{Title: in.Op.String()}
+	node := diagram.Node{Title: titleOf(p, r)}
+	_, parameters, _ := strings.Cut(p.Label(r), " ")
 	switch {
 	case in.Op == ir.OpInput:
-		node.Title, node.Style = numbered("input", slices.Index(p.Inputs, r), len(p.Inputs)), diagram.Input
+		node.Style = diagram.Input
 	case in.Op == ir.OpConst:
-		if node.Style = diagram.Constant; in.Type.Rank() == 0 {
-			node.Title = rounded(element(p.Const(r).Array(), 0))
-		}
+		node.Style, parameters = diagram.Constant, ""
 	case in.Derived:
 		node.Style = diagram.Derived
 	}
-	if line := formula(p, r); line != "" {
-		node.Details = append(node.Details, line)
+	if len(parameters) > maxDetail {
+		parameters = parameters[:maxDetail] + "…"
+	}
+	if parameters != "" {
+		node.Details = append(node.Details, parameters)
 	}
 	if !p.Nodes[r].Unboxed() {
 		node.Details = append(node.Details, in.Type.String())
 	}
+	if operands := p.Operands(r); len(operands) > 1 && len(operands) <= 3 && !slices.Contains(symmetric, in.Op) {
+		var names []string
+		for _, operand := range operands {
+			names = append(names, titleOf(p, operand))
+		}
+		node.Details = append(node.Details, strings.Join(names, ", "))
+	}
 	return node
 }
 
-func numbered(what string, i, count int) string {
-	if count == 1 {
-		return what
-	}
-	return fmt.Sprint(what, " ", i)
-}
+// symmetric lists the common operations whose operands can change places. The
+// box of any other names its operands, since arrows do not show their order.
+var symmetric = []ir.Op{ir.OpAdd, ir.OpMul, ir.OpMax, ir.OpMin, ir.OpEqual, ir.OpNotEqual, ir.OpAnd, ir.OpOr}
 
-// formula names the node and its operands, since arrows do not show their order.
-func formula(p *ir.Program, r ir.Ref) string {
-	const maxNamed = 3
-	var names []string
-	for i, operand := range p.Operands(r) {
-		if i == maxNamed {
-			names = append(names, "…")
-			break
-		}
-		names = append(names, nameOf(operand))
+func titleOf(p *ir.Program, r ir.Ref) string {
+	switch op := p.Nodes[r].Op; {
+	case op == ir.OpInput:
+		return p.Label(r)
+	case op == ir.OpConst && p.Type(r).Rank() == 0:
+		return rounded(element(p.Const(r).Array(), 0))
+	default:
+		return op.String()
 	}
-	if len(names) == 0 {
-		return nameOf(r)
-	}
-	return nameOf(r) + " ← " + strings.Join(names, ", ")
 }
-
-func nameOf(r ir.Ref) string { return fmt.Sprint("v", r) }

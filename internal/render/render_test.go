@@ -117,7 +117,7 @@ func TestAGraphFollowsItsProgram(t *testing.T) {
 	for _, node := range graphOf(chain(1)).Nodes {
 		got = append(got, fmt.Sprint(node.Title, node.From))
 	}
-	if want := "[input[] sin[0] 2[] mul[1 2] output[3]]"; fmt.Sprint(got) != want {
+	if want := "[x0[] sin[0] 2[] mul[1 2] y0[3]]"; fmt.Sprint(got) != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }

@@ -32,7 +32,7 @@ var handleType = reflect.TypeFor[ir.Handle]()
 func isTensor(t reflect.Type) bool { return t.Kind() == reflect.Struct && t.ConvertibleTo(handleType) }
 
 func numbersOf(tensor reflect.Value) *array.Array {
-	return tensor.Convert(handleType).Interface().(ir.Handle).Value().Array()
+	return tensor.Convert(handleType).Interface().(ir.Handle).Value().Peek()
 }
 
 // tensorForms gives no table for a scalar or an empty tensor, whose text says it all.
