@@ -6,11 +6,13 @@
 package array
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/fault"
+	"github.com/nabla-go/nabla/internal/host"
 	"github.com/nabla-go/nabla/internal/memory"
 )
 
@@ -90,8 +92,8 @@ func New(t Type) *Array {
 
 // Reserve panics if count items of a size would not fit in memory.
 func Reserve(count, size int) {
-	if err := memory.Reserve(count, size); err != nil {
-		panic(err)
+	if shortage, short := errors.AsType[host.Mistake](memory.Reserve(count, size)); short {
+		panic(fault.New("%s", shortage).Advise("%s", shortage.Advice()))
 	}
 }
 

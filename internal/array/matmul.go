@@ -25,6 +25,8 @@ func MatMul(t Type, a, b *Array, flipA, flipB bool) *Array {
 	if out.Size() > 0 && a.Size() > 0 {
 		p := product{count: Count(t.Shape[:r-2]), m: t.Shape[r-2], n: t.Shape[r-1], flipA: flipA, flipB: flipB}
 		p.k = a.Size() / (p.count * p.m)
+		// A column is stored as a row is, and as a row it takes BLAS's loops the long way.
+		p.flipB = p.flipB || (p.n == 1 && !p.flipA)
 		a.storage().multiply(out.Data, a.Data, b.Data, p)
 	}
 	return out

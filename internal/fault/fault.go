@@ -1,11 +1,7 @@
 // Package fault is the error with which the numerical packages report misuse.
 package fault
 
-import (
-	"fmt"
-
-	"github.com/nabla-go/nabla/internal/host"
-)
+import "fmt"
 
 // An Error says what went wrong and, if it can, what to do. It is a host.Mistake.
 type Error struct {
@@ -28,9 +24,16 @@ func (e *Error) Error() string { return e.message }
 // Advice returns what to do about the error, or "".
 func (e *Error) Advice() string { return e.advice }
 
+// Unless panics with a formatted message unless ok.
+func Unless(ok bool, format string, args ...any) {
+	if !ok {
+		panic(New(format, args...))
+	}
+}
+
 // Catch runs f and returns the Error that it panics with, if any. Every other
 // panic, such as an interrupt, passes.
-func Catch(f func()) (caught host.Mistake) {
+func Catch(f func()) (caught *Error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:

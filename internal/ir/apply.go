@@ -100,7 +100,7 @@ func evaluateTraced(in *Instr, x []Value) Value {
 		if failed {
 			for i := range x {
 				if _, t := x[i].Resolve(); t != nil {
-					t.unguarded.Store(true)
+					t.Note(Diverted)
 				}
 			}
 		}

@@ -31,7 +31,7 @@ func neg[T number](a, _, _ T) T { return -a }
 
 func defineArithmetic() {
 	table[OpAdd] = Entry{
-		Name: "add", Arity: 2,
+		Name: "add", Arity: 2, Linear: InAll,
 		Kernel: kernelOf(add, add, add, func(out, a, b, _ []float64) {
 			for i := range out {
 				out[i] = a[i] + b[i]
@@ -41,7 +41,7 @@ func defineArithmetic() {
 		Transpose: func(_ *Use, _ int, ct Value) Value { return ct },
 	}
 	table[OpSub] = Entry{
-		Name: "sub", Arity: 2,
+		Name: "sub", Arity: 2, Linear: InAll,
 		Kernel: kernelOf(sub, sub, sub, func(out, a, b, _ []float64) {
 			for i := range out {
 				out[i] = a[i] - b[i]
@@ -56,7 +56,7 @@ func defineArithmetic() {
 		},
 	}
 	table[OpMul] = Entry{
-		Name: "mul", Arity: 2,
+		Name: "mul", Arity: 2, Linear: InEach,
 		Kernel: kernelOf(mul, mul, mul, func(out, a, b, _ []float64) {
 			for i := range out {
 				out[i] = a[i] * b[i]

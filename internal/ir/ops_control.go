@@ -10,10 +10,10 @@ import (
 
 // A Custom is a function that only the CPU can run, with a derivative of its own.
 type Custom struct {
-	// Operands is how many operands Eval takes. Any more are for JVP alone.
-	Operands int
-	Eval     func(x []Value) Value
-	JVP      func(u *Use, dx []Value) Value
+	Eval func(x []Value) Value
+	JVP  func(u *Use, dx []Value) Value
+	// Repeatable reports whether Eval is still the function that was traced.
+	Repeatable func() bool
 }
 
 func init() {
@@ -88,8 +88,13 @@ func (v Value) Pin(at Mark) Value {
 	return now
 }
 
+// Repeatable reports whether every custom function in p can be called again.
+func (p *Program) Repeatable() bool {
+	return !slices.ContainsFunc(p.params, func(q *Params) bool { return q.Custom != nil && !q.Custom.Repeatable() })
+}
+
 func evalCall(u *Use) *array.Array {
-	x := make([]Value, u.Params.Custom.Operands)
+	x := make([]Value, len(u.X))
 	for i := range x {
 		x[i] = u.X[i].Concrete()
 	}
@@ -104,7 +109,7 @@ func batchCall(u *Use, batched []bool, rows int) Value {
 	one, t := u.Instr, u.Type.WithShape(prepend(rows, u.Type.Shape)...)
 	batched = slices.Clone(batched)
 	return Instr{Op: OpCall, Type: t, Params: &Params{Custom: &Custom{
-		Operands: len(batched),
+		Repeatable: one.Params.Custom.Repeatable,
 		Eval: func(x []Value) Value {
 			out, row := array.New(t), slices.Clone(x)
 			for r := range rows {
@@ -118,6 +123,8 @@ func batchCall(u *Use, batched []bool, rows int) Value {
 			}
 			return FromArray(out)
 		},
-		JVP: func(*Use, []Value) Value { panic("ir: a batched custom function was differentiated") },
+		JVP: func(*Use, []Value) Value {
+			panic(fault.New("Custom: a rule that calls a custom function under Batch has no derivative").Advise("Call it in a loop there."))
+		},
 	}}}.Apply(u.X...)
 }

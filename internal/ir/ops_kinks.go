@@ -3,8 +3,6 @@ package ir
 import (
 	"math"
 	"math/cmplx"
-
-	"github.com/nabla-go/nabla/internal/array"
 )
 
 func init() {
@@ -103,9 +101,12 @@ func defineBounds() {
 	}
 }
 
-// StopGrad returns v with no derivative.
+// StopGrad returns v with no derivative: as plain numbers, where those cannot change.
 func (v Value) StopGrad() Value {
-	if v.on == nil || v.DType() == array.Bool {
+	switch {
+	case !v.MayChange():
+		return v.Concrete()
+	case !v.DType().Inexact():
 		return v
 	}
 	return Apply(OpStopGrad, v)

@@ -45,7 +45,7 @@ func init() {
 	// Select(c, a, b) is a where c, and b elsewhere. Its Transpose leaves the
 	// choice to its caller, which carries c along as a mask.
 	table[OpSelect] = Entry{
-		Name: "select", Arity: 3, Booleans: true,
+		Name: "select", Arity: 3, Linear: InAll, Booleans: true,
 		Kernel: kernelOf(choose, choose, choose, func(out, c, a, b []float64) {
 			for i := range out {
 				out[i] = choose(c[i], a[i], b[i])

@@ -71,7 +71,7 @@ func defineSlicing() {
 	}
 	// Slice takes the elements at Start + i·Step, for each index i in the shape of Type.
 	table[OpSlice] = Entry{
-		Name: "slice", Arity: 1, JVP: linearInFirst, Transpose: opposite(OpPad), Batch: batchWindow,
+		Name: "slice", Arity: 1, Moves: true, JVP: linearInFirst, Transpose: opposite(OpPad), Batch: batchWindow,
 		Shape: func(in *Instr, x []Type) Type {
 			checkWindow(in, x[0].Shape, in.Type.Shape)
 			return x[0].WithShape(in.Type.Shape...)
@@ -82,7 +82,7 @@ func defineSlicing() {
 	}
 	// Pad puts element i at Start + i·Step, among zeros in the shape of Type.
 	table[OpPad] = Entry{
-		Name: "pad", Arity: 1, JVP: linearInFirst, Transpose: opposite(OpSlice), Batch: batchWindow,
+		Name: "pad", Arity: 1, Moves: true, JVP: linearInFirst, Transpose: opposite(OpSlice), Batch: batchWindow,
 		Shape: func(in *Instr, x []Type) Type {
 			checkWindow(in, in.Type.Shape, x[0].Shape)
 			return x[0].WithShape(in.Type.Shape...)
@@ -93,7 +93,7 @@ func defineSlicing() {
 	}
 	// Concat joins along Axes[0]. Start says where along it each operand begins.
 	table[OpConcat] = Entry{
-		Name: "concat", Arity: -1, Shape: concatShape,
+		Name: "concat", Arity: -1, Linear: InAll, Moves: true, Shape: concatShape,
 		Eval: func(u *Use) *array.Array { return array.Concat(u.Type, u.Params.Axes[0], arraysOf(u.X)) },
 		JVP: func(u *Use, dx []Value) Value {
 			parts := slices.Clone(dx)
@@ -151,7 +151,7 @@ func defineBlocks() {
 	}
 	// Assemble makes operand i the Start[i]-th block among zeros in the shape of Type.
 	table[OpAssemble] = Entry{
-		Name: "stack", Arity: -1,
+		Name: "stack", Arity: -1, Linear: InAll, Moves: true,
 		Shape: func(in *Instr, x []Type) Type {
 			for i, t := range x {
 				if !t.Equal(x[0]) || (in.Params.Start[i]+1)*t.Size() > in.Type.Size() {

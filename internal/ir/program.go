@@ -147,6 +147,14 @@ func (p *Program) Bytes() int {
 	return bytes
 }
 
+// ConstantBytes returns the memory of the program's constant arrays.
+func (p *Program) ConstantBytes() (bytes int) {
+	for _, a := range p.arrays {
+		bytes += a.Size() * a.DType.Bytes()
+	}
+	return bytes
+}
+
 const nodeBytes = 24
 
 // Pace polls for an interrupt now and then during a pass over nodes.

@@ -169,6 +169,8 @@ type Entry struct {
 	// map of its i-th operand. It may use only the type of that operand. An
 	// elementwise rule leaves it to its caller to undo broadcasting.
 	Transpose func(u *Use, i int, ct Value) Value
+	// Linear says in which operands an operation with a Transpose is linear.
+	Linear Linearity
 	// Moves means that Transpose only moves elements, and so can move a mask too.
 	Moves bool
 
@@ -176,6 +178,17 @@ type Entry struct {
 	// the result, have a leading axis of that length; u.Type does not.
 	Batch func(u *Use, batched []bool, rows int) Value
 }
+
+// A Linearity says which operands of an operation may be tangents.
+type Linearity uint8
+
+// The ways to be linear.
+const (
+	InFirst Linearity = iota
+	InEach            // in any one, with the others held fixed
+	InRest            // in any one but the first
+	InAll             // in all at once, but for a condition
+)
 
 // A Use is one application of an operation, as a rule sees it.
 type Use struct {

@@ -22,9 +22,10 @@ type Tape struct {
 	// Owner is for the tape's maker.
 	Owner any
 
-	scope     *scope
-	age       uint64
-	unguarded atomic.Bool
+	scope  *scope
+	age    uint64
+	lapses atomic.Uint32
+	rerun  atomic.Bool // it, or a tape that it draws on, may be run on other numbers
 
 	mu sync.Mutex
 	writer
@@ -48,9 +49,10 @@ const bytesToDifferentiate = 400
 
 var tapes atomic.Uint64
 
-// NewTape starts a tape.
-func NewTape(owner any) *Tape {
+// NewTape starts a tape. With rerun, its program may be run on other numbers.
+func NewTape(owner any, rerun bool) *Tape {
 	t := &Tape{Owner: owner, scope: &scope{}, age: tapes.Add(1)}
+	t.rerun.Store(rerun)
 	t.scope.tape.Store(t)
 	return t
 }
@@ -65,6 +67,9 @@ func (t *Tape) Watch(v Value, varied bool) Value {
 func (t *Tape) watch(v Value, varied bool) Ref {
 	r := t.keep(t.input(v.Type()), v)
 	t.sources = append(t.sources, v)
+	if v.MayChange() {
+		t.rerun.Store(true)
+	}
 	if (varied && v.DType().Inexact()) || v.Varied() {
 		t.Nodes[r].flags |= flagVaried
 	}
@@ -80,6 +85,63 @@ func (v Value) Varied() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.Nodes[v.ref].flags&flagVaried != 0
+}
+
+// Tied reports whether v is a comparison of two equal numbers, through one of which a derivative is being taken.
+func (v Value) Tied() bool {
+	v, t := v.Resolve()
+	if t == nil {
+		return false
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	r := v.ref
+	for t.Nodes[r].Op == OpReshape || t.Nodes[r].Op == OpNot {
+		r = t.Operands(r)[0]
+	}
+	if op := t.Nodes[r].Op; op < OpLess || op > OpNotEqual {
+		return false
+	}
+	a, b := t.Operands(r)[0], t.Operands(r)[1]
+	return a != b && (t.Nodes[a].flags|t.Nodes[b].flags)&flagVaried != 0 &&
+		t.frame.Get(&t.Program, a).Equal(t.frame.Get(&t.Program, b)).All().num != 0
+}
+
+// MayChange reports whether v is part of a program that may be run on other numbers.
+func (v Value) MayChange() bool {
+	_, t := v.Resolve()
+	return v.symbolic() || (t != nil && t.rerun.Load())
+}
+
+// Peek returns the numbers of v for printing. No guard says what becomes of
+// them, so the trace that v is on stands for no other call.
+func (v Value) Peek() *array.Array {
+	if _, t := v.Resolve(); t != nil {
+		t.Note(Peeked)
+	}
+	return v.Array()
+}
+
+// A Lapse is a set of things that a function did which no guard describes.
+type Lapse uint32
+
+// The lapses.
+const (
+	Peeked   Lapse = 1 << iota // it read numbers, to print them
+	Diverted                   // it may have taken another path, as by going on after an operation failed
+)
+
+// Note adds to the tape's lapses.
+func (t *Tape) Note(l Lapse) { t.lapses.Or(uint32(l)) }
+
+// Lapses is 0 if the guards describe all that the function's numbers decided.
+func (t *Tape) Lapses() Lapse { return Lapse(t.lapses.Load()) }
+
+// Len returns the number of nodes so far.
+func (t *Tape) Len() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.Nodes)
 }
 
 func (t *Tape) traced(r Ref, v Value) Value {
@@ -109,7 +171,7 @@ var maxTapeNodes = sync.OnceValue(func() int {
 // makeRoom panics unless some more nodes fit.
 func (t *Tape) makeRoom(nodes int) {
 	if n := len(t.Nodes) + nodes; n > 1<<12 && n > maxTapeNodes() {
-		t.unguarded.Store(true)
+		t.Note(Diverted)
 		panic(fault.New("the function has recorded %d operations, and there is no memory for more", len(t.Nodes)).
 			Advise("Look for a loop that does not end, or replace loops over elements with tensor operations, which record one operation each."))
 	}
@@ -259,8 +321,8 @@ func (t *Tape) End() {
 	outer := make(Values, len(t.Nodes))
 	for i, r := range t.Inputs {
 		outer[r] = t.sources[i]
-		if _, on := outer[r].Resolve(); on != nil && t.unguarded.Load() {
-			on.unguarded.Store(true)
+		if _, on := outer[r].Resolve(); on != nil {
+			on.Note(t.Lapses())
 		}
 	}
 	var x []Value
@@ -290,10 +352,6 @@ func (t *Tape) Results(refs []Ref) []Value {
 	}
 	return values
 }
-
-// Guarded reports whether the guards describe the whole path that was taken.
-// They do not if an operation failed and the function went on.
-func (t *Tape) Guarded() bool { return !t.unguarded.Load() }
 
 // Recorded returns the program of a tape that has ended.
 func (t *Tape) Recorded() *Program {

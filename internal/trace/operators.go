@@ -65,12 +65,22 @@ func on(at Site, op ir.Op, x ...ir.Value) ir.Value {
 // A Condition is the result of a comparison that has not been branched on.
 type Condition struct{ truth ir.Value }
 
+const tieWarning = "this comparison is an exact tie on a value that is being differentiated, " +
+	"so the derivative is that of the branch taken, which may not be that of the function meant"
+
+// Branch returns the truth of a Bool scalar, under a guard. It warns as Compare does.
+func Branch(c ir.Value) bool {
+	if host.Current != nil && c.Tied() {
+		host.Current.Warn(host.Current.Site(), tieWarning)
+	}
+	return c.Decide(ir.Mark{})
+}
+
 // Test compares a and b with no guard.
 func Test(at Site, op token.Token, a, b float64) Condition {
 	x, y := Value(a), Value(b)
 	if x.Number() == y.Number() && math.Float64bits(a) != math.Float64bits(b) && host.Current != nil && (x.Varied() || y.Varied()) {
-		host.Current.Warn(at, "this comparison is an exact tie on a value that is being differentiated, "+
-			"so the derivative is that of the branch taken, which may not be that of the function meant")
+		host.Current.Warn(at, tieWarning)
 	}
 	switch op {
 	case token.EQL:

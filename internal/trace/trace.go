@@ -4,6 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/petermattis/goid"
+
 	"github.com/nabla-go/nabla/internal/fault"
 	"github.com/nabla-go/nabla/internal/ir"
 )
@@ -44,6 +46,18 @@ var (
 // Live reports whether any trace is in progress.
 func Live() bool { return live.Load() > 0 }
 
+// tracing is the set of goroutines that have a trace in progress.
+var tracing sync.Map
+
+// Inside reports whether the calling goroutine has a trace in progress.
+func Inside() bool {
+	if !Live() {
+		return false
+	}
+	_, inside := tracing.Load(goid.Get())
+	return inside
+}
+
 func (t *Trace) slot() *atomic.Pointer[Trace] { return &slots[int(t.generation)%len(slots)] }
 
 // running returns the trace in progress that a tagged x belongs to, or nil.
@@ -57,7 +71,7 @@ func running(x float64) *Trace {
 
 func start(purpose Purpose) *Trace {
 	t := &Trace{purpose: purpose}
-	t.tape = ir.NewTape(t)
+	t.tape = ir.NewTape(t, purpose != ToDifferentiate)
 	for range slots {
 		t.generation = generations.Add(1) & (1<<generationBits - 1)
 		if retired.find(t.generation) == nil && t.slot().CompareAndSwap(nil, t) {
@@ -83,6 +97,10 @@ func Record(purpose Purpose, inputs []ir.Value, body func(inputs []ir.Value) (ou
 
 func (t *Trace) run(inputs []ir.Value, body func([]ir.Value) []ir.Value) {
 	defer t.end()
+	id := goid.Get()
+	if _, nested := tracing.LoadOrStore(id, nil); !nested {
+		defer tracing.Delete(id)
+	}
 	traced := make([]ir.Value, len(inputs))
 	for i, v := range inputs {
 		traced[i] = t.tape.Watch(v, t.purpose == ToDifferentiate)

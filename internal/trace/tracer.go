@@ -130,14 +130,14 @@ func Gather(xs []float64, shape ...int) ir.Value {
 	return ir.FromArray(&array.Array{Type: ir.Type{Shape: shape}, Data: xs})
 }
 
-// Number returns the number of x, for printing. It records no guard, and is
-// NaN for a tracer whose number is gone.
+// Number returns the number of x, for printing. It records no guard, so x's
+// trace stands for no other call. It is NaN for a tracer whose number is gone.
 func Number(x float64) float64 {
 	if !Is(x) {
 		return x
 	}
 	if v, ok := lookUp(x); ok {
-		return v.Number()
+		return v.Peek().Float64s()[0]
 	}
 	return math.NaN()
 }

@@ -5,6 +5,10 @@ package nabla
 
 import (
 	_ "embed"
+
+	autodiff "github.com/nabla-go/nabla/autodiff"
+	display "github.com/nabla-go/nabla/display"
+	tensor "github.com/nabla-go/nabla/tensor"
 )
 
 // Archive is a zip file of each package's export data and doc comments.
@@ -13,11 +17,160 @@ import (
 var Archive string
 
 // Paths lists the packages, in order.
-var Paths = []string{}
+var Paths = []string{
+	"github.com/nabla-go/nabla/autodiff",
+	"github.com/nabla-go/nabla/display",
+	"github.com/nabla-go/nabla/tensor",
+}
 
 // Symbols builds the symbol table of a package.
 func Symbols(importPath string) map[string]any {
 	switch importPath {
+	case "github.com/nabla-go/nabla/autodiff":
+		return map[string]any{
+			"Cache":      autodiff.Cache,
+			"CacheStats": (*autodiff.CacheStats)(nil),
+			"ClearCache": autodiff.ClearCache,
+			"Derivative": (*autodiff.Derivative)(nil),
+			"Pack":       autodiff.Pack,
+			"Program":    (*autodiff.Program)(nil),
+		}
+	case "github.com/nabla-go/nabla/display":
+		return map[string]any{
+			"Clear":    display.Clear,
+			"HTML":     (*display.HTML)(nil),
+			"LaTeX":    (*display.LaTeX)(nil),
+			"Markdown": (*display.Markdown)(nil),
+			"Output":   (*display.Output)(nil),
+			"Plot":     display.Plot,
+			"Show":     display.Show,
+		}
+	case "github.com/nabla-go/nabla/tensor":
+		return map[string]any{
+			"Abs":                tensor.Abs,
+			"Acos":               tensor.Acos,
+			"Acosh":              tensor.Acosh,
+			"Add":                tensor.Add,
+			"And":                tensor.And,
+			"Arange":             tensor.Arange,
+			"Asin":               tensor.Asin,
+			"Asinh":              tensor.Asinh,
+			"Atan":               tensor.Atan,
+			"Atan2":              tensor.Atan2,
+			"Atanh":              tensor.Atanh,
+			"BroadcastInDim":     tensor.BroadcastInDim,
+			"Cbrt":               tensor.Cbrt,
+			"Ceil":               tensor.Ceil,
+			"Cholesky":           tensor.Cholesky,
+			"Clamp":              tensor.Clamp,
+			"Concat":             tensor.Concat,
+			"Conj":               tensor.Conj,
+			"Contraction":        (*tensor.Contraction)(nil),
+			"Copysign":           tensor.Copysign,
+			"Cos":                tensor.Cos,
+			"Cosh":               tensor.Cosh,
+			"DType":              (*tensor.DType)(nil),
+			"Det":                tensor.Det,
+			"Device":             (*tensor.Device)(nil),
+			"Diag":               tensor.Diag,
+			"Diagonal":           tensor.Diagonal,
+			"Dim":                tensor.Dim,
+			"Div":                tensor.Div,
+			"DotGeneral":         tensor.DotGeneral,
+			"DynamicSlice":       tensor.DynamicSlice,
+			"DynamicUpdateSlice": tensor.DynamicUpdateSlice,
+			"Eigh":               tensor.Eigh,
+			"Einsum":             tensor.Einsum,
+			"Equal":              tensor.Equal,
+			"Erf":                tensor.Erf,
+			"Erfc":               tensor.Erfc,
+			"Erfcinv":            tensor.Erfcinv,
+			"Erfinv":             tensor.Erfinv,
+			"Error":              (*tensor.Error)(nil),
+			"Exp":                tensor.Exp,
+			"Exp2":               tensor.Exp2,
+			"Expm1":              tensor.Expm1,
+			"Eye":                tensor.Eye,
+			"FMA":                tensor.FMA,
+			"FMax":               tensor.FMax,
+			"FMin":               tensor.FMin,
+			"Floor":              tensor.Floor,
+			"Frexp":              tensor.Frexp,
+			"Full":               tensor.Full,
+			"Gamma":              tensor.Gamma,
+			"Gather":             tensor.Gather,
+			"Generator":          (*tensor.Generator)(nil),
+			"Greater":            tensor.Greater,
+			"GreaterEqual":       tensor.GreaterEqual,
+			"Hypot":              tensor.Hypot,
+			"Ilogb":              tensor.Ilogb,
+			"Imag":               tensor.Imag,
+			"Inv":                tensor.Inv,
+			"IsInf":              tensor.IsInf,
+			"IsNaN":              tensor.IsNaN,
+			"Ldexp":              tensor.Ldexp,
+			"Less":               tensor.Less,
+			"LessEqual":          tensor.LessEqual,
+			"Lgamma":             tensor.Lgamma,
+			"Linspace":           tensor.Linspace,
+			"Load":               tensor.Load,
+			"Log":                tensor.Log,
+			"Log10":              tensor.Log10,
+			"Log1p":              tensor.Log1p,
+			"Log2":               tensor.Log2,
+			"LogSumExp":          tensor.LogSumExp,
+			"Logb":               tensor.Logb,
+			"Max":                tensor.Max,
+			"Maximum":            tensor.Maximum,
+			"Min":                tensor.Min,
+			"Minimum":            tensor.Minimum,
+			"Mod":                tensor.Mod,
+			"Modf":               tensor.Modf,
+			"Mul":                tensor.Mul,
+			"Neg":                tensor.Neg,
+			"Not":                tensor.Not,
+			"NotEqual":           tensor.NotEqual,
+			"Of":                 tensor.Of,
+			"Ones":               tensor.Ones,
+			"Or":                 tensor.Or,
+			"Pad":                tensor.Pad,
+			"PadLike":            tensor.PadLike,
+			"Pow":                tensor.Pow,
+			"QR":                 tensor.QR,
+			"Rand":               tensor.Rand,
+			"Real":               tensor.Real,
+			"Remainder":          tensor.Remainder,
+			"Round":              tensor.Round,
+			"RoundToEven":        tensor.RoundToEven,
+			"Rsqrt":              tensor.Rsqrt,
+			"SVD":                tensor.SVD,
+			"Scatter":            tensor.Scatter,
+			"ScatterAdd":         tensor.ScatterAdd,
+			"Sigmoid":            tensor.Sigmoid,
+			"Sign":               tensor.Sign,
+			"Signbit":            tensor.Signbit,
+			"Sin":                tensor.Sin,
+			"Sincos":             tensor.Sincos,
+			"Sinh":               tensor.Sinh,
+			"Softmax":            tensor.Softmax,
+			"Softplus":           tensor.Softplus,
+			"Solve":              tensor.Solve,
+			"Sqrt":               tensor.Sqrt,
+			"Stack":              tensor.Stack,
+			"StridedSlice":       tensor.StridedSlice,
+			"Sub":                tensor.Sub,
+			"Take":               tensor.Take,
+			"Tan":                tensor.Tan,
+			"Tanh":               tensor.Tanh,
+			"Tensor":             (*tensor.Tensor)(nil),
+			"Tril":               tensor.Tril,
+			"Triu":               tensor.Triu,
+			"Trunc":              tensor.Trunc,
+			"Truncate":           tensor.Truncate,
+			"Where":              tensor.Where,
+			"Windows":            (*tensor.Windows)(nil),
+			"Zeros":              tensor.Zeros,
+		}
 	}
 	return map[string]any{}
 }

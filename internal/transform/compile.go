@@ -1,0 +1,102 @@
+package transform
+
+import (
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/nabla-go/nabla/internal/backend"
+	"github.com/nabla-go/nabla/internal/cpu"
+	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/internal/tree"
+)
+
+// The bounds on what one compiled function keeps. It always keeps its latest program.
+const (
+	maxVersions     = 32
+	maxVersionBytes = 256 << 20
+)
+
+// A compiled function keeps the programs of its latest calls.
+type compiled struct {
+	origin   call
+	mu       sync.Mutex                 // for writers
+	versions atomic.Pointer[[]*version] // the last used first
+}
+
+// A version stands for the calls with one structure of argument that pass its guards.
+type version struct {
+	in, out    *tree.Tree
+	seen       host.Observation
+	executable backend.Executable
+	bytes      int
+}
+
+func newCompiled(origin call) *compiled {
+	c := &compiled{origin: origin}
+	c.versions.Store(new([]*version))
+	return c
+}
+
+func (c *compiled) call(at reflect.Value) []reflect.Value {
+	f, x := c.origin.functionAt(at)
+	if trace.Inside() || !ir.AllConcrete(x) {
+		y := f.apply(x)
+		return one(f.out.Build(y))
+	}
+	for i, v := range *c.versions.Load() {
+		if !v.in.Equal(f.in) {
+			continue
+		}
+		if !v.seen.Unchanged() {
+			c.update(nil, v)
+			continue
+		}
+		// Whatever fails here, a guard or an operation, is left to a new trace, which knows the line.
+		if y, err := backend.Call(cpu.Backend, v.executable, x); err == nil {
+			if i > 0 {
+				c.update(v, v)
+			}
+			return one(v.out.Build(y))
+		}
+	}
+	y := c.trace(f, x)
+	return one(f.out.Build(y))
+}
+
+func (c *compiled) trace(f *function, x []ir.Value) []ir.Value {
+	var tape *ir.Tape
+	seen := observe(false, func() { tape = trace.Record(trace.ToRun, x, f.apply) })
+	p := tape.Recorded()
+	if seen.Effect() == "" && seen.Opaque() == "" && !f.in.Opaque && !f.out.Opaque &&
+		tape.Lapses() == 0 && len(p.Inputs) == len(x) && p.Repeatable() {
+		p = p.Simplify()
+		executable, err := cpu.Backend.Compile(p)
+		if err != nil {
+			panic(err)
+		}
+		c.update(&version{f.in, f.out, seen, executable, 2*p.Bytes() + p.ConstantBytes()}, nil)
+	}
+	return tape.Results(tape.Outputs)
+}
+
+// update drops one version and puts one first. Either may be nil.
+func (c *compiled) update(first, drop *version) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	versions := slices.DeleteFunc(slices.Clone(*c.versions.Load()), func(v *version) bool { return v == drop })
+	if first != nil {
+		versions = slices.Insert(versions, 0, first)
+	}
+	bytes := 0
+	for i, v := range versions {
+		if bytes += v.bytes; i == maxVersions || (i > 0 && bytes > maxVersionBytes) {
+			versions = slices.Delete(versions, i, len(versions))
+			break
+		}
+	}
+	c.versions.Store(&versions)
+}

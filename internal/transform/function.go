@@ -1,0 +1,144 @@
+package transform
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/fault"
+	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/tree"
+)
+
+// A mapping is a function from leaves to leaves.
+type mapping = func([]ir.Value) []ir.Value
+
+// A function is the user's f, seen as a mapping for arguments of one structure.
+type function struct {
+	op string
+	f  reflect.Value
+	in *tree.Tree
+	// out is the structure of the last result.
+	out *tree.Tree
+}
+
+// functionAt returns the call's function, for arguments like x, and the leaves of x.
+func (c call) functionAt(x reflect.Value) (*function, []ir.Value) {
+	in, leaves := tree.Flatten(c.op, "x", x)
+	return &function{op: c.op, f: c.args[0], in: in}, leaves
+}
+
+// differentiableAt is functionAt for an x that must have something to differentiate by.
+func (c call) differentiableAt(x reflect.Value) (*function, []ir.Value) {
+	f, leaves := c.functionAt(x)
+	switch {
+	case slices.ContainsFunc(f.in.Leaves, inexact):
+	case len(leaves) > 0:
+		panic(fault.New("%s: x is a tensor of %s, which has no derivative", c.op, leaves[0].DType()).
+			Advise("Convert it with As(tensor.Float64)."))
+	default:
+		panic(fault.New("%s: x, of type %s, holds no float64 or tensor to differentiate by", c.op, x.Type()))
+	}
+	return f, leaves
+}
+
+func (f *function) apply(x []ir.Value) (y []ir.Value) {
+	f.out, y = tree.Flatten(f.op, "f(x)", invoke(f.f, f.in.Build(x)))
+	return y
+}
+
+// scalar is apply for a function that must give a real scalar.
+func (f *function) scalar(x []ir.Value) []ir.Value {
+	y := f.apply(x)
+	if len(y) == 1 && !y[0].IsComplex() && len(f.out.Shape(everything)) == 0 {
+		return y
+	}
+	got := "a " + f.out.Type().String()
+	if tree.IsTensor(f.out.Type()) {
+		got = "a tensor of " + y[0].Type().String()
+	}
+	panic(fault.New("%s: the function must return a real scalar, but it returns %s", f.op, got).
+		Advise("Reduce the result to one real number, as with Sum, or use Jacobian."))
+}
+
+// invoke calls a function of the user's that has one result.
+func invoke(f reflect.Value, args ...reflect.Value) reflect.Value {
+	switch {
+	case host.Current != nil:
+		return host.Current.Call(f, args)[0]
+	case f.Type().IsVariadic():
+		return f.CallSlice(args)[0]
+	}
+	return f.Call(args)[0]
+}
+
+// observe is host.Host's Observe. In a compiled program nothing can be seen.
+func observe(selects bool, run func()) host.Observation {
+	if host.Current != nil {
+		return host.Current.Observe(selects, run)
+	}
+	run()
+	return unseen{}
+}
+
+type unseen struct{}
+
+func (unseen) Effect() string  { return "" }
+func (unseen) Opaque() string  { return "" }
+func (unseen) Unchanged() bool { return true }
+
+func inexact(t ir.Type) bool  { return t.DType.Inexact() }
+func everything(ir.Type) bool { return true }
+
+func concrete(values []ir.Value) []ir.Value {
+	numbers := make([]ir.Value, len(values))
+	for i, v := range values {
+		numbers[i] = v.Concrete()
+	}
+	return numbers
+}
+
+func typesOf(values []ir.Value) []ir.Type {
+	types := make([]ir.Type, len(values))
+	for i, v := range values {
+		types[i] = v.Type()
+	}
+	return types
+}
+
+func filled(t ir.Type, x float64) ir.Value { return ir.Float(x).As(t.DType).Broadcast(t.Shape...) }
+
+// withZeros puts zeros in place of the derivatives that are absent.
+func withZeros(derivatives []ir.Value, types []ir.Type) []ir.Value {
+	for i, t := range types {
+		if !derivatives[i].Present() {
+			derivatives[i] = filled(t, 0)
+		}
+	}
+	return derivatives[:len(types)]
+}
+
+// join returns the elements of some values one after another, in the dtype in
+// which they combine. The values share some leading axes, which stay.
+func join(values []ir.Value, lead ...int) ir.Value {
+	if len(values) == 0 {
+		return ir.Zeros(ir.Type{Shape: append(lead, 0)})
+	}
+	parts := tree.Promoted(slices.Clone(values))
+	for i, v := range parts {
+		parts[i] = v.Reshape(append(slices.Clone(lead), array.Count(v.Shape()[len(lead):]))...)
+	}
+	return ir.Concat(len(lead), parts...)
+}
+
+// split undoes join.
+func split(v ir.Value, types []ir.Type) []ir.Value {
+	lead, at := v.Shape()[:v.Rank()-1], 0
+	parts := make([]ir.Value, len(types))
+	for i, t := range types {
+		parts[i] = v.SliceAxis(len(lead), at, t.Size(), 1).Reshape(slices.Concat(lead, t.Shape)...).As(t.DType)
+		at += t.Size()
+	}
+	return parts
+}

@@ -1,0 +1,116 @@
+package transform
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/derive"
+	"github.com/nabla-go/nabla/internal/fault"
+	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/tree"
+)
+
+// derivativeArray returns all derivatives of an order: Y's shape, then X's that many times.
+func (c call) derivativeArray(at reflect.Value, order int) []reflect.Value {
+	f, x := c.differentiableAt(at)
+	requireReal(c.op, x)
+	g := f.apply
+	for range order {
+		g = jacobian(g)
+	}
+	matrix := g(x)[0]
+	if len(f.out.Leaves) == 0 && f.out.Type().Kind() != reflect.Slice {
+		panic(fault.New("%s: the function returns a %s, which holds no float64 or tensor", c.op, f.out.Type()))
+	}
+	shape := slices.Concat(f.out.Shape(everything), slices.Repeat(f.in.Shape(inexact), order))
+	return one(tree.Tensor(c.signature.Out(0).Out(0), matrix.Reshape(shape...)))
+}
+
+func requireReal(op string, x []ir.Value) {
+	if slices.ContainsFunc(x, ir.Value.IsComplex) {
+		panic(fault.New("%s: x is complex, and one array cannot hold the derivatives along both its parts", op).
+			Advise("Use JVP or VJP, or make the real and imaginary parts separate inputs."))
+	}
+}
+
+// jacobian returns the mapping to one matrix, with a row for each element of
+// f's results, and a column for each element of the inputs that has a derivative.
+func jacobian(f mapping) mapping {
+	return func(x []ir.Value) []ir.Value {
+		p := traceAt(f, x)
+		in, out := side{typesOf(x), inexact}, side{typesOf(p.y), everything}
+		if in.size() <= out.size() || slices.ContainsFunc(p.y, ir.Value.IsComplex) {
+			return []ir.Value{p.sweeps(derive.Forward, in, out).T()}
+		}
+		return []ir.Value{p.sweeps(derive.Reverse, out, in)}
+	}
+}
+
+// A side is the inputs or the outputs, and which of them count.
+type side struct {
+	types   []ir.Type
+	counted func(ir.Type) bool
+}
+
+func (s side) size() (n int) {
+	for _, t := range s.types {
+		if s.counted(t) {
+			n += t.Size()
+		}
+	}
+	return n
+}
+
+// units returns a range of the unit vectors of a side, as leaves with a leading axis.
+func (s side) units(start, count int) []ir.Value {
+	leaves, offset := make([]ir.Value, len(s.types)), 0
+	for i, t := range s.types {
+		if leaves[i] = ir.Absent; !s.counted(t) {
+			continue
+		}
+		a := array.New(ir.Type{Shape: append([]int{count}, t.Shape...)})
+		for k := max(start, offset); k < min(start+count, offset+t.Size()); k++ {
+			a.Data.([]float64)[(k-start)*t.Size()+k-offset] = 1
+		}
+		leaves[i], offset = ir.FromArray(a).As(t.DType), offset+t.Size()
+	}
+	return leaves
+}
+
+// sweeps returns a matrix with a row of derivatives for each unit vector of one side.
+func (p point) sweeps(mode derive.Mode, from, to side) ir.Value {
+	l, residuals := p.linear(mode, derive.All(len(p.x)))
+	n := from.size()
+	results := slices.Repeat([]ir.Value{ir.Absent}, len(to.types))
+	switch {
+	case n == 1: // a scalar program stays one
+		units := from.units(0, 1)
+		for i, v := range units {
+			if v.Present() {
+				units[i] = v.Row(0)
+			}
+		}
+		results = l.Apply(residuals, units)
+	case n > 1:
+		batched := append(make([]bool, len(residuals)), derive.All(len(l.Plan.Program.Inputs)-len(residuals))...)
+		results = l.Spread(derive.Rows(l.Plan.Program, batched, n, ir.AllConcrete(residuals), func(start, count int) []ir.Value {
+			return l.Inputs(residuals, from.units(start, count))
+		}))
+	}
+	var parts []ir.Value
+	for i, t := range to.types {
+		if !to.counted(t) {
+			continue
+		}
+		if !results[i].Present() {
+			results[i] = filled(t.WithShape(n, t.Size()), 0)
+		}
+		parts = append(parts, results[i].Reshape(n, t.Size()))
+	}
+	matrix := join(parts, n)
+	if !inexact(matrix.Type()) {
+		return matrix.As(array.Float64)
+	}
+	return matrix
+}

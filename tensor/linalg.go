@@ -1,0 +1,103 @@
+package tensor
+
+import (
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/fault"
+	"github.com/nabla-go/nabla/internal/ir"
+)
+
+func realMatrices(op string, t Tensor) (a ir.Value, rows, cols int) {
+	fault.Unless(!t.ir().IsComplex(), "%s: the matrix is %s, and linear algebra is for real ones only", op, t.DType())
+	rows, cols = matrixSides(op, t.ir())
+	return inexact(t.ir()), rows, cols
+}
+
+func squareMatrices(op string, t Tensor) ir.Value {
+	a, rows, cols := realMatrices(op, t)
+	fault.Unless(rows == cols, "%s: shape %v is not square", op, t.Shape())
+	return a
+}
+
+// symmetric returns (a + aᵀ)/2.
+func symmetric(op string, t Tensor) ir.Value {
+	half := squareMatrices(op, t).Mul(ir.Lit(0.5))
+	return half.Add(half.T())
+}
+
+// Solve returns the x for which a.MatMul(x) is b. The last two axes of a are a
+// square matrix. A b of rank 1 is a vector; any other holds right-hand sides as
+// columns, and its leading axes broadcast against those of a. Solve panics if a
+// is singular to working precision.
+func Solve(a, b Tensor) Tensor {
+	const op = "Solve"
+	matrix, sides := squareMatrices(op, a), b.ir()
+	if b.Rank() == 1 {
+		sides = sides.Expand(1, 1)
+	}
+	sides, rows, _ := realMatrices(op, wrap(sides))
+	fault.Unless(rows == a.Shape()[a.Rank()-1], "%s: shapes %v and %v do not have the same number of rows", op, a.Shape(), b.Shape())
+	x := together(wrap(matrix), wrap(sides))
+	matrix, sides = sameStack(op, x[0], x[1])
+	solution := ir.Solve(op, matrix, sides)
+	if b.Rank() == 1 {
+		solution = solution.Reshape(solution.Shape()[:solution.Rank()-1]...)
+	}
+	return wrap(solution)
+}
+
+// Inv returns the inverse of the matrix in the last two axes. It panics if that is singular to working precision.
+func Inv(a Tensor) Tensor {
+	matrix := squareMatrices("Inv", a)
+	identity := Eye(a.Shape()[a.Rank()-1]).ir().As(matrix.DType()).Broadcast(a.Shape()...)
+	return wrap(ir.Solve("Inv", matrix, identity))
+}
+
+// Det returns the determinant of the matrix in the last two axes. Its
+// derivatives of every order are right at singular matrices too.
+func Det(a Tensor) Tensor { return wrap(ir.Apply(ir.OpDet, squareMatrices("Det", a))) }
+
+// Cholesky returns the lower triangular L for which L·Lᵀ is (a + aᵀ)/2. It
+// panics unless that is positive definite.
+func Cholesky(a Tensor) Tensor { return wrap(ir.Apply(ir.OpCholesky, symmetric("Cholesky", a))) }
+
+// Eigh returns the ascending eigenvalues of (a + aᵀ)/2, and its orthonormal
+// eigenvectors as columns, each with its largest element positive. At a
+// repeated eigenvalue the derivatives of the vectors are not finite.
+func Eigh(a Tensor) (values, vectors Tensor) {
+	f := factors(ir.OpEigh, symmetric("Eigh", a))
+	return wrap(f(ir.OpEigenvalues)), wrap(f(ir.OpEigenvectors))
+}
+
+func factors(factorisation ir.Op, a ir.Value) func(ir.Op) ir.Value {
+	all := ir.Apply(factorisation, a)
+	return func(op ir.Op) ir.Value { return ir.Apply(op, a, all) }
+}
+
+// QR factorises an m×n matrix into q, with min(m, n) orthonormal columns, and
+// an upper triangular r whose diagonal is not negative. Its derivative panics
+// unless the first min(m, n) columns are independent.
+func QR(a Tensor) (q, r Tensor) {
+	matrix, m, n := realMatrices("QR", a)
+	last := a.Rank() - 1
+	f := factors(ir.OpQR, matrix.SliceAxis(last, 0, min(m, n), 1))
+	basis, upper := f(ir.OpQ), f(ir.OpR)
+	if m < n {
+		upper = ir.Concat(last, upper, basis.T().MatMul(matrix.SliceAxis(last, m, n-m, 1)))
+	}
+	return wrap(basis), wrap(upper)
+}
+
+// SVD factorises an m×n matrix into u·Diag(s)·vt, with min(m, n) descending
+// singular values. Where one is repeated or zero, the derivatives of the
+// vectors may not be finite.
+func SVD(a Tensor) (u, s, vt Tensor) {
+	matrix, m, n := realMatrices("SVD", a)
+	sides := []ir.Op{ir.OpLeftVectors, ir.OpRightVectors}
+	if m < n {
+		matrix = matrix.T()
+		slices.Reverse(sides)
+	}
+	f := factors(ir.OpSVD, matrix)
+	return wrap(f(sides[0])), wrap(f(ir.OpSingularValues)), wrap(f(sides[1]).T())
+}
