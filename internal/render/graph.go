@@ -2,19 +2,29 @@ package render
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/nabla-go/nabla/internal/diagram"
 	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/transform"
 )
 
 // Of a program of more than maxBoxes nodes, only the start and the end are drawn.
 const (
 	maxBoxes   = 80
-	firstBoxes = 24
+	firstBoxes = 12
 	lastBoxes  = 12
 )
+
+// programOf returns what an *autodiff.Program holds, and nil for any other value.
+func programOf(v reflect.Value) *ir.Program {
+	if under := reflect.TypeFor[*transform.Program](); v.CanConvert(under) {
+		return v.Convert(under).Interface().(*transform.Program).IR()
+	}
+	return nil
+}
 
 func programForms(p *ir.Program) map[string]any {
 	data := map[string]any{}

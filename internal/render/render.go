@@ -15,7 +15,6 @@ import (
 	"gonum.org/v1/plot"
 
 	"github.com/nabla-go/nabla/internal/frontend"
-	"github.com/nabla-go/nabla/internal/ir"
 )
 
 const (
@@ -68,9 +67,10 @@ func stockForms(v any) map[string]any {
 	if isTensor(reflect.TypeOf(v)) {
 		return tensorForms(numbersOf(reflect.ValueOf(v)))
 	}
+	if p := programOf(reflect.ValueOf(v)); p != nil {
+		return programForms(p)
+	}
 	switch v := v.(type) {
-	case *ir.Program:
-		return programForms(v)
 	case mat.Matrix:
 		if isGonumMatrix(v) {
 			return matrixForms(v)

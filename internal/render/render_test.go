@@ -8,6 +8,7 @@ import (
 	"image"
 	"image/png"
 	"math/rand/v2"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -15,8 +16,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 
+	"github.com/nabla-go/nabla/autodiff"
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/diagram"
 	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/tensor"
 )
 
 type handle ir.Handle
@@ -119,6 +123,18 @@ func TestAGraphFollowsItsProgram(t *testing.T) {
 	}
 	if want := "[x0[] sin[0] 2[] mul[1 2] y0[3]]"; fmt.Sprint(got) != want {
 		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
+func TestADerivativeIsDrawnWithItsOwnNodesSetApart(t *testing.T) {
+	p := autodiff.Trace(autodiff.Grad(tensor.Sin), tensor.Of(2.0))
+	if !strings.Contains(form(p, svgType), ">cos<") || !strings.HasPrefix(form(p, htmlType), "<img") || form(p, plainType) != p.String() {
+		t.Error(Value(p).Data)
+	}
+	for _, node := range graphOf(programOf(reflect.ValueOf(p))).Nodes {
+		if node.Title == "cos" && node.Style != diagram.Derived {
+			t.Error("cos is drawn as a node of the function")
+		}
 	}
 }
 
