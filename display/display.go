@@ -16,6 +16,7 @@ import (
 	"github.com/nabla-go/nabla/internal/render"
 )
 
+// shown keeps an Output from being shown again when it ends a cell.
 type shown = render.Shown
 
 // An Output is a place on the page where Show put a value.
@@ -26,7 +27,7 @@ type Output struct {
 
 // Show shows v now, as it would be shown at the end of a cell.
 func Show(v any) *Output {
-	out := &Output{id: rand.Text()}
+	out := &Output{shown{}, rand.Text()}
 	out.send(v, frontend.Frontend.Display)
 	return out
 }

@@ -41,7 +41,7 @@ func tensorForms(a *array.Array) map[string]any {
 		return map[string]any{}
 	}
 	var b strings.Builder
-	writeCaption(&b, a.Type.String())
+	writeCaption(&b, a.String())
 	rows, columns := 1, a.Shape[a.Rank()-1]
 	if a.Rank() > 1 {
 		rows = a.Shape[a.Rank()-2]

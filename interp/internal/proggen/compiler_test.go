@@ -33,6 +33,11 @@ func importsOf(code string) string {
 	return b.String()
 }
 
+// source puts a program's statements into a function.
+func source(p Program, function string) string {
+	return fmt.Sprintf("%s\nfunc %s() {\n%s\n}\n", strings.Join(p.Declarations, "\n"), function, strings.Join(p.Statements, "\n"))
+}
+
 // compiled returns what each program prints when the Go compiler builds it.
 // They are built as one, since linking takes longer than compiling.
 func compiled(t *testing.T, prelude string, programs []Program) []string {
@@ -48,7 +53,7 @@ func compiled(t *testing.T, prelude string, programs []Program) []string {
 	var calls strings.Builder
 	for i, p := range programs {
 		name := fmt.Sprint("program", i)
-		writeGo(name, fmt.Sprintf("%s\nfunc %s() {\n%s\n}\n", strings.Join(p.Declarations, "\n"), name, strings.Join(p.Statements, "\n")))
+		writeGo(name, source(p, name))
 		fmt.Fprintf(&calls, "%s()\nfmt.Print(%q)\n", name, boundary)
 	}
 	writeGo("main", fmt.Sprintf("%s\nfunc main() {\n%s}\n", prelude, &calls))

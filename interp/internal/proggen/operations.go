@@ -39,11 +39,9 @@ func (g *generator) operation(t *typ, depth int) string {
 
 // binary makes at most one operand a constant, and that one often untyped.
 func (g *generator) binary(t *typ, depth int, operators ...string) string {
-	a, b := g.varying(t, depth), ""
+	a, b := g.varying(t, depth), g.expression(t, depth)
 	if t.scalar() && g.oneIn(4) {
 		b = g.constant(t)
-	} else {
-		b = g.expression(t, depth)
 	}
 	if g.oneIn(2) {
 		a, b = b, a

@@ -97,7 +97,7 @@ func (g *generator) find(depth int, fits func(place) bool) (place, bool) {
 	return choose(g, found...), true
 }
 
-func (g *generator) mayAssign(p place) bool { return p.assignable && !(g.function.pure && p.foreign) }
+func (g *generator) mayAssign(p place) bool { return p.assignable && (!g.function.pure || !p.foreign) }
 
 // target finds a place that the current function may assign to.
 func (g *generator) target(fits func(*typ) bool) (place, bool) {

@@ -65,7 +65,7 @@ func load(group string) ([]*packages.Package, error) {
 		return nil, err
 	}
 	pkgs = slices.DeleteFunc(pkgs, func(p *packages.Package) bool {
-		return private.MatchString(p.PkgPath) || slices.Contains(leftOut, p.PkgPath) || len(p.GoFiles) == 0 // TEMP
+		return private.MatchString(p.PkgPath) || slices.Contains(leftOut, p.PkgPath)
 	})
 	if packages.PrintErrors(pkgs) > 0 {
 		return nil, errors.New("its packages do not compile")
