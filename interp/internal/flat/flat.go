@@ -16,6 +16,7 @@
 package flat
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"strings"
@@ -34,6 +35,8 @@ type Op func(*Frame)
 type Variable struct {
 	Type   reflect.Type
 	Offset uintptr
+	// Base is what Offset counts from, if not the function's own memory.
+	Base unsafe.Pointer
 }
 
 // A Line is a statement. With no Text it is host(), which does nothing if Op is nil too.
@@ -97,14 +100,14 @@ func (f Function) source() (string, map[string]reflect.Value) {
 	symbols := map[string]reflect.Value{}
 	names := map[reflect.Type]string{}
 	var b strings.Builder
-	b.WriteString(`package flat; import "h"; func host() {}; func F() {`)
+	b.WriteString(`package flat; import . "h"; func host() {}; func F() {`)
 	for i, v := range f.Variables {
 		name, ok := names[v.Type]
 		if !ok {
 			if name = v.Type.Name(); name == "" || v.Type.PkgPath() != "" {
 				symbol := fmt.Sprint("T", len(symbols))
 				symbols[symbol] = reflect.Zero(reflect.PointerTo(v.Type))
-				name = "h." + symbol
+				name = symbol // yaegi would give h.T a slot of its own
 			}
 			names[v.Type] = name
 		}
@@ -140,7 +143,7 @@ func (c *Code) FrameSize() int { return len(c.slots) * int(unsafe.Sizeof(reflect
 func (c *Code) Bind(f *Frame, memory unsafe.Pointer) {
 	f.data = make([]reflect.Value, len(c.slots))
 	for i, v := range c.variables {
-		f.data[i] = reflect.NewAt(v.Type, unsafe.Add(memory, v.Offset)).Elem()
+		f.data[i] = reflect.NewAt(v.Type, unsafe.Add(cmp.Or(v.Base, memory), v.Offset)).Elem()
 	}
 	for i := len(c.variables); i < len(c.slots); i++ {
 		// yaegi writes into these kinds. Other temporaries, which may be huge

@@ -34,7 +34,7 @@ func TestLoopWithHostOp(t *testing.T) {
 	memory := struct{ i, one, n, sum int }{one: 1, n: 5}
 	var variables []Variable
 	for field := range reflect.TypeOf(memory).Fields() {
-		variables = append(variables, Variable{field.Type, field.Offset})
+		variables = append(variables, Variable{Type: field.Type, Offset: field.Offset})
 	}
 	var seen []int
 	code, err := Compile(Function{variables, []Line{

@@ -3,6 +3,7 @@ package flat
 import (
 	"go/token"
 	"reflect"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -101,8 +102,15 @@ func (g *graph) prepare(lineOf map[unsafe.Pointer]int) {
 		}
 		n.gen = func(n *node) {
 			// On a back edge, yaegi has left a forwarding step here.
-			lineOf[identity(n.exec)] = index
+			before := identity(n.exec)
 			generate(n)
+			if text := g.lines[index].Text; n.exec == nil && strings.Contains(text, "return") {
+				// With no step here, a second edge to this node would forward to itself.
+				n.exec = func(*Frame) Step { return nil }
+			} else if identity(n.exec) == before {
+				panic("no step for " + text)
+			}
+			lineOf[before] = index
 			lineOf[identity(n.exec)] = index
 		}
 	}

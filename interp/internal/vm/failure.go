@@ -3,6 +3,7 @@ package vm
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 
 	"github.com/nabla-go/nabla/internal/host"
@@ -23,6 +24,11 @@ type Failure struct {
 	Kind, Message, Advice string
 	Stack                 []StackEntry // innermost first
 }
+
+func (f *Failure) Error() string { return f.Message }
+
+// Interruption returns the failure of a cell that the user stopped.
+func Interruption() *Failure { return &Failure{Kind: Interrupted, Message: "interrupted"} }
 
 // A StackEntry is a call in a cell's code. Count calls in a row were at that
 // site. An entry with no Site stands for Count calls that are left out.
@@ -96,9 +102,21 @@ type runtimeError string
 func (e runtimeError) Error() string { return string(e) }
 func (e runtimeError) RuntimeError() {}
 
-func adviceOf(err error) string {
+// AdviceOf returns what to do about err, or "".
+func AdviceOf(err error) string {
 	if misuse, ok := errors.AsType[host.Mistake](err); ok {
 		return misuse.Advice()
 	}
 	return ""
+}
+
+// Catch turns a panic while compiling into an error. It must be deferred.
+func Catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case host.Mistake:
+		*err = r
+	default:
+		*err = &mistake{fmt.Sprint("nabla cannot run this code: ", r, string(debug.Stack())), ""}
+	}
 }

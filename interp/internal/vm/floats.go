@@ -150,3 +150,15 @@ func (fr *Frame) plainFloat(v Var, operation, advice string) float64 {
 	}
 	return x
 }
+
+// CheckUnsafe precedes the conversion of a pointer to an unsafe.Pointer, through
+// which a traced value could be read as bits.
+func CheckUnsafe(pointer Var, target *Layout) Op {
+	return func(fr *Frame) {
+		if p := *ref[unsafe.Pointer](fr, pointer); p != nil {
+			eachTracer(target.Shape, p, func(x *float64) {
+				escaped(*x, fr.site(), "unsafe.Pointer", "bits have no derivative", customAdvice)
+			})
+		}
+	}
+}

@@ -47,6 +47,9 @@ func NewLayout(shape reflect.Type) *Layout {
 	return l
 }
 
+// Size is the number of bytes in a value.
+func (l *Layout) Size() uintptr { return l.size }
+
 // HasFloats reports whether a value may itself hold a traced float64.
 func (l *Layout) HasFloats() bool { return l.floats }
 

@@ -111,9 +111,9 @@ func (m *Machine) StopAll() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, r := range m.runs {
-		r.Stop(&Failure{Kind: Interrupted})
+		r.Stop(Interruption())
 	}
-	m.idle.Stop(&Failure{Kind: Interrupted})
+	m.idle.Stop(Interruption())
 	m.idle = newRun()
 }
 

@@ -81,7 +81,7 @@ func (fr *Frame) integer(v Var) int {
 // reserve ends the cell if there is no room for count values of the given size.
 func (t *Thread) reserve(count int, size uintptr) {
 	if err := memory.Reserve(count, int(size)); err != nil {
-		t.abort(OutOfMemory, err.Error(), adviceOf(err))
+		t.abort(OutOfMemory, err.Error(), AdviceOf(err))
 	}
 }
 
@@ -93,4 +93,20 @@ func New(result Var, l *Layout) Op {
 		*ref[unsafe.Pointer](fr, result) = p
 		fr.allocated(p, l.size)
 	}
+}
+
+// NewArray is New for an array, which may be too long for a type to describe.
+func NewArray(result Var, element *Layout, length int) Op {
+	sliceType := reflect.SliceOf(element.Shape)
+	return func(fr *Frame) {
+		fr.thread.reserve(length, element.size)
+		p := reflect.MakeSlice(sliceType, length, length).UnsafePointer()
+		*ref[unsafe.Pointer](fr, result) = p
+		fr.allocated(p, uintptr(length)*element.size)
+	}
+}
+
+// Address is &place.
+func Address(result Var, p *Place) Op {
+	return func(fr *Frame) { *ref[unsafe.Pointer](fr, result) = p.address(fr) }
 }

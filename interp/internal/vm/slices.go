@@ -165,20 +165,31 @@ func Append(result Var, element *Layout, x, more Var) Op {
 	}
 }
 
-// growthShare is the part of the memory limit that appending or concatenating
-// may reach. Each growth leaves an old copy behind, and an endless loop should
-// end before the machine starts to swap.
-const growthShare = 8
+// An endless loop that appends or concatenates should end within seconds, and
+// long before the machine swaps: each growth leaves an old copy behind.
+const (
+	maxGrowth     = 1 << 30    // bytes
+	growthShare   = 8          // of the memory limit, if that is less
+	maxAppendedTo = 50_000_000 // elements, a few at a time
+	fewElements   = 64
+	growthAdvice  = "Check that the loop ends. If it does, make the value with its full size at once."
+)
 
 func (t *Thread) reserveGrowth(what string, count int, size uintptr) {
-	if bytes := uint64(count) * uint64(size); bytes > 1<<20 && bytes > memory.Limit()/growthShare {
-		t.abort(OutOfMemory, fmt.Sprintf("%s has grown past %d MB, an eighth of the memory limit", what, memory.Limit()/growthShare>>20),
-			"Check that the loop ends. If it does, make the value with its full size at once.")
+	bytes := uint64(count) * uint64(size)
+	if bytes < 1<<20 {
+		return
+	}
+	if limit := min(maxGrowth, memory.Limit()/growthShare); bytes > limit {
+		t.abort(OutOfMemory, fmt.Sprintf("out of memory: %s has grown past the limit of %d MB", what, limit>>20), growthAdvice)
 	}
 	t.reserve(count, size)
 }
 
 func (e elements) grow(fr *Frame, s slice, extra int) slice {
+	if s.len > maxAppendedTo && extra < fewElements {
+		fr.thread.abort(OutOfMemory, fmt.Sprintf("out of memory: a slice has grown past the limit of %d million elements", maxAppendedTo/1_000_000), growthAdvice)
+	}
 	fr.thread.reserveGrowth("a slice", s.len+extra, e.size)
 	fr.read(e.Layout, s.data, s.len)
 	tracing := trace.Live()

@@ -1,0 +1,134 @@
+package interp
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/render"
+	"github.com/nabla-go/nabla/interp/internal/check"
+	"github.com/nabla-go/nabla/interp/internal/source"
+	"github.com/nabla-go/nabla/interp/internal/vm"
+)
+
+// An execution is one cell being run.
+type execution struct {
+	*Session
+	ctx      context.Context
+	out      frontend.Frontend
+	endInput func()
+
+	// These are set by the cell's goroutine, and read once that has ended.
+	result  *frontend.Bundle
+	failure *vm.Failure
+}
+
+func (e *execution) cell(name, text string) error {
+	syntax, err := e.sources.Parse(name, text)
+	if err := checkMagics(syntax.Magics); err != nil {
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	e.runMagics(syntax.Magics, true)
+	main, err := e.compile(syntax)
+	if err != nil {
+		return err
+	}
+	started := time.Now()
+	if err := e.run(main); err != nil {
+		return err
+	}
+	e.reportTime(syntax.Magics, time.Since(started))
+	e.runMagics(syntax.Magics, false)
+	return nil
+}
+
+func (e *execution) compile(syntax *source.Syntax) (_ *vm.Function, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	defer vm.Catch(&err)
+	cell, err := e.names.Check(syntax)
+	if err != nil {
+		return nil, err
+	}
+	if cell.Constant != "" {
+		e.result = plainText(cell.Constant)
+	}
+	return e.linker.Cell(cell, map[string]any{
+		check.ShowName:       e.show,
+		check.ShowOrFailName: func(values ...any) { e.show(e.withoutError(values)...) },
+		check.DropName:       func(...any) {},
+		check.DropOrFailName: func(values ...any) { e.withoutError(values) },
+		source.TimeitName:    e.timeit,
+	}), nil
+}
+
+// stopWait is how long a stopped cell has to end before it is left behind.
+const stopWait = 150 * time.Millisecond
+
+func (e *execution) run(main *vm.Function) error {
+	if e.ctx.Err() != nil {
+		return vm.Interruption()
+	}
+	run := e.machine.Start(main)
+	select {
+	case <-run.Finished():
+	case <-run.Stopping():
+	case <-e.ctx.Done():
+		run.Stop(vm.Interruption())
+	}
+	e.endInput()
+	e.machine.Finish()
+	select {
+	case <-run.Finished():
+	case <-time.After(stopWait):
+		failure := *run.Failure()
+		if name := run.Stuck(); name != "" {
+			failure.Advice = strings.TrimSpace(failure.Advice + "\n" + name +
+				" is compiled code, which cannot be stopped. It was left running in the background, and the rest of the cell will not run.")
+		}
+		return &failure
+	}
+	if failure := run.Failure(); failure != nil {
+		return failure
+	}
+	if e.failure != nil {
+		return e.failure
+	}
+	return nil
+}
+
+func (e *execution) show(values ...any) {
+	switch len(values) {
+	case 0:
+	case 1:
+		if b := render.Value(values[0]); b.Data != nil {
+			e.result = &b
+		}
+	default:
+		texts, separator := make([]string, len(values)), " "
+		for i, v := range values {
+			if texts[i] = render.Text(v); strings.Contains(texts[i], "\n") {
+				separator = "\n"
+			}
+		}
+		e.result = plainText(strings.Join(texts, separator))
+	}
+}
+
+// withoutError returns the values before the last, or fails the cell if the last is not nil.
+func (e *execution) withoutError(values []any) []any {
+	last := len(values) - 1
+	if err, ok := values[last].(error); ok {
+		e.failure = &vm.Failure{Kind: vm.Mistaken, Message: render.Text(err), Stack: []vm.StackEntry{{Site: e.machine.Site(), Count: 1}}}
+		return nil
+	}
+	return values[:last]
+}
+
+func plainText(text string) *frontend.Bundle {
+	return &frontend.Bundle{Data: map[string]any{"text/plain": text}}
+}

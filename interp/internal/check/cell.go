@@ -1,0 +1,202 @@
+package check
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"strconv"
+
+	"github.com/nabla-go/nabla/interp/internal/bundle"
+	"github.com/nabla-go/nabla/interp/internal/source"
+)
+
+// A Cell is a cell that checks.
+type Cell struct {
+	// Main is the statements as a function, and Unit has them as its first declaration.
+	Main *Definition
+	Unit *Unit
+	// Steps holds what the call ǁdefine(i) defines, by i.
+	Steps []Step
+	// Names holds the names of its imports, constants, types and functions.
+	Names []string
+	// Remethoded holds the earlier types whose method sets have changed.
+	Remethoded []*Definition
+	// Constant is the last value, if that is a constant too large for any type.
+	Constant string
+}
+
+// A Step is the variables of one declaration, which take their names when it has run.
+type Step struct {
+	Variables []*Definition
+	Zeroed    bool // they have no initial values
+}
+
+// A cellChecker checks a cell as three units: its declarations without their
+// bodies, its statements, and then the bodies, which may use the statements' variables.
+type cellChecker struct {
+	Cell
+	ns      *Namespace
+	syntax  *source.Syntax
+	errors  source.Errors
+	units   []*Unit
+	leading []*ast.ValueSpec // the var declarations before any other statement
+	// variables holds the cell's variables so far, which the namespace gets only as they run.
+	variables map[string]*Definition
+	functions []*Definition
+	inits     []*ast.FuncDecl
+	declared  map[string]*ast.Ident
+	// replacedMethods holds the earlier definitions of the cell's methods.
+	replacedMethods []*Definition
+	// probing makes it go on after errors.
+	probing bool
+}
+
+// Check checks a cell. If there is no error, which is a source.Errors, all that
+// it declares is now defined, but for its variables.
+func (ns *Namespace) Check(syntax *source.Syntax) (*Cell, error) {
+	c := &cellChecker{ns: ns, syntax: syntax}
+	defer ns.rollBack()
+	if c.run(); len(c.errors) > 0 {
+		return nil, c.errors
+	}
+	ns.undo = nil
+	if len(c.Remethoded) > 0 {
+		ns.MethodChanges++
+	}
+	return &c.Cell, nil
+}
+
+// Probe checks a cell that may be unfinished, and calls look with its units
+// while its definitions are in force. It changes nothing.
+func (ns *Namespace) Probe(syntax *source.Syntax, look func([]*Unit)) {
+	c := &cellChecker{ns: ns, syntax: syntax, probing: true}
+	defer ns.rollBack()
+	c.run()
+	for _, v := range c.variables {
+		c.setName(v)
+	}
+	look(c.units)
+}
+
+func (c *cellChecker) run() {
+	c.variables = map[string]*Definition{}
+	for _, phase := range []func(){c.imports, c.declarations, c.statements, c.bodies} {
+		if phase(); len(c.errors) > 0 && !c.probing {
+			return
+		}
+	}
+	c.orderInitialisation()
+}
+
+func (c *cellChecker) fail(at ast.Node, message, advice string) {
+	c.errors = append(c.errors, source.Error{Pos: at.Pos(), Message: message, Advice: advice})
+}
+
+func (c *cellChecker) lookup(name string) *Definition {
+	if v := c.variables[name]; v != nil {
+		return v
+	}
+	return c.ns.Lookup(name)
+}
+
+// checkUnit checks decls, again and again while there are tensor operators to rewrite.
+func (c *cellChecker) checkUnit(decls []ast.Decl, withBodies bool) *Unit {
+	for {
+		u := c.ns.newUnit(c.lookup, withBodies)
+		u.check(decls)
+		if len(u.errors) == 0 || !u.rewriteOperators() {
+			return u
+		}
+	}
+}
+
+// accept takes over a unit's errors.
+func (c *cellChecker) accept(u *Unit) {
+	u.refuseUnsupported()
+	c.units, c.errors = append(c.units, u), append(c.errors, u.advised()...)
+}
+
+func (c *cellChecker) imports() {
+	owner := types.NewPackage("main", "main")
+	for _, spec := range c.syntax.Imports {
+		path, _ := strconv.Unquote(spec.Path.Value)
+		if !bundle.Has(path) {
+			c.fail(spec.Path, "package "+path+" is not bundled with nabla",
+				"Cells can use the standard library, nabla's own packages, gonum and gonum/plot. Paste other code into a cell.")
+			continue
+		}
+		pkg, err := bundle.Import(path)
+		if err != nil {
+			c.fail(spec.Path, err.Error(), "")
+			continue
+		}
+		name := pkg.Name()
+		if spec.Name != nil {
+			name = spec.Name.Name
+		}
+		switch name {
+		case "_":
+		case ".":
+			for _, member := range pkg.Scope().Names() {
+				if token.IsExported(member) {
+					c.defineImport(pkg.Scope().Lookup(member))
+				}
+			}
+		default:
+			c.defineImport(types.NewPkgName(spec.Pos(), owner, name, pkg))
+		}
+	}
+}
+
+// defineImport keeps the old definition if it is the same, so that types that use it stay the same.
+func (c *cellChecker) defineImport(obj types.Object) {
+	d := &Definition{Name: obj.Name(), Object: obj}
+	if old := c.ns.Lookup(d.Name); old == nil || !sameMeaning(d.Name, old, d) {
+		c.setName(d)
+	}
+}
+
+func (c *cellChecker) setName(d *Definition) {
+	set(c.ns, c.ns.names, d.Name, d)
+	c.Names = append(c.Names, d.Name)
+}
+
+// sameMeaning reports whether two definitions of a name, either of which may be nil, agree.
+func sameMeaning(name string, a, b *Definition) bool {
+	meaning := func(d *Definition) any {
+		if d == nil {
+			path, _ := bundle.Default(name)
+			return path
+		}
+		if imported, ok := d.Object.(*types.PkgName); ok {
+			return imported.Imported().Path()
+		}
+		return d.Object
+	}
+	return meaning(a) == meaning(b)
+}
+
+// bodies checks the bodies of the cell's functions and methods.
+func (c *cellChecker) bodies() {
+	if len(c.functions) == 0 {
+		return
+	}
+	var decls []ast.Decl
+	for _, f := range c.functions {
+		decls = append(decls, renamed(f.decl))
+	}
+	u := c.checkUnit(decls, true)
+	c.accept(u)
+	for i, f := range c.functions {
+		f.Uses = u.Uses(decls[i])
+	}
+}
+
+func localTypeSpecs(file *ast.File) (specs []*ast.TypeSpec) {
+	for n := range ast.Preorder(file) {
+		if spec, ok := n.(*ast.TypeSpec); ok {
+			specs = append(specs, spec)
+		}
+	}
+	return specs
+}

@@ -1,0 +1,140 @@
+package lower
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// The language leaves open whether the x of f(x, g()) is read before g runs.
+// SSA reads it first, and the compiler last, as it does every variable, field
+// and element of a statement. Cells follow the compiler.
+
+// inCompilerOrder returns a block's instructions, with reads put off past the
+// calls in the same statement that do not need them.
+func (l *lowerer) inCompilerOrder(b *ssa.BasicBlock) []ssa.Instruction {
+	if !l.sited || !slices.ContainsFunc(b.Instrs, isCall) {
+		return b.Instrs
+	}
+	var ordered, held []ssa.Instruction
+	readAt := readPositions(b)
+	for _, instr := range b.Instrs {
+		_, isValue := instr.(ssa.Value)
+		switch {
+		case canWait(instr):
+			held = append(held, instr)
+			continue
+		case isValue:
+			due := l.due(held, instr, readAt)
+			for _, h := range held {
+				if due[h] {
+					ordered = append(ordered, h)
+				}
+			}
+			held = slices.DeleteFunc(held, func(h ssa.Instruction) bool { return due[h] })
+		case !isDebug(instr):
+			ordered, held = append(ordered, held...), held[:0]
+		}
+		ordered = append(ordered, instr)
+	}
+	return ordered
+}
+
+func isCall(instr ssa.Instruction) bool {
+	_, ok := instr.(*ssa.Call)
+	return ok
+}
+
+func canWait(instr ssa.Instruction) bool {
+	switch i := instr.(type) {
+	case *ssa.FieldAddr, *ssa.IndexAddr, *ssa.Field, *ssa.Index, *ssa.Lookup, *ssa.Extract, *ssa.ChangeType,
+		*ssa.MakeInterface, *ssa.ChangeInterface:
+		return true
+	case *ssa.UnOp:
+		return i.Op != token.ARROW
+	case *ssa.BinOp:
+		return !isString(i.Type())
+	case *ssa.Convert:
+		return !isString(i.Type()) && !isString(i.X.Type())
+	}
+	return false
+}
+
+// readPositions finds where a variable is read, which only debug information tells.
+func readPositions(b *ssa.BasicBlock) map[ssa.Instruction]token.Pos {
+	positions := map[ssa.Instruction]token.Pos{}
+	for i, instr := range b.Instrs[1:] {
+		if ref, ok := instr.(*ssa.DebugRef); ok && any(ref.X) == any(b.Instrs[i]) {
+			positions[b.Instrs[i]] = ref.Pos()
+		}
+	}
+	return positions
+}
+
+// due returns the held instructions that must run before next: those of
+// earlier statements, and those that it needs.
+func (l *lowerer) due(held []ssa.Instruction, next ssa.Instruction, readAt map[ssa.Instruction]token.Pos) map[ssa.Instruction]bool {
+	due := map[ssa.Instruction]bool{}
+	need := func(instr ssa.Instruction) {
+		for _, operand := range instr.Operands(nil) {
+			if producer, ok := (*operand).(ssa.Instruction); ok {
+				due[producer] = true
+			}
+		}
+	}
+	need(next)
+	statement, earlier := l.statementAt(next.Pos()), false
+	for _, h := range slices.Backward(held) {
+		if pos := max(h.Pos(), readAt[h]); statement == nil || pos.IsValid() && l.statementAt(pos) != statement {
+			earlier = true
+		} else if load, ok := h.(*ssa.UnOp); ok && !pos.IsValid() && load.Op == token.MUL {
+			earlier = true
+		}
+		if due[h] = due[h] || earlier; due[h] {
+			need(h)
+		}
+	}
+	return due
+}
+
+// statementAt returns the innermost statement around pos, or nil.
+func (l *lowerer) statementAt(pos token.Pos) ast.Node {
+	if l.statements == nil {
+		l.statements = map[token.Pos]ast.Node{}
+		var around []ast.Node
+		ast.PreorderStack(l.fn.Syntax(), nil, func(n ast.Node, stack []ast.Node) bool {
+			around = around[:len(stack)]
+			switch n.(type) {
+			case ast.Stmt, *ast.ValueSpec, *ast.FuncDecl, *ast.FuncLit:
+				around = append(around, n)
+			default:
+				around = append(around, around[len(around)-1])
+			}
+			l.statements[ownPosition(n)] = around[len(around)-1]
+			return true
+		})
+		delete(l.statements, token.NoPos)
+	}
+	return l.statements[pos]
+}
+
+// ownPosition returns the position that SSA gives the instruction for n.
+func ownPosition(n ast.Node) token.Pos {
+	switch n := n.(type) {
+	case *ast.CallExpr:
+		return n.Lparen
+	case *ast.BinaryExpr:
+		return n.OpPos
+	case *ast.IndexExpr:
+		return n.Lbrack
+	case *ast.SliceExpr:
+		return n.Lbrack
+	case *ast.TypeAssertExpr:
+		return n.Lparen
+	case *ast.CompositeLit:
+		return n.Lbrace
+	}
+	return n.Pos()
+}

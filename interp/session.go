@@ -1,0 +1,116 @@
+// Package interp runs notebook cells of Go, in which plain float64 code can be
+// differentiated. It is the evaluator behind the nabla command.
+package interp
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/interp/internal/assist"
+	"github.com/nabla-go/nabla/interp/internal/bundle"
+	"github.com/nabla-go/nabla/interp/internal/check"
+	"github.com/nabla-go/nabla/interp/internal/link"
+	"github.com/nabla-go/nabla/interp/internal/source"
+	"github.com/nabla-go/nabla/interp/internal/stdio"
+	"github.com/nabla-go/nabla/interp/internal/vm"
+)
+
+// A Session is the state of one notebook.
+type Session struct {
+	// mu guards the namespace, the linker and the bundle. It is not held while cell code runs.
+	mu      sync.Mutex
+	sources *source.Set
+	names   *check.Namespace
+	linker  *link.Linker
+	machine *vm.Machine
+	streams *stdio.Streams
+	closed  chan struct{}
+}
+
+// New returns an empty session. It takes over os.Stdout, os.Stderr and the
+// standard logger until it is closed, so a process has one at a time.
+func New() *Session {
+	s := &Session{sources: &source.Set{Files: bundle.Files}, streams: stdio.Capture(), closed: make(chan struct{})}
+	s.names = check.NewNamespace(s.sources)
+	s.machine = vm.NewMachine(environment{s})
+	s.linker = link.New(&s.mu, s.names, s.machine)
+	host.Current = s.machine
+	go s.machine.WatchMemory(s.closed)
+	return s
+}
+
+// Close stops the cells' goroutines, and gives the process its streams back.
+func (s *Session) Close() {
+	close(s.closed)
+	s.machine.StopAll()
+	s.streams.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.linker.Close()
+}
+
+// Execute runs a cell, and returns its last value if it has one. Ending ctx
+// interrupts it. All that the cell wrote has reached out when Execute returns.
+func (s *Session) Execute(ctx context.Context, cell frontend.Cell, out frontend.Frontend) (*frontend.Bundle, error) {
+	if len(cell.Source) > source.MaxCell {
+		return nil, s.report(vm.NewMistake(fmt.Sprintf("the cell has more than %d MB, which is the limit", source.MaxCell>>20), "Read large data from a file."))
+	}
+	// Input ends only once the run is stopped, or the cell would go on without it.
+	inputs, endInput := context.WithCancel(context.WithoutCancel(ctx))
+	defer endInput()
+	out, err := s.streams.Attach(inputs, out)
+	if err != nil {
+		return nil, s.report(err)
+	}
+	frontend.SetCurrent(out)
+	defer s.streams.Flush()
+
+	e := &execution{Session: s, ctx: ctx, out: out, endInput: endInput}
+	if err := e.cell(fmt.Sprintf("In[%d]", cell.Count), cell.Source); err != nil {
+		return nil, s.report(err)
+	}
+	return e.result, nil
+}
+
+// Complete returns the ways to finish the name that ends at a byte offset.
+func (s *Session) Complete(src string, offset int) frontend.Completion {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return assist.Complete(s.names, src, offset, magicNames())
+}
+
+// Inspect describes the name at a byte offset, or the function whose call that is in.
+func (s *Session) Inspect(src string, offset int) (string, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return assist.Inspect(s.names, src, offset)
+}
+
+// IsComplete tells a console whether to run src, or else how to indent its next line.
+func (s *Session) IsComplete(src string) (_ frontend.Completeness, indent string) {
+	return assist.IsComplete(s.sources, src)
+}
+
+// An environment is a session as its machine sees it.
+type environment struct{ *Session }
+
+func (e environment) Describe(at host.Site) string {
+	if p, ok := e.locate(at); ok {
+		return p.String()
+	}
+	return "an unknown place"
+}
+
+func (e environment) Warn(at host.Site, message string) {
+	e.tell(e.excerpt(at, "warning: "+message))
+}
+
+func (e environment) Report(f *vm.Failure) {
+	e.tell(append([]string{"A goroutine failed after its cell had ended:"}, e.report(f).Lines...))
+}
+
+func (e environment) Stdin() io.Reader { return e.streams }
