@@ -192,7 +192,7 @@ func (c *cellChecker) bodies() {
 	}
 }
 
-func localTypeSpecs(file *ast.File) (specs []*ast.TypeSpec) {
+func typeSpecs(file *ast.File) (specs []*ast.TypeSpec) {
 	for n := range ast.Preorder(file) {
 		if spec, ok := n.(*ast.TypeSpec); ok {
 			specs = append(specs, spec)

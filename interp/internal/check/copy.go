@@ -124,6 +124,9 @@ func (c *copier) tuple(t *types.Tuple) *types.Tuple {
 }
 
 func (c *copier) iface(t *types.Interface) types.Type {
+	if t == types.Universe.Lookup("comparable").Type().Underlying() {
+		return t
+	}
 	var methods []*types.Func
 	for m := range t.ExplicitMethods() {
 		methods = append(methods, types.NewFunc(m.Pos(), c.owner(m), m.Name(), c.signature(m.Signature(), false)))
@@ -205,7 +208,10 @@ func (c *copier) declare(d *Definition, old *types.Named) *types.Named {
 	case c.unit.lookup(name) != d && c.unit.ns.Lookup(name) != d:
 		name = fmt.Sprintf("%s (as %s defined it)", name, c.unit.ns.Sources.CellOf(pos))
 	}
-	return types.NewNamed(types.NewTypeName(pos, pkg, name, nil), nil, nil)
+	obj := types.NewTypeName(pos, pkg, name, nil)
+	// The checker expects a scope around each type, whether or not code can name it.
+	types.NewScope(c.unit.Package.Scope(), token.NoPos, token.NoPos, "").Insert(obj)
+	return types.NewNamed(obj, nil, nil)
 }
 
 // declareInSyntax has the checker declare the type, or it would take no methods on it.

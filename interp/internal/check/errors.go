@@ -63,6 +63,13 @@ func (u *Unit) isTimed(e types.Error) bool {
 
 // refuseUnsupported reports each use of a bundled function or variable that cannot run in a cell.
 func (u *Unit) refuseUnsupported() {
+	for e, value := range u.Info.Types {
+		if c, ok := e.(*ast.CallExpr); ok && value.Value == nil {
+			if x, ok := c.Fun.(*ast.SelectorExpr); ok && u.Info.Uses[x.Sel] == types.Unsafe.Scope().Lookup("Offsetof") {
+				u.errors = append(u.errors, source.Error{Pos: c.Pos(), Message: "unsafe.Offsetof is not supported in a cell where it depends on a type parameter"})
+			}
+		}
+	}
 	u.eachUse(u.File, func(id *ast.Ident, obj types.Object) {
 		if obj.Pkg() == nil || IsOurs(obj) || obj.Pkg().Scope().Lookup(obj.Name()) != obj || HasSource(obj) {
 			return
@@ -78,8 +85,10 @@ func (u *Unit) refuseUnsupported() {
 const needsCompiledFrames = "interpreted functions have no program counters"
 
 var refusals = map[string]string{
-	"runtime.Caller":  needsCompiledFrames,
-	"runtime.Callers": needsCompiledFrames,
+	"runtime.Caller":     needsCompiledFrames,
+	"runtime.Callers":    needsCompiledFrames,
+	"runtime.Breakpoint": "it would end the kernel",
+	"syscall.Exec":       "it would end the kernel",
 }
 
 func unsupported(obj types.Object) string {
@@ -129,7 +138,7 @@ func (u *Unit) advice(message string) string {
 	case strings.Contains(message, " defined it)"):
 		return "That type has been redefined. Run the cells that use it again."
 	case strings.Contains(message, "non-boolean condition") && u.mentionsTensors():
-		return "A comparison of tensors is a tensor. Use tensor.Where, or compare t.Float64()."
+		return "A comparison of tensors is a tensor. Use tensor.Where, or (cond).Bool() for one element."
 	case undefined && !strings.Contains(name, "."):
 		if path, ok := bundle.Default(name); ok {
 			return fmt.Sprintf("If you mean the package %s, name one of its members.", path)

@@ -20,7 +20,7 @@ func (u *Unit) SetContext(instance string) {
 	var b strings.Builder
 	b.WriteString(instance)
 	// A constant that was redefined may have changed the length of an array.
-	for _, spec := range localTypeSpecs(u.File) {
+	for _, spec := range typeSpecs(u.File) {
 		needs, _ := u.Needs(spec)
 		for _, d := range needs {
 			fmt.Fprint(&b, " ", d.Object.Pos())

@@ -72,6 +72,12 @@ func (u *Unit) check(decls []ast.Decl) {
 			u.copier.expectMethods(u.lookup(name.Name))
 		}
 	}
+	for _, spec := range typeSpecs(u.File) {
+		// Of a bare name here, the checker would look for the declaration.
+		if id, ok := spec.Type.(*ast.Ident); ok && declared[id.Name] == nil {
+			spec.Type = &ast.ParenExpr{Lparen: id.Pos(), X: id, Rparen: id.End() - 1}
+		}
+	}
 	for name, qualifies := range mentions(u.File) {
 		if declared[name] == nil && u.Package.Scope().Lookup(name) == nil {
 			u.bind(name, qualifies)

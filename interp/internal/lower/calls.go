@@ -38,6 +38,9 @@ func (l *lowerer) call(c *ssa.Call) {
 func (l *lowerer) delayed(statement ssa.CallInstruction) *vm.Delayed {
 	common := statement.Common()
 	l.at(common.Pos())
+	if common.IsInvoke() {
+		l.op(vm.CheckNotNil(l.value(common.Value)))
+	}
 	d := &vm.Delayed{Function: Name(l.fn), Site: l.site, Releases: releases(common)}
 	var memory vm.Block
 	operand := func(v ssa.Value) vm.Var {

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"fmt"
+	"go/ast"
 	"go/token"
 	"go/types"
 	"reflect"
@@ -207,8 +208,8 @@ func usedAtOnce(pointer ssa.Value, following []ssa.Instruction) bool {
 }
 
 func (l *lowerer) load(result ssa.Value, p *place) {
-	if p.fixed && len(users(result)) == 0 {
-		return // the array of a range that takes no elements
+	if len(users(result)) == 0 && (p.fixed || l.onlyCounted(result.(*ssa.UnOp))) {
+		return
 	}
 	if p.Kind != vm.InFrame {
 		l.line(vm.Line{Op: vm.Reading(&p.Place, l.Layout(p.typ)), Observed: true})
@@ -216,7 +217,26 @@ func (l *lowerer) load(result ssa.Value, p *place) {
 	l.use(p, "%s = %s", l.value(result), l.placeText(p))
 }
 
+// onlyCounted reports whether a load is the *p of a range that needs only the array's length.
+func (l *lowerer) onlyCounted(load *ssa.UnOp) bool {
+	_, isArray := load.Type().Underlying().(*types.Array)
+	if _, fromCall := load.X.(*ssa.Call); !isArray || fromCall || !l.sited {
+		return false
+	}
+	_, inRange := l.statementAt(load.Pos()).(*ast.RangeStmt)
+	return inRange
+}
+
+// isBlank reports whether a pointer leads into a field named _, which stays zero.
+func isBlank(pointer ssa.Value) bool {
+	f, ok := pointer.(*ssa.FieldAddr)
+	return ok && (elementOf(f.X.Type()).Underlying().(*types.Struct).Field(f.Field).Name() == "_" || isBlank(f.X))
+}
+
 func (l *lowerer) store(s *ssa.Store) {
+	if isBlank(s.Addr) {
+		return
+	}
 	p, v := l.place(s.Addr), l.value(s.Val)
 	if p.Kind != vm.InFrame {
 		l.line(vm.Line{Op: vm.Writing(&p.Place, v.Layout), Observed: true})

@@ -144,6 +144,8 @@ func (l *lowerer) constant(c *ssa.Const) vm.Var {
 	}
 	v := reflect.New(layout.Shape).Elem()
 	switch kind := v.Kind(); {
+	case kind == reflect.UnsafePointer:
+		return l.shared(layout, uintptr(c.Uint64()))
 	case kind == reflect.Bool:
 		v.SetBool(constant.BoolVal(c.Value))
 	case kind == reflect.String && c.Value.Kind() != constant.String:

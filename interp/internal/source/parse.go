@@ -51,6 +51,9 @@ func (s *Set) Parse(name, text string) (*Syntax, error) {
 		syntax.Main = file.Decls[0].(*ast.FuncDecl)
 	}
 
+	for _, decl := range append(slices.Clip(syntax.Decls), syntax.Main) {
+		keepRangeDefers(decl)
+	}
 	for i, m := range magics {
 		magics[i].Pos = syntax.Positions(m.start)[1]
 	}

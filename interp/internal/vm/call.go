@@ -246,6 +246,15 @@ var nowhere *int
 // panicNil panics as a nil dereference does.
 func panicNil() { *nowhere = 0 }
 
+// CheckNotNil panics if an interface value is nil.
+func CheckNotNil(v Var) Op {
+	return func(fr *Frame) {
+		if ref[iface](fr, v).tab == nil {
+			panicNil()
+		}
+	}
+}
+
 // CheckReceiver panics if a value method is called through a nil pointer.
 func CheckReceiver(pointer Var, typeName, method string) Op {
 	return func(fr *Frame) {

@@ -29,6 +29,7 @@ func MakeChannel(c Channel, size Var) Op {
 		if n < 0 {
 			panic(runtimeError("makechan: size out of range"))
 		}
+		checkAddressable(n, c.element.size, "makechan: size out of range")
 		fr.thread.reserve(n, c.element.size)
 		*ref[unsafe.Pointer](fr, c.Var) = reflect.MakeChan(c.typ, n).UnsafePointer()
 	}

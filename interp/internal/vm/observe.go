@@ -31,8 +31,8 @@ func (m *Machine) Observe(selects bool, run func()) host.Observation {
 	o := &observer{selects: selects, maps: map[unsafe.Pointer]mapSnapshot{}, functions: map[*Function]*Body{}}
 	m.onThread(func(t *Thread) {
 		o.thread, o.outer, t.observer = t, t.observer, o
+		defer func() { t.observer = o.outer }()
 		run()
-		t.observer = o.outer
 	})
 	o.owned, o.seen, o.outer = nil, nil, nil
 	return &observation{m, o}

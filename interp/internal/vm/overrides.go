@@ -27,9 +27,9 @@ func overrideOf(pkgPath, name string, fn reflect.Value) override {
 		return nil
 	}
 	switch name {
-	case "os.Exit":
+	case "os.Exit", "syscall.Exit":
 		return func(t *Thread, args []reflect.Value) []reflect.Value {
-			t.abort(Exited, fmt.Sprintf("os.Exit(%d) ended the cell", args[0].Int()), "")
+			t.abort(Exited, fmt.Sprintf("%s(%d) ended the cell", name, args[0].Int()), "")
 			return nil
 		}
 	case "time.Sleep":
@@ -192,9 +192,9 @@ func sortFloats(t *Thread, args []reflect.Value) []reflect.Value {
 		sort.Float64s(xs)
 		return nil
 	}
-	at := t.top.site()
+	at, isNaN := t.top.site(), trace.Rule("IsNaN").(func(trace.Site, float64) bool)
 	sort.Slice(xs, func(i, j int) bool {
-		return trace.Compare(at, token.LSS, xs[i], xs[j]) || math.IsNaN(trace.Number(xs[i])) && !math.IsNaN(trace.Number(xs[j]))
+		return trace.Compare(at, token.LSS, xs[i], xs[j]) || isNaN(at, xs[i]) && !isNaN(at, xs[j])
 	})
 	return nil
 }
@@ -208,8 +208,12 @@ func Print(args []Var, newline bool) Op {
 			switch v := fr.value(arg, arg.Shape); v.Kind() {
 			case reflect.Float64:
 				words[i] = fmt.Sprint(trace.Number(v.Float()))
-			case reflect.Struct, reflect.Slice, reflect.UnsafePointer:
-				words[i] = fmt.Sprint(*ref[unsafe.Pointer](fr, arg))
+			case reflect.Slice:
+				words[i] = fmt.Sprintf("[%d/%d]%#x", v.Len(), v.Cap(), v.Pointer())
+			case reflect.Struct, reflect.UnsafePointer:
+				if words[i] = fmt.Sprintf("%#x", *ref[uintptr](fr, arg)); arg.size > unsafe.Sizeof(uintptr(0)) {
+					words[i] = fmt.Sprintf("(%s,%#x)", words[i], uintptr(ref[iface](fr, arg).data))
+				}
 			default:
 				words[i] = fmt.Sprint(v)
 			}

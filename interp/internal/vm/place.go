@@ -85,6 +85,20 @@ func (t *Thread) reserve(count int, size uintptr) {
 	}
 }
 
+// maxAllocation is the size past which Go itself panics, and does not run out of memory.
+const maxAllocation = 1 << 48
+
+// An unaddressable is Go's panic for such a size.
+type unaddressable struct{ runtimeError }
+
+func (unaddressable) Advice() string { return "That is more memory than any machine has." }
+
+func checkAddressable(count int, size uintptr, message string) {
+	if float64(count)*float64(size) > maxAllocation {
+		panic(unaddressable{runtimeError(message)})
+	}
+}
+
 // New allocates a zero value on the heap.
 func New(result Var, l *Layout) Op {
 	return func(fr *Frame) {
@@ -99,6 +113,7 @@ func New(result Var, l *Layout) Op {
 func NewArray(result Var, element *Layout, length int) Op {
 	sliceType := reflect.SliceOf(element.Shape)
 	return func(fr *Frame) {
+		checkAddressable(length, element.size, "runtime error: makeslice: len out of range")
 		fr.thread.reserve(length, element.size)
 		p := reflect.MakeSlice(sliceType, length, length).UnsafePointer()
 		*ref[unsafe.Pointer](fr, result) = p

@@ -34,6 +34,8 @@ func MakeSlice(result Var, element *Layout, length, capacity Var) Op {
 		} else if c < n {
 			panic(runtimeError("runtime error: makeslice: cap out of range"))
 		}
+		checkAddressable(n, element.size, "runtime error: makeslice: len out of range")
+		checkAddressable(c, element.size, "runtime error: makeslice: cap out of range")
 		fr.thread.reserve(c, element.size)
 		data := reflect.MakeSlice(sliceType, n, c).UnsafePointer()
 		*ref[slice](fr, result) = slice{data, n, c}
@@ -187,7 +189,7 @@ func (t *Thread) reserveGrowth(what string, count int, size uintptr) {
 }
 
 func (e elements) grow(fr *Frame, s slice, extra int) slice {
-	if s.len > maxAppendedTo && extra < fewElements {
+	if s.len > maxAppendedTo && extra < fewElements && e.size > 0 {
 		fr.thread.abort(OutOfMemory, fmt.Sprintf("out of memory: a slice has grown past the limit of %d million elements", maxAppendedTo/1_000_000), growthAdvice)
 	}
 	fr.thread.reserveGrowth("a slice", s.len+extra, e.size)

@@ -77,8 +77,11 @@ func Throw(v Var) Op {
 func Recover(result Var) Op {
 	return func(fr *Frame) {
 		*ref[any](fr, result) = nil
-		if fr.delayed != nil {
-			fr = fr.caller // defer recover()
+		if fr.delayed != nil { // defer recover()
+			if fr.unwinding != nil && !fr.unwinding.recovered {
+				return
+			}
+			fr = fr.caller
 		}
 		for fr != nil && !fr.fromCompiled && fr.caller != nil {
 			if fr = fr.caller; fr.delayed != nil || !fr.variant.body.Wrapper {
