@@ -68,6 +68,17 @@ func (l *lowerer) ret(r *ssa.Return) {
 	l.text("return")
 }
 
+// throw returns a panic, which may be one of SSA's own checks on an iterator.
+func (l *lowerer) throw(p *ssa.Panic) vm.Op {
+	switch b := p.Block(); b.Comment {
+	case "yield-invalid":
+		return vm.YieldedTooLate(l.value(last(b.Preds[0]).(*ssa.If).Cond.(*ssa.BinOp).X))
+	case "rangefunc.resume.busy":
+		return vm.SwallowedPanic
+	}
+	return vm.Throw(l.value(p.X))
+}
+
 // decidesBranch reports whether b is a comparison that only its block's if uses, and lowers.
 func (l *lowerer) decidesBranch(b *ssa.BinOp) bool {
 	used := users(b)

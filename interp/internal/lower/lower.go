@@ -174,7 +174,7 @@ func (l *lowerer) instruction(instr ssa.Instruction, following []ssa.Instruction
 	case *ssa.Return:
 		l.ret(i)
 	case *ssa.Panic:
-		l.op(vm.Throw(l.value(i.X)))
+		l.op(l.throw(i))
 		l.text("return")
 	default:
 		l.op(l.hostOp(instr))
