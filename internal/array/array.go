@@ -38,7 +38,7 @@ func (t Type) String() string {
 	if t.Rank() == 0 {
 		return t.DType.String()
 	}
-	return fmt.Sprint(t.DType, t.Shape)
+	return t.DType.String() + fmt.Sprint(t.Shape)
 }
 
 // Count returns the number of elements in a shape, or math.MaxInt if that overflows.

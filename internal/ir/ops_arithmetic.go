@@ -72,12 +72,13 @@ func defineArithmetic() {
 				out[i] = a[i] / b[i]
 			}
 		}),
-		// (da - y·db)/b never squares b, which could overflow.
+		// da/b - y·(db/b) never squares b, which could overflow, in either mode.
 		JVP: func(u *Use, dx []Value) Value {
-			if !dx[1].Present() {
-				return dx[0].Div(u.X[1])
+			dy := u.replacing(0, dx[0])
+			if dx[1].Present() {
+				dy = minus(dy, u.Y.Mul(dx[1].Div(u.X[1])))
 			}
-			return minus(dx[0], u.Y.Mul(dx[1])).Div(u.X[1])
+			return dy
 		},
 		Transpose: func(u *Use, _ int, ct Value) Value { return ct.Div(u.X[1].Conj()) },
 	}

@@ -1,0 +1,86 @@
+package autodiff_test
+
+import (
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/nabla-go/nabla/autodiff"
+	"github.com/nabla-go/nabla/tensor"
+)
+
+// recurrence returns a function that records about the given number of scalar operations.
+func recurrence(operations int) func(T) T {
+	return func(x T) T {
+		y := x
+		for range operations / 4 {
+			y = add(mul(tensor.Sin(y), x), mul(y, x))
+		}
+		return y
+	}
+}
+
+func timed(f func()) time.Duration {
+	start := time.Now()
+	f()
+	return time.Since(start)
+}
+
+// BenchmarkGradientCost reports the time of a gradient over that of its function. The target is at most 4.
+func BenchmarkGradientCost(b *testing.B) {
+	g := tensor.Rand(1)
+	data, last := g.Normal(256, 256), g.Normal(256, 10)
+	rosenbrock := func(x T) T {
+		head, tail := x.Slice(0, 0, x.Size()-1), x.Slice(0, 1, x.Size())
+		return add(mul(100, sub(tail, mul(head, head)).SumSquares()), sub(1, head).SumSquares())
+	}
+	for _, c := range []struct {
+		name    string
+		f       func(T) T
+		x       T
+		compile bool
+	}{
+		{"network", func(w T) T { return tensor.Tanh(data.MatMul(w)).MatMul(last).SumSquares() }, div(g.Normal(256, 256), 16), false},
+		{"logsumexp", func(x T) T { return tensor.LogSumExp(x) }, g.Normal(1e6), false},
+		{"rosenbrock", rosenbrock, g.Normal(1e6), false},
+		{"solve", func(a T) T { return tensor.Solve(a, last).SumSquares() }, data, false},
+		{"scalars", recurrence(1e5), of(0.4), false},
+		{"scalars-compiled", recurrence(1e5), of(0.4), true},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			f, grad := c.f, autodiff.Grad(c.f)
+			if c.compile {
+				f, grad = autodiff.Compile(f), autodiff.Compile(grad)
+			}
+			f(c.x)
+			grad(c.x)
+			var plain, gradient time.Duration
+			for b.Loop() {
+				plain += timed(func() { f(c.x) })
+				gradient += timed(func() { grad(c.x) })
+			}
+			b.ReportMetric(float64(gradient)/float64(plain), "gradient/function")
+		})
+	}
+}
+
+// BenchmarkGrowth reports the time and memory of a first gradient of 10^6
+// operations over those of 10^5. Linear growth is 10.
+func BenchmarkGrowth(b *testing.B) {
+	var seconds, bytes [2]float64
+	for b.Loop() {
+		for i, operations := range []int{1e5, 1e6} {
+			autodiff.ClearCache()
+			runtime.GC()
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			seconds[i] += timed(func() { autodiff.Grad(recurrence(operations))(of(0.4)) }).Seconds()
+			runtime.ReadMemStats(&after)
+			bytes[i] += float64(after.TotalAlloc - before.TotalAlloc)
+		}
+	}
+	b.ReportMetric(seconds[1]/seconds[0], "time-ratio")
+	b.ReportMetric(bytes[1]/bytes[0], "memory-ratio")
+	b.ReportMetric(seconds[1]/float64(b.N)*1e3, "ns/recorded")
+	b.ReportMetric(bytes[1]/float64(b.N)/1e6, "B/recorded")
+}
