@@ -1,7 +1,6 @@
 package npyfile
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"fmt"
@@ -15,7 +14,7 @@ import (
 )
 
 func read(file []byte) (*array.Array, error) {
-	return Read(bufio.NewReader(bytes.NewReader(file)), int64(len(file)))
+	return Read(bytes.NewReader(file), int64(len(file)))
 }
 
 func numpy(t *testing.T, step, folder string) {
@@ -51,9 +50,29 @@ func TestAgainstNumPy(t *testing.T) {
 }
 
 func fileWith(descr, shape string, data ...byte) []byte {
-	header := fmt.Sprintf("{'descr': %s, 'fortran_order': False, 'shape': %s, }\n", descr, shape)
+	return fileOf(fmt.Sprintf("{'descr': %s, 'fortran_order': False, 'shape': %s, }\n", descr, shape), data...)
+}
+
+func fileOf(header string, data ...byte) []byte {
 	file := binary.LittleEndian.AppendUint16([]byte("\x93NUMPY\x01\x00"), uint16(len(header)))
 	return append(append(file, header...), data...)
+}
+
+func TestHeadersOfOtherWriters(t *testing.T) {
+	for _, header := range []string{
+		"{'descr': '|u1', 'fortran_order': True, 'shape': (2, 3)}\n",
+		"{'descr': '|u1', 'fortran_order': True, 'shape': (2,3,)}   \n",
+		"{'descr': '|u1', 'fortran_order': True, 'shape': (2L, 3L), }\n",
+		"{'shape':(2,3),'fortran_order':True,'descr':'<u1'}\n",
+		`{"descr": "|u1", "fortran_order": True, "shape": (2, 3)}`,
+	} {
+		a, err := read(fileOf(header, 0, 1, 2, 3, 4, 5))
+		if err != nil {
+			t.Errorf("%s: %v", header, err)
+		} else if got := fmt.Sprint(a.Shape, a.Data); got != "[2 3] [0 2 4 1 3 5]" {
+			t.Errorf("%s: got %s", header, got)
+		}
+	}
 }
 
 func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
@@ -71,13 +90,13 @@ func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 		{fileWith("'<f8'", "(2,)", make([]byte, 15)...), "cut short"},
 		{fileWith("'<f8'", "(1000000, 1000000)"), "[1000000 1000000]: out of memory"},
 		{fileWith("'<f8'", "(4294967296, 4294967296)"), "out of memory"},
-		{fileWith("'|O'", "(1,)"), "dtype '|O'"},
-		{fileWith("'<U3'", "(1,)"), "dtype '<U3'"},
+		{fileWith("'|O'", "(1,)"), "dtype |O"},
+		{fileWith("'<U3'", "(1,)"), "dtype <U3"},
 		{fileWith("[('a', '<f8')]", "(1,)"), "dtype [('a', '<f8')]"},
 		{fileWith("'<u8'", "()", 0, 0, 0, 0, 0, 0, 0, 0x80), "9223372036854775808, which is too large"},
 	} {
 		for _, size := range []int{len(c.file), -1} {
-			if _, err := Read(bufio.NewReader(bytes.NewReader(c.file)), int64(size)); err == nil || !strings.Contains(err.Error(), c.want) {
+			if _, err := Read(bytes.NewReader(c.file), int64(size)); err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("%q: got %v, want %s", c.file, err, c.want)
 			}
 		}

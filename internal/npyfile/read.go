@@ -3,9 +3,7 @@
 package npyfile
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -20,14 +18,8 @@ import (
 	"github.com/nabla-go/nabla/internal/memory"
 )
 
-const (
-	// maxHeader is the most that version 1 of the format can hold. Only records need more.
-	maxHeader = math.MaxUint16
-	// chunk is how many elements move between polls for an interrupt.
-	chunk = 1 << 16
-)
-
-var errDamaged = errors.New("its .npy header is damaged")
+// chunk is how many elements move between polls for an interrupt.
+const chunk = 1 << 16
 
 // A source is one of NumPy's dtypes, with the dtype that holds its values.
 type source struct {
@@ -57,31 +49,32 @@ var sources = map[string]source{
 func Begins(start []byte) bool { return bytes.HasPrefix(start, npy.Magic[:]) }
 
 // Read returns the array in a file of the given size, which is negative if unknown.
-func Read(file *bufio.Reader, size int64) (*array.Array, error) {
-	r, headerSize, err := readHeader(file)
+func Read(file io.Reader, size int64) (*array.Array, error) {
+	h, headerSize, err := readHeader(file)
 	if err != nil {
 		return nil, err
 	}
-	header := r.Header.Descr
-	from, ok := sourceOf(header.Type)
+	from, ok := sourceOf(h.dtype)
 	if !ok {
-		return nil, fmt.Errorf("its dtype %.60s is not a number or a truth value that a tensor can hold", header.Type)
+		return nil, fmt.Errorf("its dtype %.60s is not a number or a truth value that a tensor can hold", h.dtype)
 	}
-	if slices.ContainsFunc(header.Shape, func(length int) bool { return length < 0 }) {
-		return nil, errDamaged
-	}
-	t := array.Type{DType: from.dtype, Shape: slices.Clone(header.Shape)}
+	t := array.Type{DType: from.dtype, Shape: slices.Clone(h.shape)}
 	copies := 1
-	if header.Fortran {
+	if h.fortran {
 		copies++
 		slices.Reverse(t.Shape)
 	}
 	if err := memory.Reserve(t.Size(), copies*t.DType.Bytes()); err != nil {
-		return nil, fmt.Errorf("its header claims the shape %v: %w", header.Shape, err)
+		return nil, fmt.Errorf("its header claims the shape %v: %w", h.shape, err)
 	}
-	cutShort := fmt.Errorf("it is cut short: its header claims the shape %v, which takes %d bytes", header.Shape, t.Size()*from.bytes)
+	cutShort := fmt.Errorf("it is cut short: its header claims the shape %v, which takes %d bytes", h.shape, t.Size()*from.bytes)
 	if size >= 0 && size-headerSize < int64(t.Size()*from.bytes) {
 		return nil, cutShort
+	}
+	flat := header{dtype: h.dtype, shape: []int{t.Size()}}
+	r, err := npy.NewReader(io.MultiReader(bytes.NewReader(flat.bytes()), file))
+	if err != nil {
+		return nil, err
 	}
 	a := array.New(t)
 	switch err := from.read(r, a.Data); {
@@ -89,45 +82,17 @@ func Read(file *bufio.Reader, size int64) (*array.Array, error) {
 		return nil, cutShort
 	case err != nil:
 		return nil, err
-	case header.Fortran:
+	case h.fortran:
 		return reverseAxes(a), nil
 	}
 	return a, nil
 }
 
-// readHeader guards npyio, which trusts the header's length and panics on a damaged one.
-func readHeader(file *bufio.Reader) (r *npy.Reader, size int64, err error) {
-	const versionAt, lengthAt = len(npy.Magic), len(npy.Magic) + 2
-	start, _ := file.Peek(lengthAt + 4)
-	switch {
-	case !Begins(start):
-		return nil, 0, errors.New("it is not a .npy file: it does not start as one")
-	case len(start) < lengthAt+4:
-		return nil, 0, errDamaged
-	case start[versionAt] == 1:
-		size = int64(lengthAt) + 2 + int64(binary.LittleEndian.Uint16(start[lengthAt:]))
-	case start[versionAt] == 2:
-		size = int64(lengthAt) + 4 + int64(binary.LittleEndian.Uint32(start[lengthAt:]))
-	default:
-		return nil, 0, fmt.Errorf("it has version %d of the .npy format, and only 1 and 2 are read", start[versionAt])
-	}
-	if size > maxHeader {
-		return nil, 0, errDamaged
-	}
-	defer func() {
-		if recover() != nil || err != nil {
-			err = errDamaged
-		}
-	}()
-	r, err = npy.NewReader(file)
-	return r, size, err
-}
-
-// sourceOf takes a dtype as a header gives it, such as '<f8' with its quotes.
+// sourceOf takes a dtype as a header gives it, such as <f8.
 func sourceOf(descr string) (source, bool) {
 	for _, order := range []string{"<", ">", "|", "=", ""} {
 		for name, from := range sources {
-			if descr == "'"+order+name+"'" {
+			if descr == order+name {
 				return from, true
 			}
 		}

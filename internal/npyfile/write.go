@@ -2,12 +2,8 @@ package npyfile
 
 import (
 	"encoding/binary"
-	"fmt"
 	"io"
 	"reflect"
-	"strings"
-
-	"codeberg.org/sbinet/npyio/npy"
 
 	"github.com/nabla-go/nabla/internal/array"
 )
@@ -20,7 +16,7 @@ var descriptions = [array.NumDTypes]string{
 // Write writes a in C order. It does not go through npy.Write, which takes a
 // shape only from nested Go slices, and drops every axis of length 0.
 func Write(w io.Writer, a *array.Array) error {
-	if _, err := w.Write(header(a.Type)); err != nil {
+	if _, err := w.Write(header{dtype: descriptions[a.DType], shape: a.Shape}.bytes()); err != nil {
 		return err
 	}
 	data := reflect.ValueOf(a.Data)
@@ -30,16 +26,4 @@ func Write(w io.Writer, a *array.Array) error {
 		}
 	}
 	return nil
-}
-
-func header(t array.Type) []byte {
-	const alignment = 64 // NumPy's, for mapping a file into memory
-	var shape strings.Builder
-	for _, length := range t.Shape {
-		fmt.Fprintf(&shape, "%d,", length)
-	}
-	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descriptions[t.DType], &shape)
-	start := append(npy.Magic[:], 1, 0)
-	text += strings.Repeat(" ", alignment-1-(len(start)+2+len(text))%alignment) + "\n"
-	return append(binary.LittleEndian.AppendUint16(start, uint16(len(text))), text...)
 }

@@ -42,7 +42,7 @@ def main(step: str, folder: Path) -> None:
     for number, (name, array) in enumerate(arrays()):
         if step == "save":
             with (folder / f"{name}.npy").open("wb") as file:
-                np.lib.format.write_array(file, array, version=(1 + number % 2, 0))
+                np.lib.format.write_array(file, array, version=(1 + number % 3, 0))
         else:
             kind = array.dtype.str[1:]
             copy = np.load(folder / f"{name}.npy.again")
