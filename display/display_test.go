@@ -101,6 +101,13 @@ func TestAPeakIsNotCutOff(t *testing.T) {
 	}
 }
 
+func TestTheLegendKeepsClearOfTheLines(t *testing.T) {
+	p := Plot(0, 1, math.Sqrt, math.Cbrt)
+	if p.Legend.Top || p.Legend.Left {
+		t.Errorf("top is %v and left is %v; only the bottom right is empty", p.Legend.Top, p.Legend.Left)
+	}
+}
+
 func TestPlotsOfAnyScaleAreDrawn(t *testing.T) {
 	for _, scale := range []float64{0, 1, 1e-320, 1e-200, 1e200, math.MaxFloat64, math.Inf(1), math.NaN()} {
 		for _, f := range []func(float64) float64{math.Sin, func(float64) float64 { return 1 }} {

@@ -34,6 +34,7 @@ func Plot(from, to float64, fs ...func(float64) float64) *plot.Plot {
 	}
 	p := newPlot()
 	low, high := math.Inf(1), math.Inf(-1)
+	var drawn plotter.XYs
 	for i, f := range fs {
 		if f == nil {
 			panic(fault.New("display.Plot: function %d is nil", i+1))
@@ -43,6 +44,7 @@ func Plot(from, to float64, fs ...func(float64) float64) *plot.Plot {
 		style.Color, style.Width = lineColours[i%len(lineColours)], vg.Points(1.5)
 		for _, piece := range c.pieces {
 			p.Add(&plotter.Line{XYs: piece, LineStyle: style})
+			drawn = append(drawn, piece...)
 		}
 		switch name := fmt.Sprint("f", i+1); {
 		case len(c.pieces) == 0:
@@ -56,7 +58,22 @@ func Plot(from, to float64, fs ...func(float64) float64) *plot.Plot {
 	if low <= high {
 		p.Y.Min, p.Y.Max = withRoom(low, high)
 	}
+	placeLegend(p, drawn)
 	return p
+}
+
+// placeLegend chooses the corner that is farthest from the points.
+func placeLegend(p *plot.Plot, points plotter.XYs) {
+	best := -1.0
+	for _, corner := range []plotter.XY{{X: 1, Y: 1}, {X: 0, Y: 1}, {X: 1, Y: 0}, {X: 0, Y: 0}} {
+		nearest := 1.0
+		for _, at := range points {
+			nearest = min(nearest, max(math.Abs(p.X.Norm(at.X)-corner.X), math.Abs(p.Y.Norm(at.Y)-corner.Y)))
+		}
+		if nearest > best {
+			best, p.Legend.Left, p.Legend.Top = nearest, corner.X == 0, corner.Y == 1
+		}
+	}
 }
 
 // withRoom keeps lines off the border, and does not magnify rounding errors.
@@ -76,7 +93,7 @@ func newPlot() *plot.Plot {
 	} {
 		f.Variant = "Sans"
 	}
-	p.Legend.Top = true
+	p.Legend.Top, p.Legend.Padding = true, vg.Points(3)
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 0xdd}, color.Gray{Y: 0xdd}
 	p.Add(grid)
