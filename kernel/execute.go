@@ -47,6 +47,8 @@ func (s *server) execute(ctx context.Context, r *request) (object, error) {
 	switch page, wantsHelp := pager.Help(asked.Code, s.evaluator); {
 	case wantsHelp:
 		payload = append(payload, object{"source": "page", "data": object{"text/plain": page}, "start": 0})
+	case s.asksToExit(asked.Code):
+		payload = append(payload, object{"source": "ask_exit", "keepkernel": false})
 	case asked.Silent:
 		_, err = s.runSilently(ctx, cell.Source)
 	default:
@@ -66,6 +68,16 @@ func (s *server) execute(ctx context.Context, r *request) (object, error) {
 		"status": "ok", "execution_count": s.count, "payload": payload,
 		"user_expressions": s.evaluateAll(ctx, asked.Expressions),
 	}, nil
+}
+
+// asksToExit knows the words that a console promises to leave on, unless the user has defined them.
+func (s *server) asksToExit(code string) bool {
+	word := strings.TrimSuffix(strings.TrimSpace(code), "()")
+	if word != "exit" && word != "quit" {
+		return false
+	}
+	_, defined := s.evaluator.Inspect(word, len(word))
+	return !defined
 }
 
 // runVisibly runs a cell and publishes its outputs, and then its value or error.
@@ -100,6 +112,8 @@ func (s *server) run(ctx context.Context, cell frontend.Cell, out frontend.Front
 	if strings.TrimSpace(cell.Source) == "" {
 		return nil, nil
 	}
+	s.idle.Stop()
+	defer s.idle.Reset(idleDelay)
 	if cell.Count > 0 {
 		s.crash.Running(fmt.Sprintf("In[%d]", cell.Count))
 		defer s.crash.Running("")

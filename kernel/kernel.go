@@ -69,6 +69,8 @@ type server struct {
 	abortThrough uint64
 	// visible is where the latest cell that was not silent sends its outputs.
 	visible frontend.Frontend
+	// idle fires once no cell has run for a while.
+	idle *time.Timer
 }
 
 // Serve runs a kernel at the addresses in a connection file. It returns nil
@@ -83,6 +85,8 @@ func Serve(ctx context.Context, connectionFile string, evaluator Evaluator) erro
 
 	s := &server{evaluator: evaluator, stop: stop, requests: make(chan *request, maxQueuedRequests), visible: outcome.Discard{}}
 	s.prompt.turn = make(chan struct{}, 1)
+	s.idle = time.AfterFunc(idleDelay, releaseMemory)
+	defer s.idle.Stop()
 	defer s.closeSockets()
 	if err := s.listen(connectionFile); err != nil {
 		return fmt.Errorf("connection file %s: %w", connectionFile, err)

@@ -1,5 +1,6 @@
 """What a client can ask of the kernel beyond running a cell."""
 
+import time
 import unittest
 
 from driver import PATIENCE, Kernel
@@ -68,3 +69,18 @@ class Protocol(unittest.TestCase):
     def test_an_idle_kernel_is_small(self):
         self.assertEqual(self.kernel.run("Grad(math.Sin)(0)").value, "1")
         self.assertLessEqual(self.kernel.megabytes(), 80)
+
+    def test_an_idle_kernel_gives_back_what_cells_let_go(self):
+        self.kernel.run('text := strings.Repeat("x", 300_000_000)')
+        self.assertGreater(self.kernel.megabytes(), 300)
+        self.kernel.run('text = ""')
+        deadline = time.monotonic() + 60  # the runtime's own collection comes after two minutes
+        while self.kernel.megabytes() > 80:
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.2)
+
+    def test_quit_asks_a_console_to_leave_unless_it_is_defined(self):
+        self.assertEqual(self.kernel.run("quit").reply["payload"], [{"source": "ask_exit", "keepkernel": False}])
+        self.kernel.run("quit := 3")
+        cell = self.kernel.run("quit")
+        self.assertEqual((cell.value, cell.reply["payload"]), ("3", []))

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -28,21 +29,23 @@ func descend(n int) int { return descend(n+1) + 1 } //nolint:staticcheck // it i
 
 var sink int
 
-// The keys are what the runtime itself prints for each.
+// firstWords finds the cause as the runtime itself prints it. For a race, that varies from run to run.
+var firstWords = regexp.MustCompile(`(?m)^(fatal error|panic): .*`)
+
 var deaths = map[string]func(){
-	"fatal error: concurrent map read and map write": func() {
+	"map read": func() {
 		whileWriting(func() { reflect.ValueOf(shared).MapIndex(reflect.ValueOf(1)) })
 	},
-	"fatal error: concurrent map iteration and map write": func() {
+	"map iteration": func() {
 		whileWriting(func() {
 			for k := range shared {
 				sink += k
 			}
 		})
 	},
-	"fatal error: sync: unlock of unlocked mutex": func() { new(sync.Mutex).Unlock() },
-	"fatal error: stack overflow":                 func() { debug.SetMaxStack(1 << 20); sink = descend(0) },
-	"panic: boom":                                 func() { panic("boom") },
+	"unlock":    func() { new(sync.Mutex).Unlock() },
+	"recursion": func() { debug.SetMaxStack(1 << 20); sink = descend(0) },
+	"panic":     func() { panic("boom") },
 }
 
 func TestMain(m *testing.M) {
@@ -55,20 +58,22 @@ func TestMain(m *testing.M) {
 }
 
 func TestTheNoticeGivesTheRuntimesOwnCause(t *testing.T) {
-	for cause := range deaths {
+	for death := range deaths {
 		connection := filepath.Join(t.TempDir(), "kernel.json")
 		if err := os.WriteFile(connection, nil, 0o600); err != nil {
 			t.Fatal(err)
 		}
 		victim := exec.CommandContext(t.Context(), os.Args[0], connection)
-		victim.Env = append(victim.Environ(), "NABLA_TEST_DEATH="+cause, "GOMAXPROCS=2")
-		if report, _ := victim.CombinedOutput(); !strings.Contains(string(report), cause) {
-			t.Fatalf("the runtime said %.300s, not %q", report, cause)
+		victim.Env = append(victim.Environ(), "NABLA_TEST_DEATH="+death, "GOMAXPROCS=2")
+		report, _ := victim.CombinedOutput()
+		said := firstWords.FindString(string(report))
+		if said == "" {
+			t.Fatalf("%s: the runtime said %.300s", death, report)
 		}
 		record, notice := Open(connection)
 		record.Close()
-		if !strings.Contains(notice, "In[7]: "+cause+"\n") {
-			t.Errorf("got %q, want %q", notice, cause)
+		if !strings.Contains(notice, "In[7]: "+said+"\n") {
+			t.Errorf("got %q, want %q", notice, said)
 		}
 	}
 }
