@@ -71,7 +71,7 @@ func firstStatus(t *testing.T, url string) int {
 func openBrowser(t *testing.T) context.Context {
 	t.Helper()
 	// The window is tall because JupyterLab draws only the cells in view.
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.WindowSize(1200, 7000), chromedp.WSURLReadTimeout(time.Minute),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.WindowSize(1200, 5600), chromedp.WSURLReadTimeout(time.Minute),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))
 	if path, err := exec.LookPath("chromium"); err == nil {
 		options = append(options, chromedp.ExecPath(path))
@@ -93,22 +93,44 @@ func waitFor(ctx context.Context, condition string) error {
 	return nil
 }
 
-func runAllCells(browser context.Context, link string, count int) error {
-	ctx, cancel := context.WithTimeout(browser, 5*time.Minute)
-	defer cancel()
-	if err := chromedp.Do(ctx, chromedp.Navigate(link)); err != nil {
-		return err
-	}
-	if err := waitFor(ctx, fmt.Sprintf(`document.querySelectorAll(".jp-CodeCell .jp-InputPrompt").length == %d &&
+func openTour(t *testing.T, browser context.Context, link string) {
+	t.Helper()
+	text, err := notebooks.FS.ReadFile(tour)
+	check(t, err)
+	check(t, chromedp.Do(browser, chromedp.Navigate(link)))
+	check(t, waitFor(browser, fmt.Sprintf(`document.querySelectorAll(".jp-CodeCell .jp-InputPrompt").length == %d &&
 		document.querySelector(".jp-Toolbar-kernelName")?.textContent == "Go (nabla)" &&
 		document.querySelector(".jp-Notebook-ExecutionIndicator[data-status=idle]") &&
-		!document.querySelector("#jupyterlab-splash")`, count)); err != nil {
-		return err
+		!document.querySelector("#jupyterlab-splash")`, strings.Count(string(text), `"cell_type": "code"`))))
+}
+
+// perform runs one of JupyterLab's commands to its end.
+func perform(t *testing.T, browser context.Context, name string) {
+	t.Helper()
+	_, err := chromedp.Run(browser, chromedp.Evaluate[bool](
+		fmt.Sprintf(`window.done = false, jupyterapp.commands.execute(%q).finally(() => window.done = true), true`, name)))
+	check(t, errors.Join(err, waitFor(browser, "window.done")))
+}
+
+func wantOutputs(t *testing.T, browser context.Context, when string) {
+	t.Helper()
+	// JupyterLab draws outputs when it is idle. If they never come, the report below says which.
+	_ = waitFor(browser, `document.querySelectorAll(".jp-OutputArea-output img").length >= 4 && [...document.images].every(image => image.complete)`)
+	page, err := chromedp.Run(browser, chromedp.Evaluate[struct {
+		Outputs, Pictures []string
+		Tables, Errors    int
+	}](`({
+		Outputs: [...document.querySelectorAll(".jp-OutputArea-output")].map(output => output.innerText),
+		Pictures: [...document.querySelectorAll(".jp-OutputArea-output img")].filter(img => img.naturalWidth > 0).map(img => img.alt),
+		Tables: document.querySelectorAll(".jp-OutputArea-output table").length,
+		Errors: document.querySelectorAll("`+complaint+`").length,
+	})`))
+	check(t, err)
+	hasGradient := len(page.Outputs) > 0 && strings.HasPrefix(page.Outputs[0], "0.07700375373139")
+	graphs := strings.Count(strings.Join(page.Pictures, "\n"), "graph of a program")
+	if !hasGradient || graphs != 2 || len(page.Pictures) != 4 || page.Tables == 0 || page.Errors > 0 {
+		t.Errorf("%s: want the gradient, two graphs, two plots, a table and no error; the page has %+v", when, page)
 	}
-	if _, err := chromedp.Run(ctx, chromedp.Evaluate[bool](`jupyterapp.commands.execute("notebook:run-all-cells").finally(() => window.ran = true), true`)); err != nil {
-		return err
-	}
-	return waitFor(ctx, `window.ran && [...document.images].every(image => image.complete)`)
 }
 
 func TestTheTourRunsInJupyterLab(t *testing.T) {
@@ -117,23 +139,15 @@ func TestTheTourRunsInJupyterLab(t *testing.T) {
 		t.Errorf("without the token, the status is %d", status)
 	}
 
-	browser := openBrowser(t)
-	text, err := notebooks.FS.ReadFile(tour)
-	check(t, err)
-	count := strings.Count(string(text), `"cell_type": "code"`)
-	check(t, errors.Join(runAllCells(browser, address+"/lab/tree/"+tour+"?token="+token, count), saveScreenshot(browser)))
-	page, err := chromedp.Run(browser, chromedp.Evaluate[struct {
-		Outputs        []string
-		Graphs, Errors int
-	}](`({
-		Outputs: [...document.querySelectorAll(".jp-OutputArea-output")].map(output => output.innerText),
-		Graphs: [...document.querySelectorAll(".jp-OutputArea-output img[alt^='graph of a program']")].filter(img => img.naturalWidth > 0).length,
-		Errors: document.querySelectorAll("`+complaint+`").length,
-	})`))
-	check(t, err)
-	if len(page.Outputs) == 0 || !strings.HasPrefix(page.Outputs[0], "0.07700375373139") || page.Graphs == 0 || page.Errors > 0 {
-		t.Errorf("want the gradient, a graph and no error; the page has %+v", page)
-	}
+	browser, cancel := context.WithTimeout(openBrowser(t), 8*time.Minute)
+	defer cancel()
+	defer func() { check(t, saveScreenshot(browser)) }()
+	openTour(t, browser, address+"/lab/tree/"+tour+"?token="+token)
+	wantOutputs(t, browser, "as saved, and so untrusted")
+	perform(t, browser, "notebook:clear-all-cell-outputs")
+	check(t, waitFor(browser, `!document.querySelector(".jp-OutputArea-output")`))
+	perform(t, browser, "notebook:run-all-cells")
+	wantOutputs(t, browser, "after a run")
 }
 
 // saveScreenshot writes the page to $NABLA_SCREENSHOT, if that is set.
