@@ -10,10 +10,13 @@ import (
 	gonum_blas_blas64 "gonum.org/v1/gonum/blas/blas64"
 	gonum_diff_fd "gonum.org/v1/gonum/diff/fd"
 	gonum_floats "gonum.org/v1/gonum/floats"
+	gonum_floats_scalar "gonum.org/v1/gonum/floats/scalar"
+	gonum_integrate "gonum.org/v1/gonum/integrate"
 	gonum_integrate_quad "gonum.org/v1/gonum/integrate/quad"
 	gonum_mat "gonum.org/v1/gonum/mat"
 	gonum_optimize "gonum.org/v1/gonum/optimize"
 	gonum_stat "gonum.org/v1/gonum/stat"
+	gonum_stat_combin "gonum.org/v1/gonum/stat/combin"
 	gonum_stat_distuv "gonum.org/v1/gonum/stat/distuv"
 	plot "gonum.org/v1/plot"
 	plot_font "gonum.org/v1/plot/font"
@@ -24,6 +27,8 @@ import (
 	plot_text "gonum.org/v1/plot/text"
 	plot_vg "gonum.org/v1/plot/vg"
 	plot_vg_draw "gonum.org/v1/plot/vg/draw"
+	plot_vg_vgimg "gonum.org/v1/plot/vg/vgimg"
+	plot_vg_vgsvg "gonum.org/v1/plot/vg/vgsvg"
 )
 
 // Archive is a zip file of each package's export data and doc comments.
@@ -37,10 +42,13 @@ var Paths = []string{
 	"gonum.org/v1/gonum/blas/blas64",
 	"gonum.org/v1/gonum/diff/fd",
 	"gonum.org/v1/gonum/floats",
+	"gonum.org/v1/gonum/floats/scalar",
+	"gonum.org/v1/gonum/integrate",
 	"gonum.org/v1/gonum/integrate/quad",
 	"gonum.org/v1/gonum/mat",
 	"gonum.org/v1/gonum/optimize",
 	"gonum.org/v1/gonum/stat",
+	"gonum.org/v1/gonum/stat/combin",
 	"gonum.org/v1/gonum/stat/distuv",
 	"gonum.org/v1/plot",
 	"gonum.org/v1/plot/font",
@@ -51,6 +59,8 @@ var Paths = []string{
 	"gonum.org/v1/plot/text",
 	"gonum.org/v1/plot/vg",
 	"gonum.org/v1/plot/vg/draw",
+	"gonum.org/v1/plot/vg/vgimg",
+	"gonum.org/v1/plot/vg/vgsvg",
 }
 
 // Symbols builds the symbol table of a package.
@@ -199,6 +209,23 @@ func Symbols(importPath string) map[string]any {
 			"Sum":               gonum_floats.Sum,
 			"SumCompensated":    gonum_floats.SumCompensated,
 			"Within":            gonum_floats.Within,
+		}
+	case "gonum.org/v1/gonum/floats/scalar":
+		return map[string]any{
+			"EqualWithinAbs":      gonum_floats_scalar.EqualWithinAbs,
+			"EqualWithinAbsOrRel": gonum_floats_scalar.EqualWithinAbsOrRel,
+			"EqualWithinRel":      gonum_floats_scalar.EqualWithinRel,
+			"EqualWithinULP":      gonum_floats_scalar.EqualWithinULP,
+			"NaNPayload":          gonum_floats_scalar.NaNPayload,
+			"NaNWith":             gonum_floats_scalar.NaNWith,
+			"ParseWithNA":         gonum_floats_scalar.ParseWithNA,
+			"Same":                gonum_floats_scalar.Same,
+		}
+	case "gonum.org/v1/gonum/integrate":
+		return map[string]any{
+			"Romberg":     gonum_integrate.Romberg,
+			"Simpsons":    gonum_integrate.Simpsons,
+			"Trapezoidal": gonum_integrate.Trapezoidal,
 		}
 	case "gonum.org/v1/gonum/integrate/quad":
 		return map[string]any{
@@ -467,6 +494,29 @@ func Symbols(importPath string) map[string]any {
 			"Variance":              gonum_stat.Variance,
 			"WassersteinDistance":   gonum_stat.WassersteinDistance,
 			"WassersteinDistanceND": gonum_stat.WassersteinDistanceND,
+		}
+	case "gonum.org/v1/gonum/stat/combin":
+		return map[string]any{
+			"Binomial":                gonum_stat_combin.Binomial,
+			"Card":                    gonum_stat_combin.Card,
+			"Cartesian":               gonum_stat_combin.Cartesian,
+			"CartesianGenerator":      (*gonum_stat_combin.CartesianGenerator)(nil),
+			"CombinationGenerator":    (*gonum_stat_combin.CombinationGenerator)(nil),
+			"CombinationIndex":        gonum_stat_combin.CombinationIndex,
+			"Combinations":            gonum_stat_combin.Combinations,
+			"GeneralizedBinomial":     gonum_stat_combin.GeneralizedBinomial,
+			"IdxFor":                  gonum_stat_combin.IdxFor,
+			"IndexToCombination":      gonum_stat_combin.IndexToCombination,
+			"IndexToPermutation":      gonum_stat_combin.IndexToPermutation,
+			"LogGeneralizedBinomial":  gonum_stat_combin.LogGeneralizedBinomial,
+			"NewCartesianGenerator":   gonum_stat_combin.NewCartesianGenerator,
+			"NewCombinationGenerator": gonum_stat_combin.NewCombinationGenerator,
+			"NewPermutationGenerator": gonum_stat_combin.NewPermutationGenerator,
+			"NumPermutations":         gonum_stat_combin.NumPermutations,
+			"PermutationGenerator":    (*gonum_stat_combin.PermutationGenerator)(nil),
+			"PermutationIndex":        gonum_stat_combin.PermutationIndex,
+			"Permutations":            gonum_stat_combin.Permutations,
+			"SubFor":                  gonum_stat_combin.SubFor,
 		}
 	case "gonum.org/v1/gonum/stat/distuv":
 		return map[string]any{
@@ -741,6 +791,28 @@ func Symbols(importPath string) map[string]any {
 			"TriangleGlyph":      (*plot_vg_draw.TriangleGlyph)(nil),
 			"XAlignment":         (*plot_vg_draw.XAlignment)(nil),
 			"YAlignment":         (*plot_vg_draw.YAlignment)(nil),
+		}
+	case "gonum.org/v1/plot/vg/vgimg":
+		return map[string]any{
+			"Canvas":              (*plot_vg_vgimg.Canvas)(nil),
+			"JpegCanvas":          (*plot_vg_vgimg.JpegCanvas)(nil),
+			"New":                 plot_vg_vgimg.New,
+			"NewWith":             plot_vg_vgimg.NewWith,
+			"PngCanvas":           (*plot_vg_vgimg.PngCanvas)(nil),
+			"TiffCanvas":          (*plot_vg_vgimg.TiffCanvas)(nil),
+			"UseBackgroundColor":  plot_vg_vgimg.UseBackgroundColor,
+			"UseDPI":              plot_vg_vgimg.UseDPI,
+			"UseImage":            plot_vg_vgimg.UseImage,
+			"UseImageWithContext": plot_vg_vgimg.UseImageWithContext,
+			"UseWH":               plot_vg_vgimg.UseWH,
+		}
+	case "gonum.org/v1/plot/vg/vgsvg":
+		return map[string]any{
+			"Canvas":     (*plot_vg_vgsvg.Canvas)(nil),
+			"EmbedFonts": plot_vg_vgsvg.EmbedFonts,
+			"New":        plot_vg_vgsvg.New,
+			"NewWith":    plot_vg_vgsvg.NewWith,
+			"UseWH":      plot_vg_vgsvg.UseWH,
 		}
 	}
 	return map[string]any{}
