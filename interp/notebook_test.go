@@ -19,11 +19,13 @@ type notebook struct {
 	t     testing.TB
 	count int
 	input []string
+	close func()
 }
 
 func open(t testing.TB) *notebook {
 	n := &notebook{Session: interp.New(), t: t}
-	t.Cleanup(n.Close)
+	n.close = sync.OnceFunc(n.Close)
+	t.Cleanup(n.close)
 	return n
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/nabla-go/nabla/internal/frontend"
@@ -70,7 +71,7 @@ func (s *Session) Execute(ctx context.Context, cell frontend.Cell, out frontend.
 	defer s.streams.Flush()
 
 	e := &execution{Session: s, ctx: ctx, out: out, endInput: endInput}
-	if err := e.cell(fmt.Sprintf("In[%d]", cell.Count), cell.Source); err != nil {
+	if err := e.cell(fmt.Sprintf("In[%d]", cell.Count), strings.TrimPrefix(cell.Source, "\ufeff")); err != nil {
 		return nil, s.report(err)
 	}
 	return e.result, nil
@@ -112,5 +113,7 @@ func (e environment) Warn(at host.Site, message string) {
 func (e environment) Report(f *vm.Failure) {
 	e.tell(append([]string{"A goroutine failed after its cell had ended:"}, e.report(f).Lines...))
 }
+
+func (e environment) Flush() { e.streams.Flush() }
 
 func (e environment) Stdin() io.Reader { return e.streams }

@@ -64,6 +64,12 @@ func InUse() uint64 {
 	return sample[0].Value.Uint64()
 }
 
+// Collect frees all garbage. That takes two cycles, since a sync.Pool holds on through one.
+func Collect() {
+	runtime.GC()
+	runtime.GC()
+}
+
 // Reserve reports whether count elements of size bytes fit under the limit.
 // Its error is a host.Mistake. It sets nothing aside, and it passes a negative
 // count, which is the caller's to refuse.
@@ -82,8 +88,7 @@ func reserve(need float64, limit uint64) error {
 		return nil
 	}
 	if need <= float64(limit) {
-		runtime.GC()
-		if fits() {
+		if Collect(); fits() {
 			return nil
 		}
 	}

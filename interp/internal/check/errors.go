@@ -63,6 +63,11 @@ func (u *Unit) isTimed(e types.Error) bool {
 
 // refuseUnsupported reports each use of a bundled function or variable that cannot run in a cell.
 func (u *Unit) refuseUnsupported() {
+	for _, decl := range u.File.Decls {
+		if f, ok := decl.(*ast.FuncDecl); ok && f.Body == nil {
+			u.errors = append(u.errors, source.Error{Pos: f.Name.Pos(), Message: "missing function body"})
+		}
+	}
 	for e, value := range u.Info.Types {
 		if c, ok := e.(*ast.CallExpr); ok && value.Value == nil {
 			if x, ok := c.Fun.(*ast.SelectorExpr); ok && u.Info.Uses[x.Sel] == types.Unsafe.Scope().Lookup("Offsetof") {

@@ -143,10 +143,10 @@ func (l *lowerer) moveAll(moves []move) {
 	for i := range moves {
 		if from := moves[i].from; slices.ContainsFunc(moves[:i], func(earlier move) bool { return overlap(earlier.to, from) }) {
 			moves[i].from = l.body.Memory.Add(from.Layout)
-			l.text("%s = %s", moves[i].from, from)
+			l.op(vm.MoveBits(moves[i].from, from))
 		}
 	}
 	for _, m := range moves {
-		l.text("%s = %s", m.to, m.from)
+		l.op(vm.MoveBits(m.to, m.from))
 	}
 }

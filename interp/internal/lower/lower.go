@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
@@ -117,12 +118,13 @@ func (l *lowerer) text(format string, args ...any) { l.line(vm.Line{Text: l.form
 
 // format is fmt.Sprintf, with each variable as its name.
 func (l *lowerer) format(format string, args ...any) string {
+	named := slices.Clone(args)
 	for i, arg := range args {
 		if v, ok := arg.(vm.Var); ok {
-			args[i] = l.view(flat.Variable{Type: v.Shape, Offset: v.Offset})
+			named[i] = l.view(flat.Variable{Type: v.Shape, Offset: v.Offset})
 		}
 	}
-	return fmt.Sprintf(format, args...)
+	return fmt.Sprintf(format, named...)
 }
 
 func (l *lowerer) op(op vm.Op) { l.line(vm.Line{Op: op}) }

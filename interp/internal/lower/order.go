@@ -47,19 +47,44 @@ func isCall(instr ssa.Instruction) bool {
 	return ok
 }
 
+func isBoxing(instr ssa.Instruction) bool {
+	_, ok := instr.(*ssa.MakeInterface)
+	return ok
+}
+
 func canWait(instr ssa.Instruction) bool {
 	switch i := instr.(type) {
 	case *ssa.FieldAddr, *ssa.IndexAddr, *ssa.Field, *ssa.Index, *ssa.Lookup, *ssa.Extract, *ssa.ChangeType,
 		*ssa.MakeInterface, *ssa.ChangeInterface:
 		return true
 	case *ssa.UnOp:
-		return i.Op != token.ARROW
+		// The compiler builds a literal at once if an interface needs its address.
+		return i.Op != token.ARROW && (literalOf(i.X) == nil || !slices.ContainsFunc(users(i), isBoxing))
 	case *ssa.BinOp:
 		return !isString(i.Type())
 	case *ssa.Convert:
 		return !isString(i.Type()) && !isString(i.X.Type())
+	case *ssa.Store:
+		return literalOf(i.Addr) != nil
+	case *ssa.Slice:
+		return literalOf(i.X) != nil && i.Low == nil && i.High == nil
 	}
 	return false
+}
+
+// literalOf returns the memory of the composite literal that a pointer leads into, or nil.
+func literalOf(pointer ssa.Value) *ssa.Alloc {
+	switch v := pointer.(type) {
+	case *ssa.FieldAddr:
+		return literalOf(v.X)
+	case *ssa.IndexAddr:
+		return literalOf(v.X)
+	case *ssa.Alloc:
+		if v.Comment == "slicelit" || v.Comment == "complit" {
+			return v
+		}
+	}
+	return nil
 }
 
 // readPositions finds where a variable is read, which only debug information tells.
@@ -87,7 +112,9 @@ func (l *lowerer) due(held []ssa.Instruction, next ssa.Instruction, readAt map[s
 	need(next)
 	statement, earlier := l.statementAt(next.Pos()), false
 	for _, h := range slices.Backward(held) {
-		if pos := max(h.Pos(), readAt[h]); statement == nil || pos.IsValid() && l.statementAt(pos) != statement {
+		if store, ok := h.(*ssa.Store); ok {
+			due[h] = statement == nil || due[literalOf(store.Addr)]
+		} else if pos := max(h.Pos(), readAt[h]); statement == nil || pos.IsValid() && l.statementAt(pos) != statement {
 			earlier = true
 		} else if load, ok := h.(*ssa.UnOp); ok && !pos.IsValid() && load.Op == token.MUL {
 			earlier = true

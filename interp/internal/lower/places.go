@@ -214,6 +214,10 @@ func (l *lowerer) load(result ssa.Value, p *place) {
 	if p.Kind != vm.InFrame {
 		l.line(vm.Line{Op: vm.Reading(&p.Place, l.Layout(p.typ)), Observed: true})
 	}
+	if p.Kind == vm.ThroughSlice && len(p.Steps) == 1 && p.Steps[0].Index.Shape.Kind() == reflect.Int {
+		l.op(vm.LoadElement(l.value(result), p.Root, *p.Steps[0].Index))
+		return
+	}
 	l.use(p, "%s = %s", l.value(result), l.placeText(p))
 }
 

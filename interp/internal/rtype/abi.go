@@ -48,9 +48,9 @@ type structType struct {
 }
 
 type structField struct {
-	name   *byte
-	typ    *header
-	offset uintptr
+	name *byte
+	_    *header
+	_    uintptr
 }
 
 type interfaceType struct {

@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"os"
 	"reflect"
 	"runtime"
 	"strings"
@@ -20,6 +21,8 @@ type Compiled struct {
 	trust   trust
 	purity  purity
 	rule    reflect.Value // records the call on a trace
+	// stream, if set, tells which of the process's streams a call writes to.
+	stream func(args []reflect.Value) *os.File
 	// override, if set, runs in place of the function.
 	override func(t *Thread, args []reflect.Value) []reflect.Value
 }
@@ -28,7 +31,7 @@ type Compiled struct {
 func (m *Machine) Function(pkgPath, name string, fn reflect.Value) *Compiled {
 	c := &Compiled{machine: m, pkgPath: pkgPath, name: name, fn: fn}
 	c.trust, c.purity, c.override = trustOf(pkgPath, name), purityOf(pkgPath, name), overrideOf(pkgPath, name, fn)
-	if pkgPath == "math" {
+	if c.stream = streamOf(pkgPath, name); pkgPath == "math" {
 		c.rule = reflect.ValueOf(trace.Rule(strings.TrimPrefix(name, "math.")))
 	}
 	return c
@@ -150,6 +153,9 @@ func (c *Compiled) call(t *Thread, fn reflect.Value, at host.Site, args []reflec
 			return c.rule.Call(append([]reflect.Value{reflect.ValueOf(at)}, args...))
 		}
 		args = c.admit(t, at, args)
+	}
+	if c.stream != nil {
+		c.machine.writesTo(c.stream(args))
 	}
 	outer := t.inside.Swap(c)
 	var results []reflect.Value

@@ -45,9 +45,9 @@ func (c *Compiled) admit(t *Thread, at host.Site, args []reflect.Value) []reflec
 			escaped(x, at, c.name, "it has no derivative rule", customAdvice)
 		}
 		args[i] = withNumbers(arg)
-		t.run.noteFormatted(c, x)
+		t.run.formatted.noteFormatted(c, args, x)
 	}
-	t.run.checkParsed(c, at, args)
+	t.run.formatted.checkParsed(c, at, args)
 	return args
 }
 
@@ -62,7 +62,7 @@ func (c *Compiled) audit(t *Thread, at host.Site, args, results []reflect.Value)
 			}
 		}
 	case c.trust == prints:
-		t.run.noteText(results)
+		t.run.formatted.noteText(results)
 	case c.pkgPath == "sort" && len(args) > 0:
 		// It has moved traced values to other elements.
 		walk(addressable(args[0]), func(v reflect.Value) bool {

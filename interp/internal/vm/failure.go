@@ -3,7 +3,6 @@ package vm
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"strings"
 
 	"github.com/nabla-go/nabla/internal/host"
@@ -117,6 +116,6 @@ func Catch(err *error) {
 	case host.Mistake:
 		*err = r
 	default:
-		*err = &mistake{fmt.Sprint("nabla cannot run this code: ", r, string(debug.Stack())), ""}
+		*err = &mistake{fmt.Sprint("nabla cannot run this code: ", r), "This is a fault in nabla."}
 	}
 }

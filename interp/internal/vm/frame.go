@@ -74,10 +74,10 @@ func (fr *Frame) execute() {
 func (fr *Frame) run(step flat.Step) {
 	stopped := &fr.thread.run.stopped
 	for step != nil {
-		fr.step = step
 		if stopped.Load() {
 			fr.thread.stop()
 		}
+		fr.step = step
 		step = step(&fr.Frame)
 	}
 }

@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"cmp"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -91,7 +92,7 @@ func (b *Body) variant(observed bool) *variant {
 	}
 	v.once.Do(func() { v.compile(b, observed) })
 	if v.err != nil {
-		panic(&mistake{"nabla cannot run " + b.Name + ": " + v.err.Error(), "This is a fault in nabla."})
+		panic(&mistake{"nabla cannot run " + cmp.Or(b.Name, "this cell") + ": " + v.err.Error(), "This is a fault in nabla."})
 	}
 	return v
 }

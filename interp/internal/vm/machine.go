@@ -3,6 +3,7 @@ package vm
 import (
 	"context"
 	"io"
+	"os"
 	"runtime"
 	"runtime/pprof"
 	"sync"
@@ -23,6 +24,8 @@ type Environment interface {
 	Report(*Failure)
 	// Stdin stands in for os.Stdin.
 	Stdin() io.Reader
+	// Flush waits until all that was written to os.Stdout and os.Stderr is shown.
+	Flush()
 }
 
 // A Machine runs the code of one session.
@@ -42,6 +45,7 @@ type Machine struct {
 
 	threadCount atomic.Int32
 	mapRepairs  mapRepairs
+	lastStream  atomic.Pointer[os.File]
 	// redescribed is set once any type has had a second descriptor.
 	redescribed atomic.Bool
 }
@@ -191,6 +195,7 @@ func (t *Thread) root(f func()) (ok bool) {
 		delete(m.threads, id)
 		m.mu.Unlock()
 		m.threadCount.Add(-1)
+		t.top, t.thrown = nil, nil // a Run outlives its cell, and must not keep the cell's values
 	}()
 	p := t.try(f)
 	if p == nil {

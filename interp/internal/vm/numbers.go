@@ -142,7 +142,12 @@ func extremum[T cmp.Ordered](result, x, y Var, isMax bool) Op {
 }
 
 // MoveBits copies x to a result of the same size, as between uintptr and unsafe.Pointer.
-func MoveBits(result, x Var) Op { return func(fr *Frame) { result.move(fr.at(result), fr.at(x)) } }
+func MoveBits(result, x Var) Op {
+	if result.class == moveWord {
+		return func(fr *Frame) { *ref[uint64](fr, result) = *ref[uint64](fr, x) }
+	}
+	return func(fr *Frame) { result.move(fr.at(result), fr.at(x)) }
+}
 
 // UnsafeAdd is unsafe.Add.
 func UnsafeAdd(result, pointer, offset Var) Op {

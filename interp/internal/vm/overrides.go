@@ -41,6 +41,13 @@ func overrideOf(pkgPath, name string, fn reflect.Value) override {
 		}
 	case "(*sync.Mutex).Lock", "(*sync.RWMutex).Lock":
 		return lock
+	case "(*sync.RWMutex).RLock":
+		return func(t *Thread, args []reflect.Value) []reflect.Value {
+			if mu := args[0].Interface().(*sync.RWMutex); !mu.TryRLock() {
+				t.await(mu.RLock, mu.RUnlock)
+			}
+			return nil
+		}
 	case "(*sync.Mutex).Unlock", "(*sync.RWMutex).Unlock", "(*sync.RWMutex).RUnlock":
 		return checkedUnlock(fn)
 	case "fmt.Scan":
@@ -61,6 +68,9 @@ func overrideOf(pkgPath, name string, fn reflect.Value) override {
 	}
 	if _, verb, ok := strings.Cut(name, ".Fatal"); ok && pkgPath == "log" {
 		return fatal(name, verb)
+	}
+	if isFormatter(pkgPath, name, fn) {
+		return checkedFormat(name, fn)
 	}
 	if demand, ok := demands[name]; ok {
 		return func(t *Thread, args []reflect.Value) []reflect.Value {
@@ -197,31 +207,4 @@ func sortFloats(t *Thread, args []reflect.Value) []reflect.Value {
 		return trace.Compare(at, token.LSS, xs[i], xs[j]) || isNaN(at, xs[i]) && !isNaN(at, xs[j])
 	})
 	return nil
-}
-
-// Print is the builtin print or println, which write to standard error.
-func Print(args []Var, newline bool) Op {
-	return func(fr *Frame) {
-		fr.effect("prints")
-		words := make([]string, len(args))
-		for i, arg := range args {
-			switch v := fr.value(arg, arg.Shape); v.Kind() {
-			case reflect.Float64:
-				words[i] = fmt.Sprint(trace.Number(v.Float()))
-			case reflect.Slice:
-				words[i] = fmt.Sprintf("[%d/%d]%#x", v.Len(), v.Cap(), v.Pointer())
-			case reflect.Struct, reflect.UnsafePointer:
-				if words[i] = fmt.Sprintf("%#x", *ref[uintptr](fr, arg)); arg.size > unsafe.Sizeof(uintptr(0)) {
-					words[i] = fmt.Sprintf("(%s,%#x)", words[i], uintptr(ref[iface](fr, arg).data))
-				}
-			default:
-				words[i] = fmt.Sprint(v)
-			}
-		}
-		if newline {
-			fmt.Fprintln(os.Stderr, strings.Join(words, " "))
-		} else {
-			fmt.Fprint(os.Stderr, strings.Join(words, ""))
-		}
-	}
 }

@@ -121,6 +121,15 @@ func NewArray(result Var, element *Layout, length int) Op {
 	}
 }
 
+// LoadElement is s[i] for an int i. In yaegi, the copy out of a slice costs more than the rest of most loops.
+func LoadElement(result, s, index Var) Op {
+	return func(fr *Frame) {
+		elements, i := ref[slice](fr, s), *ref[int](fr, index)
+		_ = (*ref[[]struct{}](fr, s))[i]
+		result.move(fr.at(result), unsafe.Add(elements.data, uintptr(i)*result.size))
+	}
+}
+
 // Address is &place.
 func Address(result Var, p *Place) Op {
 	return func(fr *Frame) { *ref[unsafe.Pointer](fr, result) = p.address(fr) }

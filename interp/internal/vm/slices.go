@@ -192,7 +192,11 @@ func (e elements) grow(fr *Frame, s slice, extra int) slice {
 	if s.len > maxAppendedTo && extra < fewElements && e.size > 0 {
 		fr.thread.abort(OutOfMemory, fmt.Sprintf("out of memory: a slice has grown past the limit of %d million elements", maxAppendedTo/1_000_000), growthAdvice)
 	}
-	fr.thread.reserveGrowth("a slice", s.len+extra, e.size)
+	if extra > s.len { // a copy, and no step of a loop
+		fr.thread.reserve(s.len+extra, e.size)
+	} else {
+		fr.thread.reserveGrowth("a slice", s.len+extra, e.size)
+	}
 	fr.read(e.Layout, s.data, s.len)
 	tracing := trace.Live()
 	grown := &slice{s.data, s.len, s.cap}
