@@ -113,6 +113,13 @@ func (g *generator) switchStatement(depth int) string {
 		t = g.someType((*typ).comparable)
 		tag = "(" + g.varying(t, 1) + ")"
 	}
+	value := func() string {
+		if t.kind == arrayKind || t.kind == structKind {
+			// Go 1.26 fails to compile a case that converts a constant literal.
+			return fmt.Sprintf("id[%s](%s)", t, g.varying(t, 1))
+		}
+		return g.varying(t, 1)
+	}
 	var b strings.Builder
 	count := 2 + g.IntN(2)
 	fallback := g.IntN(count + 1)
@@ -121,9 +128,9 @@ func (g *generator) switchStatement(depth int) string {
 		case i == fallback:
 			b.WriteString("default:\n")
 		case g.oneIn(3):
-			fmt.Fprintf(&b, "case %s, %s:\n", g.varying(t, 1), g.varying(t, 1))
+			fmt.Fprintf(&b, "case %s, %s:\n", value(), value())
 		default:
-			fmt.Fprintf(&b, "case %s:\n", g.varying(t, 1))
+			fmt.Fprintf(&b, "case %s:\n", value())
 		}
 		if b.WriteString(g.block(depth - 1)); i < count-1 && g.oneIn(4) {
 			b.WriteString("fallthrough\n")

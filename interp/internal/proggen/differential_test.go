@@ -112,15 +112,17 @@ func firstDifference(got, want string) string {
 
 func TestCellsPrintWhatTheCompilerPrints(t *testing.T) {
 	for seeds := range batches(*programs) {
-		var batch []Program
-		for _, seed := range seeds {
-			batch = append(batch, New(seed))
-		}
-		for i, want := range compiled(t, Prelude, batch) {
-			if got := interpreted(cellsOf(batch[i], seeds[i])); readable(got) != readable(want) {
-				t.Errorf("seed %d differs at %s\n%s", seeds[i], firstDifference(readable(got), readable(want)), listing(batch[i]))
+		t.Run(fmt.Sprint("from seed ", seeds[0]), func(t *testing.T) {
+			var batch []Program
+			for _, seed := range seeds {
+				batch = append(batch, New(seed))
 			}
-		}
+			for i, want := range compiled(t, Prelude, batch) {
+				if got := interpreted(cellsOf(batch[i], seeds[i])); readable(got) != readable(want) {
+					t.Errorf("seed %d differs at %s\n%s", seeds[i], firstDifference(readable(got), readable(want)), listing(batch[i]))
+				}
+			}
+		})
 	}
 }
 
