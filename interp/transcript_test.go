@@ -119,8 +119,11 @@ func (c transcript) runCell(n *notebook, source string, checks []section) (fault
 var excerpts = regexp.MustCompile(`(?m)^ {4}.*\n *\^$`)
 
 func (s section) fault(out *output, report string) string {
-	switch got := map[string]string{"stdout": out.stdout.String(), "result": out.result, "stderr": out.stderr.String(), "error": report}[s.kind]; s.kind {
-	case "stdout", "result":
+	switch got := map[string]string{
+		"stdout": out.stdout.String(), "result": out.result, "output": out.stdout.String() + out.result,
+		"stderr": out.stderr.String(), "error": report,
+	}[s.kind]; s.kind {
+	case "stdout", "result", "output":
 		tolerance, err := strconv.ParseFloat(s.argument, 64)
 		if err != nil {
 			tolerance = 1e-9
