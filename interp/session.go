@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 
@@ -29,10 +30,11 @@ type Session struct {
 	linker  *link.Linker
 	machine *vm.Machine
 	streams *stdio.Streams
+	args    []string
 	closed  chan struct{}
 }
 
-// New returns an empty session. It takes over os.Stdout, os.Stderr and the
+// New returns an empty session. It takes over os.Args, os.Stdout, os.Stderr and the
 // standard logger until it is closed, so a process has one at a time.
 func New() *Session {
 	s := &Session{sources: &source.Set{Files: bundle.Files}, streams: stdio.Capture(), closed: make(chan struct{})}
@@ -40,6 +42,7 @@ func New() *Session {
 	s.machine = vm.NewMachine(environment{s})
 	s.linker = link.New(&s.mu, s.names, s.machine)
 	host.Current = s.machine
+	s.args, os.Args = os.Args, os.Args[:1:1] // the kernel's arguments are not the cells'
 	go s.machine.WatchMemory(s.closed)
 	return s
 }
@@ -49,6 +52,7 @@ func (s *Session) Close() {
 	close(s.closed)
 	s.machine.StopAll()
 	s.streams.Close()
+	os.Args = s.args
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.linker.Close()

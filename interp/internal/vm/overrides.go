@@ -2,20 +2,16 @@ package vm
 
 import (
 	"fmt"
-	"go/token"
 	"io"
 	"log"
 	"math"
 	"os"
 	"reflect"
-	"slices"
-	"sort"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
-
-	"github.com/nabla-go/nabla/internal/trace"
 )
 
 type override = func(t *Thread, args []reflect.Value) []reflect.Value
@@ -48,8 +44,10 @@ func overrideOf(pkgPath, name string, fn reflect.Value) override {
 			}
 			return nil
 		}
-	case "(*sync.Mutex).Unlock", "(*sync.RWMutex).Unlock", "(*sync.RWMutex).RUnlock":
+	case "(*sync.Mutex).Unlock":
 		return checkedUnlock(fn)
+	case "(*sync.RWMutex).Unlock", "(*sync.RWMutex).RUnlock":
+		return checkedRWUnlock(fn, strings.TrimPrefix(name, "(*sync.RWMutex)."))
 	case "fmt.Scan":
 		return withStdin(fmt.Fscan)
 	case "fmt.Scanln":
@@ -63,11 +61,12 @@ func overrideOf(pkgPath, name string, fn reflect.Value) override {
 			}
 			return fn.Call(args)
 		}
-	case "sort.Float64s":
-		return sortFloats
 	}
 	if _, verb, ok := strings.Cut(name, ".Fatal"); ok && pkgPath == "log" {
 		return fatal(name, verb)
+	}
+	if pkgPath == "flag" {
+		return flagOverride(name, fn)
 	}
 	if isFormatter(pkgPath, name, fn) {
 		return checkedFormat(name, fn)
@@ -165,6 +164,18 @@ func checkedUnlock(unlock reflect.Value) override {
 	}
 }
 
+// checkedRWUnlock reads the mutex's own count, since trying a lock cannot tell a waiting writer from one that holds it.
+func checkedRWUnlock(unlock reflect.Value, method string) override {
+	const writerBias = 1 << 30 // what a writer takes off the count of readers
+	return func(_ *Thread, args []reflect.Value) []reflect.Value {
+		readers := (*atomic.Int32)(addressOf(args[0].Elem().FieldByName("readerCount"))).Load()
+		if method == "Unlock" && readers >= 0 || method == "RUnlock" && (readers == 0 || readers == -writerBias) {
+			panic(runtimeError("sync: " + method + " of unlocked RWMutex"))
+		}
+		return unlock.Call(args)
+	}
+}
+
 // fatal is log.Fatal and its kin, whose names end in verb.
 func fatal(name, verb string) override {
 	return func(t *Thread, args []reflect.Value) []reflect.Value {
@@ -194,17 +205,3 @@ func (m *Machine) redirectStdin(box Var, fr *Frame, to, dynamic reflect.Type) {
 }
 
 var fileType, readerType = reflect.TypeFor[*os.File](), reflect.TypeFor[io.Reader]()
-
-// sortFloats is sort.Float64s, with its comparisons traced.
-func sortFloats(t *Thread, args []reflect.Value) []reflect.Value {
-	xs := args[0].Interface().([]float64)
-	if !slices.ContainsFunc(xs, trace.Is) {
-		sort.Float64s(xs)
-		return nil
-	}
-	at, isNaN := t.top.site(), trace.Rule("IsNaN").(func(trace.Site, float64) bool)
-	sort.Slice(xs, func(i, j int) bool {
-		return trace.Compare(at, token.LSS, xs[i], xs[j]) || isNaN(at, xs[i]) && !isNaN(at, xs[j])
-	})
-	return nil
-}
