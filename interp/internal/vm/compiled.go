@@ -30,7 +30,8 @@ type Compiled struct {
 // Function returns the compiled function fn, of the given package and name.
 func (m *Machine) Function(pkgPath, name string, fn reflect.Value) *Compiled {
 	c := &Compiled{machine: m, pkgPath: pkgPath, name: name, fn: fn}
-	c.trust, c.purity, c.override = trustOf(pkgPath, name), purityOf(pkgPath, name), overrideOf(pkgPath, name, fn)
+	c.trust, c.purity = trustOf(pkgPath, name), purityOf(pkgPath, name)
+	c.override = withComparisonsTraced(pkgPath, name, fn, overrideOf(pkgPath, name, fn))
 	if c.stream = streamOf(pkgPath, name); pkgPath == "math" {
 		c.rule = reflect.ValueOf(trace.Rule(strings.TrimPrefix(name, "math.")))
 	}
@@ -159,13 +160,10 @@ func (c *Compiled) call(t *Thread, fn reflect.Value, at host.Site, args []reflec
 	}
 	outer := t.inside.Swap(c)
 	var results []reflect.Value
-	switch {
-	case c.override != nil:
+	if c.override != nil {
 		results = c.override(t, args)
-	case fn.Type().IsVariadic():
-		results = fn.CallSlice(args)
-	default:
-		results = fn.Call(args)
+	} else {
+		results = callWith(fn, args)
 	}
 	t.inside.Store(outer)
 	if tracing {

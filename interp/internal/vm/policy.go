@@ -25,6 +25,9 @@ func hasPrefix(name string, prefixes ...string) bool {
 func trustOf(pkgPath, name string) trust {
 	switch pkgPath {
 	case "fmt":
+		if name == "fmt.Errorf" {
+			return carries
+		}
 		if !strings.Contains(strings.ToLower(name), "scan") {
 			return prints
 		}
@@ -34,11 +37,11 @@ func trustOf(pkgPath, name string) trust {
 		if hasPrefix(name, "strconv.FormatFloat", "strconv.AppendFloat") {
 			return prints
 		}
-	case "sort":
-		if hasPrefix(name, "sort.Slice", "sort.Sort", "sort.Stable", "sort.IsSorted", "sort.Reverse", "(*sort.reverse)", "sort.Float64s") {
+	case "sync", "sync/atomic":
+		if !strings.Contains(name, ").CompareAnd") {
 			return carries
 		}
-	case "container/heap", "container/list", "container/ring", "context", "errors", "sync", "sync/atomic":
+	case "container/heap", "container/list", "container/ring", "context", "errors", "sort":
 		return carries
 	case "reflect":
 		if name == "reflect.TypeOf" {
