@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -114,42 +113,3 @@ func unsupported(obj types.Object) string {
 	}
 	return refusals[obj.Pkg().Path()+"."+obj.Name()]
 }
-
-var (
-	inferenceError = regexp.MustCompile(`^in call to (?:autodiff\.)?(\w+), type func\(.*,.*\) .* does not match func\(X\) Y`)
-	missingMethod  = regexp.MustCompile(`\(type \*?(\w+)\S* has no field or method (\w+)|(\w+) does not implement .*\(missing method (\w+)\)`)
-)
-
-// advised returns the unit's errors in order, with advice where nabla knows more than Go.
-func (u *Unit) advised() source.Errors {
-	slices.SortStableFunc(u.errors, func(a, b source.Error) int { return int(a.Pos - b.Pos) })
-	for i, e := range u.errors {
-		u.errors[i].Advice = u.advice(e.Message)
-	}
-	return u.errors
-}
-
-func (u *Unit) advice(message string) string {
-	if m := inferenceError.FindStringSubmatch(message); m != nil {
-		return fmt.Sprintf("%s takes a function of one argument. For one of several float64s use %[1]s(Pack(f)), or put them in a struct.", m[1])
-	}
-	if m := missingMethod.FindStringSubmatch(message); m != nil {
-		if d := u.ns.Lookup(m[1] + m[3]); d != nil && d.replaced != nil && d.replaced.Methods[m[2]+m[4]] != nil {
-			method := d.replaced.Methods[m[2]+m[4]]
-			return fmt.Sprintf("%s has been redefined since it got that method. Run %s again.", d.Name, u.ns.Sources.CellOf(method.Object.Pos()))
-		}
-	}
-	switch name, undefined := strings.CutPrefix(message, "undefined: "); {
-	case strings.Contains(message, " defined it)"):
-		return "That type has been redefined. Run the cells that use it again."
-	case strings.Contains(message, "non-boolean condition") && u.mentionsTensors():
-		return "A comparison of tensors is a tensor. Use tensor.Where, or (cond).Bool() for one element."
-	case undefined && !strings.Contains(name, "."):
-		if path, ok := bundle.Default(name); ok {
-			return fmt.Sprintf("If you mean the package %s, name one of its members.", path)
-		}
-	}
-	return ""
-}
-
-func (u *Unit) mentionsTensors() bool { return u.Package.Scope().Lookup(tensorName) != nil }

@@ -62,7 +62,11 @@ func (s *Set) Parse(name, text string) (*Syntax, error) {
 		return syntax, nil
 	}
 	// What follows a syntax error is mostly its echo.
-	return syntax, Errors{slices.MinFunc(mistakes, func(a, b Error) int { return s.offset(a.Pos) - s.offset(b.Pos) })}
+	first := slices.MinFunc(mistakes, func(a, b Error) int { return s.offset(a.Pos) - s.offset(b.Pos) })
+	if at, ok := s.Locate(first.Pos); ok && first.Advice == "" {
+		first.Advice = adviceFor(first.Message, at)
+	}
+	return syntax, Errors{first}
 }
 
 func (s *Set) offset(pos token.Pos) int {
