@@ -80,7 +80,7 @@ func literalOf(pointer ssa.Value) *ssa.Alloc {
 	case *ssa.IndexAddr:
 		return literalOf(v.X)
 	case *ssa.Alloc:
-		if v.Comment == "slicelit" || v.Comment == "complit" {
+		if v.Comment == "slicelit" || v.Comment == "complit" || v.Comment == "varargs" {
 			return v
 		}
 	}
@@ -111,6 +111,9 @@ func (l *lowerer) due(held []ssa.Instruction, next ssa.Instruction, readAt map[s
 	}
 	need(next)
 	statement, earlier := l.statementAt(next.Pos()), false
+	if literal, ok := next.(*ssa.MakeClosure); ok && !next.Pos().IsValid() {
+		statement = l.statementAt(literal.Fn.Pos())
+	}
 	for _, h := range slices.Backward(held) {
 		if store, ok := h.(*ssa.Store); ok {
 			due[h] = statement == nil || due[literalOf(store.Addr)]
@@ -133,13 +136,16 @@ func (l *lowerer) statementAt(pos token.Pos) ast.Node {
 		var around []ast.Node
 		ast.PreorderStack(l.fn.Syntax(), nil, func(n ast.Node, stack []ast.Node) bool {
 			around = around[:len(stack)]
-			switch n.(type) {
-			case ast.Stmt, *ast.ValueSpec, *ast.FuncDecl, *ast.FuncLit:
+			_, isStatement := n.(ast.Stmt)
+			if _, isSpec := n.(*ast.ValueSpec); isStatement || isSpec || len(stack) == 0 {
 				around = append(around, n)
-			default:
+			} else {
 				around = append(around, around[len(around)-1])
 			}
 			l.statements[ownPosition(n)] = around[len(around)-1]
+			if call, ok := n.(*ast.CallExpr); ok { // its variadic arguments are gathered there
+				l.statements[call.Rparen] = around[len(around)-1]
+			}
 			return true
 		})
 		delete(l.statements, token.NoPos)
