@@ -150,10 +150,14 @@ func (r reduction) peak(v ir.Value) ir.Value {
 // underflows early. At the origin its gradient is 0, as that of [Hypot] is.
 func (t Tensor) Norm(axes ...int) Tensor {
 	r := reductionOf("Norm", inexact(t.ir()), axes)
-	peak := r.peak(ir.Apply(ir.OpAbs, r.of.StopGrad()))
-	scale := ir.Select(peak.Equal(ir.Lit(0)), ir.Lit(1), ir.Apply(ir.OpExp2, ir.Apply(ir.OpLogb, peak)))
-	sum := squares(r.of.Div(scale.Unreduce(r.axes).As(r.of.DType()))).Sum(r.axes...)
-	return r.result(ir.Select(sum.Equal(ir.Lit(0)), ir.Lit(0), scale.Mul(ir.Apply(ir.OpSqrt, sum))))
+	if len(r.axes) == 0 {
+		return r.result(ir.Apply(ir.OpAbs, r.of))
+	}
+	if !r.of.IsComplex() {
+		return r.result(r.of.Along(ir.OpNorm, r.axes...))
+	}
+	parts := ir.Stack([]ir.Value{r.of.Real(), ir.Apply(ir.OpImag, r.of)}).MoveAxis(0, r.of.Rank())
+	return r.result(parts.Along(ir.OpNorm, append(slices.Clone(r.axes), r.of.Rank())...))
 }
 
 // exponentials returns Exp(r.of - shift), for a shift that keeps them from overflowing.

@@ -3,8 +3,6 @@ package derive
 import (
 	"slices"
 
-	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/cpu"
 	"github.com/nabla-go/nabla/internal/ir"
 )
 
@@ -58,51 +56,6 @@ func dependents(p *ir.Program, marked []bool) []bool {
 		depends[i] = depends[i] || slices.ContainsFunc(p.Operands(ir.Ref(i)), func(x ir.Ref) bool { return depends[x] })
 	}
 	return depends
-}
-
-const (
-	// chunkBytes bounds all that a chunk of rows computes.
-	chunkBytes = 256 << 20
-	// chunkRows keeps the arrays of a scalar program in the processor's cache.
-	chunkRows = 4096
-)
-
-// Rows applies p to each of n > 0 rows, and stacks each output. For a range of
-// rows, inputs gives what p takes, with a leading axis on those that are
-// batched. If these are concrete, the rows run in chunks.
-func Rows(p *ir.Program, batched []bool, n int, concrete bool, inputs func(start, count int) []ir.Value) []ir.Value {
-	for _, r := range p.Outputs {
-		array.Reserve(array.Count([]int{n, p.Type(r).Size()}), p.Type(r).DType.Bytes())
-	}
-	count := n
-	if concrete {
-		chunks := (n-1)/rowsThatFit(p, batched) + 1
-		count = (n-1)/chunks + 1
-	}
-	plan := cpu.NewPlan(Batch(p, batched, count))
-	parts := make([][]ir.Value, len(p.Outputs))
-	for done := 0; done < n; done += count {
-		// The last chunk steps back to be as long as the others, so that one program serves all.
-		start := min(done, n-count)
-		for i, v := range plan.Apply(inputs(start, count)) {
-			parts[i] = append(parts[i], v.SliceAxis(0, done-start, count-(done-start), 1))
-		}
-	}
-	outputs := make([]ir.Value, len(parts))
-	for i := range parts {
-		outputs[i] = ir.Concat(0, parts[i]...)
-	}
-	return outputs
-}
-
-func rowsThatFit(p *ir.Program, batched []bool) int {
-	bytes := 1
-	for i, varies := range dependents(p, batched) {
-		if t := p.Type(ir.Ref(i)); varies {
-			bytes += t.Size() * t.DType.Bytes()
-		}
-	}
-	return min(max(chunkBytes/bytes, 1), chunkRows)
 }
 
 // Condition returns the program that tells whether all guards of p hold, or nil if p has none.

@@ -53,6 +53,10 @@ func misuse(p *ir.Program, r ir.Ref, kinds []dependence) string {
 			if kinds[x] == fixed && p.Type(x).DType.Inexact() {
 				return "combines it by " + e.Name + " with a term that does not depend on it"
 			}
+		case e.Linear == ir.InPairs:
+			if other := kinds[p.Operands(r)[i^1]]; kinds[x] == other && other != zero {
+				return "applies " + e.Name + " to it in a way that is not linear"
+			}
 		case kinds[x] != linear:
 		case count > 0 || (e.Linear == ir.InFirst && i > 0) || (e.Linear == ir.InRest && i == 0):
 			return "applies " + e.Name + " to it in a way that is not linear"

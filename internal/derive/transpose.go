@@ -72,7 +72,7 @@ func (t *transposer) passBack(u *ir.Use, ct cotangent, linear []bool) {
 		return
 	}
 	e := u.Op.Entry()
-	elementwise := e.Elementwise() || u.Op == ir.OpConvert
+	elementwise := e.Elementwise() || e.Pointwise
 	if !elementwise && t.uneven(ct) {
 		ct = t.apply(ct, u.Type.Shape)
 	}

@@ -44,11 +44,17 @@ func (w *writer) push(n Node) Ref {
 // grow doubles the room, which append stops doing for long slices.
 func (w *writer) grow() {
 	more := max(len(w.Nodes), 16)
-	if len(w.operands) > math.MaxInt32/4 {
+	array.Reserve(2*more, nodeBytes)
+	w.Nodes = slices.Grow(w.Nodes, more)
+	w.growOperands(2 * more)
+}
+
+func (w *writer) growOperands(more int) {
+	if len(w.operands)+more > math.MaxInt32/2 {
 		panic(fault.New("a program of %d operations is too long to hold in memory", len(w.Nodes)))
 	}
-	array.Reserve(2*more, nodeBytes+8)
-	w.Nodes, w.operands = slices.Grow(w.Nodes, more), slices.Grow(w.operands, 2*more)
+	array.Reserve(len(w.operands)+more, 4)
+	w.operands = slices.Grow(w.operands, more)
 }
 
 func (w *writer) add(in *Instr, operands []Ref) Ref {
@@ -62,6 +68,9 @@ func (w *writer) add(in *Instr, operands []Ref) Ref {
 	}
 	if table[in.Op].Real != nil && !slices.ContainsFunc(operands, func(r Ref) bool { return !w.Nodes[r].Unboxed() }) {
 		n.flags |= flagPlain
+	}
+	if len(w.operands)+len(operands) > cap(w.operands) {
+		w.growOperands(len(operands) + len(w.operands)/2)
 	}
 	w.operands = append(w.operands, operands...)
 	return w.push(n)
@@ -93,7 +102,11 @@ type Builder struct {
 	writer
 	// Origin marks the nodes whose Instr has no Mark.
 	Origin Mark
+	// Captured has the traced values that operations have used. Each became the next input.
+	Captured []Value
+
 	scope  scope
+	inputs map[capture]Ref
 }
 
 // NewBuilder returns a builder with no nodes.
@@ -116,15 +129,26 @@ func (b *Builder) Value(r Ref) Value { return Value{on: &b.scope, ref: r} }
 // Input adds an input.
 func (b *Builder) Input(t Type) Value { return b.Value(b.input(t)) }
 
-// Lift returns the node of v, and adds a constant if v is concrete.
+// Lift returns the node of v. It adds a constant if v is concrete, and an input if it is traced.
 func (b *Builder) Lift(v Value) Ref {
 	if v.on == &b.scope {
 		return v.ref
 	}
-	if v.on != nil || !v.Present() {
+	if v.symbolic() || !v.Present() {
 		panic("ir: a value from elsewhere reached a builder")
 	}
-	return b.constant(v)
+	v, tape := v.Resolve()
+	if tape == nil {
+		return b.constant(v)
+	}
+	key := capture{v.on, v.ref}
+	if _, seen := b.inputs[key]; !seen {
+		if b.inputs == nil {
+			b.inputs = map[capture]Ref{}
+		}
+		b.inputs[key], b.Captured = b.input(v.Type()), append(b.Captured, v)
+	}
+	return b.inputs[key]
 }
 
 func (b *Builder) apply(in *Instr, x []Value) Value {

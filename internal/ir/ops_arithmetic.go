@@ -6,13 +6,11 @@ import (
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/special"
 )
 
 func init() {
 	defineArithmetic()
 	defineRemainders()
-	definePowers()
 	defineCasts()
 }
 
@@ -56,7 +54,7 @@ func defineArithmetic() {
 		},
 	}
 	table[OpMul] = Entry{
-		Name: "mul", Arity: 2, Linear: InEach,
+		Name: "mul", Arity: 2, Linear: InEach, Series: productSeries,
 		Kernel: kernelOf(mul, mul, mul, func(out, a, b, _ []float64) {
 			for i := range out {
 				out[i] = a[i] * b[i]
@@ -66,7 +64,7 @@ func defineArithmetic() {
 		Transpose: func(u *Use, i int, ct Value) Value { return ct.Mul(u.X[1-i].Conj()) },
 	}
 	table[OpDiv] = Entry{
-		Name: "div", Arity: 2, Fails: onIntegers,
+		Name: "div", Arity: 2, Fails: onIntegers, Series: quotientSeries,
 		Kernel: kernelOf(div, func(a, b, _ int64) int64 { return a / divisor(b) }, div, func(out, a, b, _ []float64) {
 			for i := range out {
 				out[i] = a[i] / b[i]
@@ -90,6 +88,7 @@ func defineArithmetic() {
 		JVP: func(u *Use, dx []Value) Value {
 			return Plus(multilinear(&Use{Instr: Instr{Op: OpMul}, X: u.X[:2]}, dx[:2]), dx[2])
 		},
+		Series: func(j *Jet) recurrence { return j.op(OpAdd, j.op(OpMul, j.X[:2]...), j.X[2]).At },
 	}
 	// Ldexp(x, n) is x·2^n for a whole n, in which it is flat.
 	table[OpLdexp] = Entry{
@@ -135,71 +134,10 @@ func defineRemainders() {
 	table[OpRemainder] = Entry{Name: "remainder", Arity: 2, Kernel: binary(math.Remainder), Partials: partials}
 }
 
-// definePowers defines Pow and the two operations that its derivatives are
-// made of. They are exact at a zero or negative base, to every order.
-func definePowers() {
-	one := Lit(1)
-	table[OpPow] = Entry{
-		Name: "pow", Arity: 2, Fails: onIntegers,
-		Kernel: array.Kernel{
-			Real:    func(x, y, _ float64) float64 { return special.Pow(x, y) },
-			Complex: func(x, y, _ complex128) complex128 { return special.ComplexPow(x, y) },
-			Int: func(x, n, _ int64) int64 {
-				if n < 0 {
-					panic(fault.New("pow: an integer cannot be raised to the negative power %d", n).
-						Advise("Convert the base with As(tensor.Float64)."))
-				}
-				return special.WholePow(x, n)
-			},
-		},
-		Partials: []Partial{
-			func(x []Value, _ Value) Value { return Apply(OpPowTerm, x[1], x[0], x[1].Sub(one)) },
-			func(x []Value, _ Value) Value { return Apply(OpPowLog, x[0], x[1], one) },
-		},
-	}
-	// PowTerm(c, x, y) is c·x^y, and 0 where c is 0.
-	table[OpPowTerm] = Entry{
-		Name: "powterm", Arity: 3,
-		Kernel: array.Kernel{Real: powTerm(special.Pow), Complex: powTerm(special.ComplexPow)},
-		Partials: []Partial{
-			func(x []Value, _ Value) Value { return Apply(OpPow, x[1], x[2]) },
-			func(x []Value, _ Value) Value { return Apply(OpPowTerm, x[0].Mul(x[2]), x[1], x[2].Sub(one)) },
-			func(x []Value, _ Value) Value { return x[0].Mul(Apply(OpPowLog, x[1], x[2], one)) },
-		},
-	}
-	// PowLog(x, y, k) is x^y·Log(x)^k for a whole k, and 0 where k is negative.
-	table[OpPowLog] = Entry{
-		Name: "powlog", Arity: 3,
-		Kernel: array.Kernel{Real: special.PowLog, Complex: func(x, y, k complex128) complex128 {
-			if real(k) < 0 || (x == 0 && real(y) > 0) {
-				return 0
-			}
-			return special.ComplexPow(x, y) * special.ComplexPow(cmplx.Log(x), k)
-		}},
-		Partials: []Partial{
-			func(x []Value, _ Value) Value {
-				base, y, k := x[0], x[1], x[2]
-				return y.Mul(Apply(OpPowLog, base, y.Sub(one), k)).Add(k.Mul(Apply(OpPowLog, base, y.Sub(one), k.Sub(one))))
-			},
-			func(x []Value, _ Value) Value { return Apply(OpPowLog, x[0], x[1], x[2].Add(one)) },
-			nil,
-		},
-	}
-}
-
-func powTerm[T number](pow func(x, y T) T) func(c, x, y T) T {
-	return func(c, x, y T) T {
-		if c == 0 {
-			return 0
-		}
-		return c * pow(x, y)
-	}
-}
-
 func defineCasts() {
 	// Convert casts to the dtype of Type.
 	table[OpConvert] = Entry{
-		Name: "convert", Arity: 1, JVP: linearInFirst, Batch: batchLeading,
+		Name: "convert", Arity: 1, Pointwise: true, JVP: linearInFirst, Batch: batchLeading,
 		Shape:     func(in *Instr, x []Type) Type { return Type{DType: in.Type.DType, Shape: x[0].Shape} },
 		Eval:      func(u *Use) *array.Array { return array.Convert(u.X[0].Array(), u.Type.DType) },
 		Transpose: castBack,

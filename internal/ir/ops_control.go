@@ -14,6 +14,9 @@ type Custom struct {
 	JVP  func(u *Use, dx []Value) Value
 	// Repeatable reports whether Eval is still the function that was traced.
 	Repeatable func() bool
+	// Same, if set, reports whether a Custom with the given Origin is the same function.
+	Same   func(origin any) bool
+	Origin any
 }
 
 func init() {

@@ -11,7 +11,6 @@ import (
 // Every operation here works on stacks of real matrices.
 func init() {
 	defineSolve()
-	defineDeterminant()
 	defineCholesky()
 	defineEigh()
 	defineQR()
@@ -57,6 +56,16 @@ func defineSolve() {
 			}
 			return u.With(u.X[0], minus(dx[1], moved))
 		},
+		Series: func(j *Jet) recurrence {
+			times := func(a, y Value) Value { return product(a, j.Params.Start[0] == 1, y, false) }
+			return func(k int) Value {
+				rest := minus(j.X[1].At(k), j.convolveMatrices(k, 1, j.X[0], j.Y, times))
+				if !rest.Present() {
+					return Absent
+				}
+				return j.Apply(j.X[0].At(0), rest)
+			}
+		},
 		Transpose: func(u *Use, _ int, ct Value) Value { return solve(u.Params.Name, u.X[0], 1-u.Params.Start[0], ct) },
 		Batch: func(u *Use, batched []bool, rows int) Value {
 			if batched[0] {
@@ -77,30 +86,6 @@ func solve(name string, a Value, transposed int, b Value) Value {
 
 // Solve returns a⁻¹·b. The name is the caller's, for the error at a singular a.
 func Solve(name string, a, b Value) Value { return solve(name, a, 0, b) }
-
-func defineDeterminant() {
-	table[OpDet] = Entry{
-		Name: "det", Arity: 1, Batch: batchLeading,
-		Shape: func(in *Instr, x []Type) Type { return x[0].WithShape(withSides(likeLast(in, x).Shape)...) },
-		Eval:  eachMatrix(func(out []float64, x []linalg.Matrix) { out[0] = linalg.Det(x[0]) }),
-		JVP: func(u *Use, dx []Value) Value {
-			return Apply(OpCofactor, u.X[0]).Mul(dx[0]).Sum(u.Type.Rank(), u.Type.Rank()+1)
-		},
-	}
-	// Cofactor(a, e…) is the derivative of the gradient of Det along each e in
-	// turn. Mixed derivatives commute, so it is its own transpose.
-	table[OpCofactor] = Entry{
-		Name: "cofactor", Arity: -1, Linear: InRest, Shape: likeLast, Transpose: selfAdjoint, Batch: batchLeading,
-		Eval: eachMatrix(func(out []float64, x []linalg.Matrix) { linalg.Cofactors(out, x[0], x[1:]) }),
-		JVP: func(u *Use, dx []Value) Value {
-			dy := multilinear(u, append([]Value{Absent}, dx[1:]...))
-			if dx[0].Present() {
-				dy = Plus(dy, u.With(append(slices.Clone(u.X), dx[0])...))
-			}
-			return dy
-		},
-	}
-}
 
 // below returns where an n×n matrix is below its diagonal, and on returns where it is on it.
 func below(n int) Value { return Diagonals(n, n).Less(Int(0)) }

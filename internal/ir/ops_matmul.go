@@ -29,6 +29,11 @@ func init() {
 		Eval: func(u *Use) *array.Array {
 			return array.MatMul(u.Type, u.X[0].Array(), u.X[1].Array(), u.N&flipLeft != 0, u.N&flipRight != 0)
 		},
+		Series: func(j *Jet) recurrence {
+			return func(k int) Value {
+				return j.convolveMatrices(k, 0, j.X[0], j.X[1], func(a, b Value) Value { return j.Apply(a, b) })
+			}
+		},
 		Transpose: func(u *Use, i int, ct Value) Value {
 			other, left, right := u.X[1-i].Conj(), u.N&flipLeft != 0, u.N&flipRight != 0
 			switch {

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"math"
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/array"
@@ -42,6 +43,19 @@ func defineExtreme(op, arg Op, name string, greatest bool) {
 			axes := u.Params.Axes
 			ties := u.X[0].Equal(u.Y.Unreduce(axes)).As(u.Type.DType)
 			return ties.Mul(dx[0]).Sum(axes...).Div(ties.Sum(axes...))
+		},
+		// Of the elements that have tied so far, the next coefficient decides.
+		Kink: true,
+		Series: func(j *Jet) recurrence {
+			x, best, ties, beaten := j.X[0], j.Y.At(0), Truth(true), math.Inf(1)
+			if greatest {
+				beaten = -beaten
+			}
+			return func(k int) Value {
+				ties = ties.And(x.number(k - 1).Equal(best.Unreduce(j.Params.Axes)))
+				best = Apply(OpTaint, j.Apply(Select(ties, x.number(k), Lit(beaten))), best)
+				return best
+			}
 		},
 	}
 	table[arg] = Entry{

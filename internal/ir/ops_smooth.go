@@ -36,7 +36,7 @@ func within(x, y Value) Value {
 func defineExponentials() {
 	// Taint(x, y) is x, but NaN where y is. It is flat in y.
 	table[OpTaint] = Entry{
-		Name: "taint", Arity: 2,
+		Name: "taint", Arity: 2, Series: linearSeries,
 		Kernel: binary(func(x, y float64) float64 {
 			if math.IsNaN(y) {
 				return math.NaN()
@@ -64,15 +64,20 @@ func defineExponentials() {
 
 func defineRoots() {
 	smooth(OpSqrt, "sqrt", math.Sqrt, cmplx.Sqrt, func(_, y Value) Value { return Lit(0.5).Div(y) })
+	table[OpSqrt].Series, table[OpSqrt].Kink = sqrtSeries, true
 	smooth(OpRsqrt, "rsqrt", func(x float64) float64 { return 1 / math.Sqrt(x) }, func(z complex128) complex128 { return 1 / cmplx.Sqrt(z) },
 		func(x, y Value) Value { return Lit(-0.5).Mul(y.Div(x)) })
 	smooth(OpCbrt, "cbrt", math.Cbrt, nil, func(_, y Value) Value { return Lit(1.0 / 3).Div(y).Div(y) })
-	// h - h is NaN where h is infinite.
-	cosine := func(side, h Value) Value { return Select(h.Equal(Lit(0)), Lit(0), side.Div(within(h, h.Sub(h)))) }
-	table[OpHypot] = Entry{Name: "hypot", Arity: 2, Kernel: binary(math.Hypot), Partials: []Partial{
-		func(x []Value, h Value) Value { return cosine(x[0], h) },
-		func(x []Value, h Value) Value { return cosine(x[1], h) },
-	}}
+}
+
+// sqrtSeries solves y·y = x for each coefficient of y. At 0 all are +Inf.
+func sqrtSeries(j *Jet) recurrence {
+	root := j.Y.At(0)
+	twice := root.Add(root).Add(Lit(0)) // -0 becomes 0
+	numerator := either(root.Equal(Lit(0)), func(int) Value { return j.Y.scalar(1) }, func(k int) Value {
+		return minus(j.X[0].At(k), j.convolve(k, 1, k-1, j.Y, j.Y))
+	})
+	return func(k int) Value { return divided(numerator(k), twice) }
 }
 
 func oneMinusSquare[T number](x T) T { return (1 - x) * (1 + x) }
@@ -132,8 +137,35 @@ func defineSpecial() {
 	table[OpGammaSign] = Entry{Name: "gammasign", Arity: 1, Flat: true, Kernel: array.Kernel{
 		Real: func(x, _, _ float64) float64 { _, sign := math.Lgamma(x); return float64(sign) },
 	}}
-	// Polygamma(x, n) is the derivative of order n+1 of Lgamma.
-	table[OpPolygamma] = Entry{Name: "polygamma", Arity: 2, Kernel: binary(special.Polygamma), Partials: []Partial{
-		func(x []Value, _ Value) Value { return Apply(OpPolygamma, x[0], x[1].Add(Lit(1))) }, nil,
-	}}
+	// Polygamma(x, n) is the derivative of order n+1 of Lgamma, over n!.
+	table[OpPolygamma] = Entry{
+		Name: "polygamma", Arity: 2, Kernel: binary(special.Polygamma), Series: polygammaSeries,
+		Partials: []Partial{func(x []Value, _ Value) Value {
+			n := x[1].Add(Lit(1))
+			return n.Mul(Apply(OpPolygamma, x[0], n))
+		}, nil},
+	}
+}
+
+// polygammaSeries puts the series of x into that of Polygamma itself, since no
+// differential equation gives a recurrence. Unless x is a line, that costs K³.
+func polygammaSeries(j *Jet) recurrence {
+	n, binomial, step := j.X[1].At(0).StopGrad(), j.Y.scalar(1), j.X[0].shifted()
+	var own []Value
+	var powers []*Series // of (x - x(0))/t
+	return func(k int) Value {
+		order, power := n.Add(Lit(float64(k))), step
+		if k > 1 {
+			power = j.op(OpMul, powers[k-2], step)
+		}
+		binomial = Over(binomial.Mul(order), k)
+		own, powers = append(own, binomial.Mul(Apply(OpPolygamma, j.X[0].At(0), order))), append(powers, power)
+		var terms []Value
+		for i, power := range powers {
+			if v := power.At(k - 1 - i); v.Present() {
+				terms = append(terms, own[i], v)
+			}
+		}
+		return SumProducts(terms)
+	}
 }

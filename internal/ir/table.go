@@ -22,6 +22,7 @@ const (
 	OpDiv
 	OpNeg
 	OpFMA
+	OpSumProducts
 	OpLdexp
 	OpMod
 	OpRemainder
@@ -115,6 +116,7 @@ const (
 
 	OpSum
 	OpCumSum
+	OpNorm
 	OpReduceMax
 	OpReduceMin
 	OpArgMax
@@ -123,7 +125,9 @@ const (
 	OpMatMul
 	OpSolve
 	OpDet
+	OpRegularDet
 	OpCofactor
+	OpEliminators
 	OpCholesky
 	OpEigh
 	OpEigenvalues
@@ -145,6 +149,9 @@ const (
 // batching with the others: operands of one dtype are broadcast. Every other
 // has Shape, Eval and Batch. The derivative is given by one of Flat, Partials
 // and JVP. A linear operation has Transpose as well.
+//
+// An operation's Taylor series is given by Series. Without one, it is linear if
+// the operation has a Transpose, and otherwise follows from the derivative.
 type Entry struct {
 	Name  string
 	Arity int // -1 for any number of operands
@@ -156,6 +163,10 @@ type Entry struct {
 	// Shape checks the operands' types and returns the result's.
 	Shape func(in *Instr, x []Type) Type
 	Eval  func(u *Use) *array.Array
+	// Lower, if set, does the same by simpler operations. See Program.Lowered.
+	Lower func(u *Use) Value
+	// Pointwise means that an operation with no Kernel is elementwise all the same.
+	Pointwise bool
 	// Fails reports whether Eval or the kernel can panic for some numbers. Nil means never.
 	Fails func(in *Instr) bool
 
@@ -174,6 +185,12 @@ type Entry struct {
 	// Moves means that Transpose only moves elements, and so can move a mask too.
 	Moves bool
 
+	// Series returns the function that gives the result's coefficients after the first.
+	Series func(j *Jet) recurrence
+	// Kink means that where the operation is not smooth, Series follows the curve
+	// for t ≥ 0, and so differs from the derivative.
+	Kink bool
+
 	// Batch does the operation for each row. The operands that are batched, and
 	// the result, have a leading axis of that length; u.Type does not.
 	Batch func(u *Use, batched []bool, rows int) Value
@@ -188,6 +205,7 @@ const (
 	InEach            // in any one, with the others held fixed
 	InRest            // in any one but the first
 	InAll             // in all at once, but for a condition
+	InPairs           // in one of each pair, all at once
 )
 
 // A Use is one application of an operation, as a rule sees it.
@@ -241,6 +259,12 @@ func (e *Entry) Accepts(d array.DType) bool {
 
 // MayFail reports whether the operation can panic for some numbers of the right type.
 func (in *Instr) MayFail() bool { return table[in.Op].Fails != nil && table[in.Op].Fails(in) }
+
+// MayBreak reports whether the operation has jumps or kinks, past which its series does not hold.
+func (op Op) MayBreak() bool {
+	e := &table[op]
+	return (e.Flat && e.Arity > 0) || e.Kink || op == OpMod || op == OpRemainder || op == OpSign || op == OpAtan2 || op == OpCall
+}
 
 func always(*Instr) bool { return true }
 
@@ -348,6 +372,10 @@ func (u *Use) Batched(batched []bool, rows int) Value {
 	if e := &table[u.Op]; !e.Elementwise() {
 		return e.Batch(u, batched, rows)
 	}
+	return batchPointwise(u, batched, rows)
+}
+
+func batchPointwise(u *Use, batched []bool, _ int) Value {
 	x := make([]Value, len(u.X))
 	for i, v := range u.X {
 		if x[i] = v; batched[i] {

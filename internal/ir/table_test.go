@@ -34,6 +34,9 @@ func TestEveryEntryIsComplete(t *testing.T) {
 		if e.Transpose == nil && (e.Moves || e.Linear != ir.InFirst) {
 			t.Errorf("%s is linear, but has no Transpose", op)
 		}
+		if e.Series == nil && (e.Kink || e.Linear == ir.InEach || e.Linear == ir.InRest || e.Linear == ir.InPairs) {
+			t.Errorf("%s needs a Series of its own", op)
+		}
 		own := count(e.Shape != nil, e.Eval != nil, e.Batch != nil)
 		if leaf := op == ir.OpInput || op == ir.OpConst; own != 3*count(!leaf && !e.Elementwise()) {
 			t.Errorf("%s must have either a kernel, or Shape, Eval and Batch", op)
@@ -53,6 +56,18 @@ func TestEveryOperationHasASample(t *testing.T) {
 	for op := range ir.NumOps {
 		if !sampled[op] {
 			t.Errorf("%s has no sample, so no test checks its rules", op)
+		}
+	}
+}
+
+func TestLoweringKeepsTheValue(t *testing.T) {
+	for _, dtype := range []array.DType{array.Float64, array.Complex128} {
+		for _, s := range irtest.Samples(irtest.Seeded(1), dtype) {
+			p := s.Program.Lowered()
+			if err := p.Verify(); err != nil || p.Has(ir.OpSumProducts) || p.Has(ir.OpNorm) {
+				t.Fatalf("%s: got %v and\n%s", s.Name, err, p)
+			}
+			irtest.Close(t, s.Name, irtest.Eval(p, s.X)[0], irtest.Eval(s.Program, s.X)[0], 1e-15)
 		}
 	}
 }

@@ -341,14 +341,19 @@ func (t *Tape) End() {
 // watched values, then those of older tapes that the operations used.
 func (t *Tape) Sources() []Value { return t.sources }
 
-// Results returns what some nodes of a tape that has ended stand for outside it.
-func (t *Tape) Results(refs []Ref) []Value {
+// Result returns what a node of a tape that has ended stands for outside it.
+func (t *Tape) Result(r Ref) Value {
 	if t.scope.outer != nil {
-		return Values(t.scope.outer).At(refs)
+		return t.scope.outer[r]
 	}
+	return t.frame.Get(&t.Program, r)
+}
+
+// Results is Result for some nodes.
+func (t *Tape) Results(refs []Ref) []Value {
 	values := make([]Value, len(refs))
 	for i, r := range refs {
-		values[i] = t.frame.Get(&t.Program, r)
+		values[i] = t.Result(r)
 	}
 	return values
 }

@@ -36,6 +36,10 @@ func Samples(r *rand.Rand, dtype array.DType) []Sample {
 	if dtype != array.Bool {
 		s.sums()
 	}
+	if dtype.Inexact() {
+		s.add("sumproducts", ir.SumProducts, s.any(), s.any(), s.any(), s.any())
+		s.add("sumproducts-broadcast", ir.SumProducts, s.any(2, 3), s.any(3), s.any(2, 1), s.any())
+	}
 	if dtype.Kind() == array.Real {
 		s.linearAlgebra()
 	}
@@ -182,6 +186,13 @@ func (s *sampler) linearAlgebra() {
 		a := s.any(2, 4, rank).MatMul(s.any(2, rank, 4))
 		s.unary(fmt.Sprint("det-rank-", rank), a, func(v ir.Value) ir.Value { return ir.Apply(ir.OpDet, v) })
 	}
+	s.unary("norm", s.any(2, 3, 2), func(v ir.Value) ir.Value { return v.Along(ir.OpNorm, 0, 2) })
+	s.unary("regulardet", s.spread(3, 3), func(v ir.Value) ir.Value { return ir.Apply(ir.OpRegularDet, v) })
+	s.unary("eliminators", s.spread(3, 3), func(v ir.Value) ir.Value {
+		// They have no derivative, and the determinant does not depend on them.
+		both := ir.Apply(ir.OpEliminators, v)
+		return ir.Apply(ir.OpDet, both.SliceAxis(1, 0, 3, 1).MatMul(v).MatMul(both.SliceAxis(1, 3, 3, 1)))
+	})
 	s.add("cofactor", func(x []ir.Value) ir.Value { return ir.Apply(ir.OpCofactor, x...) }, s.any(4, 4), s.any(4, 4))
 	for _, op := range []ir.Op{ir.OpEigenvalues, ir.OpEigenvectors} {
 		s.unary(op.String(), s.spread(3, 3), func(v ir.Value) ir.Value {

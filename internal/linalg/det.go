@@ -147,3 +147,19 @@ func largestFrom(a Matrix, k int) (p, q int) {
 	}
 	return p, q
 }
+
+// Eliminators gives l, and then r, for which l·a·r is diagonal, with its small
+// elements last, and has the determinant of a.
+func Eliminators(out []float64, a Matrix) {
+	n, ldu := a.Rows, clone(a)
+	rows, cols, sign := eliminate(ldu)
+	l, r := matrix(n, n, out), matrix(n, n, out[n*n:])
+	for i := range n {
+		l.Data[i*n+rows[i]], r.Data[cols[i]*n+i] = 1, 1
+	}
+	unit := blas64.Triangular{Uplo: blas.Lower, Diag: blas.Unit, N: n, Stride: n, Data: ldu.Data}
+	blas64.Trsm(blas.Left, blas.NoTrans, 1, unit, l)
+	unit.Uplo = blas.Upper
+	blas64.Trsm(blas.Right, blas.NoTrans, 1, unit, r)
+	floats.Scale(sign, row(l, 0))
+}

@@ -121,7 +121,7 @@ func Sigmoid(x float64) float64 {
 // Softplus returns Log(1 + Exp(x)).
 func Softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }
 
-// Polygamma returns the derivative of order n+1 of Lgamma. It is NaN at the poles.
+// Polygamma returns the derivative of order n+1 of Lgamma, over n!. It is NaN at the poles.
 func Polygamma(x, n float64) float64 {
 	if math.IsNaN(x) || (x <= 0 && x == math.Floor(x)) {
 		return math.NaN()
@@ -132,11 +132,11 @@ func Polygamma(x, n float64) float64 {
 	s := n + 1
 	sign := math.Pow(-1, s)
 	if x > 0 {
-		return sign * math.Gamma(s) * mathext.Zeta(s, x)
+		return sign * mathext.Zeta(s, x)
 	}
 	// The sum over all whole shifts of x, less the shifts to its left.
 	all := mathext.Zeta(s, x-math.Floor(x)) + sign*mathext.Zeta(s, math.Ceil(x)-x)
-	return sign * math.Gamma(s) * (all - sign*mathext.Zeta(s, 1-x))
+	return sign * (all - sign*mathext.Zeta(s, 1-x))
 }
 
 // digamma is good to rounding, where gonum's stops near 1e-11.

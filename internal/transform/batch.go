@@ -21,19 +21,19 @@ const maxPaths = 64
 type batcher struct {
 	op string
 	// of returns the function, for rows of one structure.
-	of    func(in *tree.Tree) func(x []ir.Value) ir.Value
+	of    func(in *tree.Tree) mapping
 	paths int
-	// parts are the results so far, and places says which row of the batch each of their rows is.
-	parts  []ir.Value
+	// parts has the pieces so far of each result, and places says which row of the batch each of their rows is.
+	parts  [][]ir.Value
 	places []int
 }
 
 func (c call) batch(rows reflect.Value) []reflect.Value {
 	groups, narrow := rowsOf(c.op, c.args[0].Type().In(0), rows)
-	b := batcher{op: c.op, of: func(in *tree.Tree) func([]ir.Value) ir.Value {
-		return (&function{op: c.op, f: c.args[0], in: in}).array
+	b := batcher{op: c.op, of: func(in *tree.Tree) mapping {
+		return (&function{op: c.op, f: c.args[0], in: in}).asArray
 	}}
-	return one(tree.Tensor(c.signature.Out(0).Out(0), narrowed(b.run(groups), narrow)))
+	return one(tree.Tensor(c.signature.Out(0).Out(0), narrowed(b.run(groups)[0], narrow)))
 }
 
 func narrowed(v ir.Value, narrow bool) ir.Value {
@@ -55,9 +55,12 @@ func (f *function) array(x []ir.Value) ir.Value {
 	}
 }
 
-func (b *batcher) run(groups []group) ir.Value {
+// asArray is array as a mapping.
+func (f *function) asArray(x []ir.Value) []ir.Value { return []ir.Value{f.array(x)} }
+
+func (b *batcher) run(groups []group) []ir.Value {
 	if len(groups) == 0 {
-		return ir.Zeros(ir.Type{Shape: []int{0}})
+		return []ir.Value{ir.Zeros(ir.Type{Shape: []int{0}})}
 	}
 	if len(groups[0].places) == 0 {
 		return b.empty(groups[0])
@@ -65,33 +68,39 @@ func (b *batcher) run(groups []group) ir.Value {
 	for _, g := range groups {
 		b.split(g)
 	}
-	all := ir.Concat(0, tree.Promoted(b.parts)...)
-	if slices.IsSorted(b.places) {
-		return all
+	results := make([]ir.Value, len(b.parts))
+	for i, parts := range b.parts {
+		results[i] = ir.Concat(0, tree.Promoted(parts)...)
 	}
-	return all.Gather(indices(ir.Inverse(b.places)))
+	if !slices.IsSorted(b.places) {
+		order := indices(ir.Inverse(b.places))
+		for i, v := range results {
+			results[i] = v.Gather(order)
+		}
+	}
+	return results
 }
 
-// empty learns the type of a result from a row of numbers that few functions object to.
-func (b *batcher) empty(g group) ir.Value {
+// empty learns the types of the results from a row of numbers that few functions object to.
+func (b *batcher) empty(g group) (results []ir.Value) {
 	random, row := rand.New(rand.NewPCG(1, 1)), make([]ir.Value, len(g.leaves))
-	for i, t := range g.in.Leaves {
-		numbers := array.New(ir.Type{Shape: t.Shape})
+	for i, v := range g.leaves {
+		numbers := array.New(ir.Type{Shape: v.Shape()[1:]})
 		for k := range numbers.Size() {
 			numbers.Data.([]float64)[k] = (1 + random.Float64()) / 2
 		}
-		row[i] = ir.FromArray(numbers).As(t.DType)
+		row[i] = ir.FromArray(numbers).As(v.DType())
 	}
 	tape := b.trace(g, row)
-	t := tape.Type(tape.Outputs[0])
-	return ir.Zeros(t.WithShape(append([]int{0}, t.Shape...)...))
+	for _, r := range tape.Outputs {
+		t := tape.Type(r)
+		results = append(results, ir.Zeros(t.WithShape(append([]int{0}, t.Shape...)...)))
+	}
+	return results
 }
 
 func (b *batcher) trace(g group, row []ir.Value) (tape *ir.Tape) {
-	f := b.of(g.in)
-	b.pure(true, func() {
-		tape = trace.Record(trace.ToRun, row, func(x []ir.Value) []ir.Value { return []ir.Value{f(x)} })
-	})
+	b.pure(true, func() { tape = trace.Record(trace.ToRun, row, b.of(g.in)) })
 	return tape
 }
 
@@ -142,7 +151,7 @@ func (g group) takers(p *ir.Program, captured []ir.Value) (rows []int, known boo
 	}
 	g.leaves = concrete(g.leaves)
 	failure := fault.Catch(func() {
-		for i, holds := range g.apply(condition, concrete(captured)).Array().Data.([]uint8) {
+		for i, holds := range g.apply(condition, concrete(captured))[0].Array().Data.([]uint8) {
 			if holds != 0 {
 				rows = append(rows, i)
 			}
@@ -151,7 +160,7 @@ func (g group) takers(p *ir.Program, captured []ir.Value) (rows []int, known boo
 	return rows, failure == nil
 }
 
-func (g group) apply(p *ir.Program, captured []ir.Value) ir.Value {
+func (g group) apply(p *ir.Program, captured []ir.Value) []ir.Value {
 	isConcrete := ir.AllConcrete(g.leaves) && ir.AllConcrete(captured)
 	batched := append(derive.All(len(g.leaves)), make([]bool, len(captured))...)
 	return derive.Rows(p, batched, len(g.places), isConcrete, func(start, count int) []ir.Value {
@@ -160,7 +169,7 @@ func (g group) apply(p *ir.Program, captured []ir.Value) ir.Value {
 			inputs[i] = v.SliceAxis(0, start, count, 1)
 		}
 		return inputs
-	})[0]
+	})
 }
 
 // together runs p on all rows. If that fails they run one by one, so that the row at fault tells its own error.
@@ -168,7 +177,7 @@ func (b *batcher) together(p *ir.Program, g group, captured []ir.Value) {
 	if len(g.places) == 0 {
 		return
 	}
-	var y ir.Value
+	var y []ir.Value
 	if failure := fault.Catch(func() { y = g.apply(p, captured) }); failure != nil {
 		b.oneByOne(g)
 		return
@@ -180,23 +189,38 @@ func (b *batcher) oneByOne(g group) {
 	if len(g.places) == 0 {
 		return
 	}
-	f, results := b.of(g.in), make([]ir.Value, len(g.places))
+	f, rows := b.of(g.in), make([][]ir.Value, len(g.places))
 	b.pure(false, func() {
-		for i := range results {
-			results[i] = f(rowAt(g.leaves, i))
-			b.requireShape(g.places[i], results[i].Shape(), g.places[0], results[0].Shape())
+		for i := range rows {
+			rows[i] = f(rowAt(g.leaves, i))
+			first := rows[0][0]
+			b.requireShape(g.places[i], rows[i][0].Shape(), g.places[0], first.Shape())
 			host.Poll()
 			if i == 0 {
-				array.Reserve(array.Count([]int{len(results), results[0].Size()}), 2*results[0].DType().Bytes())
+				array.Reserve(array.Count([]int{len(rows), len(rows[0]), first.Size()}), 2*first.DType().Bytes())
 			}
 		}
 	})
-	b.add(ir.Stack(tree.Promoted(results)), g.places)
+	results, column := make([]ir.Value, len(rows[0])), make([]ir.Value, len(rows))
+	for k := range results {
+		for i, row := range rows {
+			column[i] = row[k]
+		}
+		results[k] = ir.Stack(tree.Promoted(column))
+	}
+	b.add(results, g.places)
 }
 
-func (b *batcher) add(part ir.Value, places []int) {
-	b.parts, b.places = append(b.parts, part), append(b.places, places...)
-	b.requireShape(places[0], part.Shape()[1:], b.places[0], b.parts[0].Shape()[1:])
+// add takes the results of some rows. They all have one shape.
+func (b *batcher) add(results []ir.Value, places []int) {
+	if b.parts == nil {
+		b.parts = make([][]ir.Value, len(results))
+	}
+	for i, v := range results {
+		b.parts[i] = append(b.parts[i], v)
+	}
+	b.places = append(b.places, places...)
+	b.requireShape(places[0], results[0].Shape()[1:], b.places[0], b.parts[0][0].Shape()[1:])
 }
 
 func (b *batcher) requireShape(row int, shape []int, other int, want []int) {

@@ -18,6 +18,7 @@ import (
 // tape it is one operation, whose result is the leaves of y, joined.
 type customCall struct {
 	function
+	made *reflect.Value // tells the results of Custom apart
 	mode derive.Mode
 	x, y []ir.Value // as numbers
 	// rule gives the program from x, y and the seeds to what the user's rule returns.
@@ -29,7 +30,7 @@ func (c call) custom(mode derive.Mode, at reflect.Value) []reflect.Value {
 		return one(invoke(c.args[0], at))
 	}
 	f, x := c.functionAt(at)
-	k := &customCall{function: *f, mode: mode, x: concrete(x)}
+	k := &customCall{function: *f, made: &c.args[0], mode: mode, x: concrete(x)}
 	seen := k.evaluate(x)
 	if ir.AllConcrete(x) {
 		return one(k.out.Build(k.y))
@@ -44,6 +45,8 @@ func (c call) custom(mode derive.Mode, at reflect.Value) []reflect.Value {
 	first, done := k.pack(k.y), false
 	custom := &ir.Custom{
 		JVP:        k.jvp,
+		Origin:     k,
+		Same:       k.same,
 		Repeatable: func() bool { return !k.out.Opaque && seen.Effect() == "" && seen.Unchanged() },
 		Eval: func(x []ir.Value) ir.Value {
 			if !done {
@@ -55,6 +58,12 @@ func (c call) custom(mode derive.Mode, at reflect.Value) []reflect.Value {
 	}
 	y := ir.Instr{Op: ir.OpCall, Type: first.Type(), Params: &ir.Params{Custom: custom}}.Apply(x...)
 	return one(k.out.Build(k.unpack(y)))
+}
+
+// same reports whether another call is of the same function, with the same constants in its argument.
+func (k *customCall) same(origin any) bool {
+	other, is := origin.(*customCall)
+	return is && other.made == k.made && !k.in.Opaque && k.in.Equal(other.in)
 }
 
 // evaluate calls f on the numbers of x.

@@ -51,6 +51,21 @@ var entries = map[string]entry{
 	"Custom":       returning(func(c call, x reflect.Value) []reflect.Value { return c.custom(derive.Forward, x) }),
 	"CustomVJP":    returning(func(c call, x reflect.Value) []reflect.Value { return c.custom(derive.Reverse, x) }),
 	"StopGrad":     call.stopGrad,
+
+	"Taylor":          call.taylor,
+	"TaylorBatch":     call.taylorBatch,
+	"Laplacian":       returning(call.laplacian),
+	"HessianDiagonal": returning(call.hessianDiagonal),
+	"Divergence":      returning(call.divergence),
+	"Partial":         call.partial,
+	"TaylorODE":       call.taylorODE,
+	"SolveODE":        call.solveODE,
+
+	"EstimateLaplacian":         estimateLaplacian(rademacher),
+	"EstimateLaplacianGaussian": estimateLaplacian(gaussian),
+	"EstimateLaplacianAlong":    call.estimateLaplacianAlong,
+	"EstimateHessianDiagonal":   call.estimateHessianDiagonal,
+	"EstimateDerivativeSum":     call.estimateDerivativeSum,
 }
 
 // returning makes the entry that returns a function of one argument.

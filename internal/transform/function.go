@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -32,15 +33,29 @@ func (c call) functionAt(x reflect.Value) (*function, []ir.Value) {
 // differentiableAt is functionAt for an x that must have something to differentiate by.
 func (c call) differentiableAt(x reflect.Value) (*function, []ir.Value) {
 	f, leaves := c.functionAt(x)
+	requireDifferentiable(c.op, f.in)
+	return f, leaves
+}
+
+func requireDifferentiable(op string, x *tree.Tree) {
 	switch {
-	case slices.ContainsFunc(f.in.Leaves, inexact):
-	case len(leaves) > 0:
-		panic(fault.New("%s: x is a tensor of %s, which has no derivative", c.op, leaves[0].DType()).
+	case slices.ContainsFunc(x.Leaves, inexact):
+	case len(x.Leaves) > 0:
+		panic(fault.New("%s: x is a tensor of %s, which has no derivative", op, x.Leaves[0].DType).
 			Advise("Convert it with As(tensor.Float64)."))
 	default:
-		panic(fault.New("%s: x, of type %s, holds no float64 or tensor to differentiate by", c.op, x.Type()))
+		panic(fault.New("%s: x, of type %s, holds no float64 or tensor to differentiate by", op, x.Type()))
 	}
-	return f, leaves
+}
+
+// realAt is differentiableAt for what needs real coordinates.
+func (c call) realAt(at reflect.Value) (*function, []ir.Value) {
+	f, x := c.differentiableAt(at)
+	if slices.ContainsFunc(x, ir.Value.IsComplex) {
+		panic(fault.New("%s: x is complex, and one array cannot hold the derivatives along both its parts", c.op).
+			Advise("Use JVP or VJP, or make the real and imaginary parts separate inputs."))
+	}
+	return f, x
 }
 
 func (f *function) apply(x []ir.Value) (y []ir.Value) {
@@ -54,12 +69,20 @@ func (f *function) scalar(x []ir.Value) []ir.Value {
 	if len(y) == 1 && !y[0].IsComplex() && len(f.out.Shape(everything)) == 0 {
 		return y
 	}
-	got := "a " + f.out.Type().String()
-	if tree.IsTensor(f.out.Type()) {
-		got = "a tensor of " + y[0].Type().String()
-	}
-	panic(fault.New("%s: the function must return a real scalar, but it returns %s", f.op, got).
+	panic(fault.New("%s: the function must return a real scalar, but it returns %s", f.op, f.result(y)).
 		Advise("Reduce the result to one real number, as with Sum, or use Jacobian."))
+}
+
+// result describes the last result, whose leaves are y.
+func (f *function) result(y []ir.Value) string {
+	switch t := f.out.Type(); {
+	case tree.IsTensor(t):
+		return "a tensor of " + y[0].Type().String()
+	case t.Kind() == reflect.Slice && len(y) == 1:
+		return fmt.Sprintf("a %s of length %d", t, y[0].Size())
+	default:
+		return "a " + t.String()
+	}
 }
 
 // invoke calls a function of the user's that has one result.

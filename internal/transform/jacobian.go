@@ -13,8 +13,7 @@ import (
 
 // derivativeArray returns all derivatives of an order: Y's shape, then X's that many times.
 func (c call) derivativeArray(at reflect.Value, order int) []reflect.Value {
-	f, x := c.differentiableAt(at)
-	requireReal(c.op, x)
+	f, x := c.realAt(at)
 	g := f.apply
 	for range order {
 		g = jacobian(g)
@@ -25,13 +24,6 @@ func (c call) derivativeArray(at reflect.Value, order int) []reflect.Value {
 	}
 	shape := slices.Concat(f.out.Shape(everything), slices.Repeat(f.in.Shape(inexact), order))
 	return one(tree.Tensor(c.signature.Out(0).Out(0), matrix.Reshape(shape...)))
-}
-
-func requireReal(op string, x []ir.Value) {
-	if slices.ContainsFunc(x, ir.Value.IsComplex) {
-		panic(fault.New("%s: x is complex, and one array cannot hold the derivatives along both its parts", op).
-			Advise("Use JVP or VJP, or make the real and imaginary parts separate inputs."))
-	}
 }
 
 // jacobian returns the mapping to one matrix, with a row for each element of
@@ -45,37 +37,6 @@ func jacobian(f mapping) mapping {
 		}
 		return []ir.Value{p.sweeps(derive.Reverse, out, in)}
 	}
-}
-
-// A side is the inputs or the outputs, and which of them count.
-type side struct {
-	types   []ir.Type
-	counted func(ir.Type) bool
-}
-
-func (s side) size() (n int) {
-	for _, t := range s.types {
-		if s.counted(t) {
-			n += t.Size()
-		}
-	}
-	return n
-}
-
-// units returns a range of the unit vectors of a side, as leaves with a leading axis.
-func (s side) units(start, count int) []ir.Value {
-	leaves, offset := make([]ir.Value, len(s.types)), 0
-	for i, t := range s.types {
-		if leaves[i] = ir.Absent; !s.counted(t) {
-			continue
-		}
-		a := array.New(ir.Type{Shape: append([]int{count}, t.Shape...)})
-		for k := max(start, offset); k < min(start+count, offset+t.Size()); k++ {
-			a.Data.([]float64)[(k-start)*t.Size()+k-offset] = 1
-		}
-		leaves[i], offset = ir.FromArray(a).As(t.DType), offset+t.Size()
-	}
-	return leaves
 }
 
 // sweeps returns a matrix with a row of derivatives for each unit vector of one side.

@@ -118,7 +118,7 @@ var mainModule = sync.OnceValue(func() string {
 
 // isForeign reports whether t is a struct with private fields that belongs to
 // a library that knows nothing of tracing: the standard one or gonum. So are
-// nabla's own, which a cell cannot see into either.
+// nabla's own, which a cell cannot see into either, but for a series.
 func isForeign(t reflect.Type) bool {
 	if t.Kind() != reflect.Struct || IsTensor(t) {
 		return false
@@ -127,7 +127,7 @@ func isForeign(t reflect.Type) bool {
 	standard := !strings.Contains(root, ".") && root != "" && root != "main" && root != "command-line-arguments" &&
 		root != mainModule() && !strings.HasSuffix(root, "_test")
 	own, isOwn := strings.CutPrefix(t.PkgPath(), "github.com/nabla-go/nabla/")
-	if !standard && root != "gonum.org" && (!isOwn || strings.HasSuffix(own, "_test")) {
+	if !standard && root != "gonum.org" && (!isOwn || strings.HasSuffix(own, "_test") || (own == "autodiff" && t.Name() == "Series")) {
 		return false
 	}
 	for field := range t.Fields() {

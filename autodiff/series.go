@@ -1,0 +1,76 @@
+package autodiff
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/fault"
+	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/polynomial"
+	"github.com/nabla-go/nabla/internal/transform"
+	"github.com/nabla-go/nabla/tensor"
+)
+
+// A Series is a power series in t, up to an order.
+type Series struct {
+	// Coeffs has the coefficient of t^k at k along its first axis.
+	Coeffs tensor.Tensor
+
+	curve transform.Curve //nolint:unused // package transform sets and reads it
+}
+
+// coeffs returns the coefficients as real or complex numbers.
+func (s Series) coeffs(op string) ir.Value {
+	shape := s.Coeffs.Shape()
+	fault.Unless(len(shape) > 0 && shape[0] > 0, "%s: the series has no coefficients: Coeffs has shape %v", op, shape)
+	v := ir.Handle(s.Coeffs).Value()
+	if !v.DType().Inexact() {
+		return v.As(array.Float64)
+	}
+	return v
+}
+
+func rowsOf(v ir.Value) []ir.Value {
+	rows := make([]ir.Value, v.Shape()[0])
+	for k := range rows {
+		rows[k] = v.Row(k)
+	}
+	return rows
+}
+
+// Derivatives returns each coefficient times k!, in the shape of Coeffs. Where a
+// coefficient has underflowed, as those of math.Exp do past order 170, it gives
+// NaN. [Partial] goes further.
+func (s Series) Derivatives() tensor.Tensor {
+	return tensor.Tensor(ir.Stack(polynomial.Derivatives(rowsOf(s.coeffs("Derivatives")))).Handle())
+}
+
+// Eval returns the polynomial at t, a number or a tensor of them. The result
+// has the axes of t, and then those of a coefficient.
+//
+//	Taylor(math.Exp, 0, 1, 2).Eval(0.1) // 1.105
+func (s Series) Eval(t any) tensor.Tensor {
+	coeffs := s.coeffs("Eval")
+	// Adding zero gives t the dtype in which it meets the coefficients.
+	at := ir.Handle(tensor.Add(t, tensor.Tensor(ir.Float(0).As(coeffs.DType()).Handle()))).Value()
+	y := polynomial.Eval(rowsOf(coeffs.As(at.DType())), at.Expand(at.Rank(), coeffs.Rank()-1))
+	return tensor.Tensor(y.Broadcast(slices.Concat(at.Shape(), coeffs.Shape()[1:])...).Handle())
+}
+
+// Radius estimates the radius of convergence in t from the later coefficients:
+// the least of all elements'. It is +Inf for a polynomial or where the
+// coefficients fall as fast as those of math.Exp, and NaN if there are too few to
+// tell. It is a guide and no bound, gets better with the order, and has no derivative.
+func (s Series) Radius() float64 {
+	coeffs, tiny := s.coeffs("Radius"), 0x1p-969
+	if coeffs.DType().RealPart() == array.Float32 {
+		tiny = 0x1p-102
+	}
+	n, radius := coeffs.Shape()[0], math.Inf(1)
+	sizes := ir.Apply(ir.OpAbs, coeffs.Pin(ir.Mark{})).MoveAxis(0, coeffs.Rank()-1).Array().Float64s()
+	for element := range slices.Chunk(sizes, n) {
+		radius = min(radius, polynomial.Radius(element, tiny))
+	}
+	return radius
+}

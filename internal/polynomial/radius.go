@@ -1,0 +1,93 @@
+package polynomial
+
+import (
+	"math"
+	"slices"
+)
+
+// A term is the order of a coefficient that is not zero, and the logarithm of its size.
+type term struct{ k, log float64 }
+
+// Radius estimates the radius of convergence from the sizes of the
+// coefficients. Those below tiny count as having underflowed. It is NaN if they are too few to tell.
+func Radius(sizes []float64, tiny float64) float64 {
+	if end := slices.IndexFunc(sizes, func(c float64) bool { return math.IsInf(c, 0) || math.IsNaN(c) || (c > 0 && c < tiny) }); end >= 0 {
+		if end <= 1 && math.IsInf(sizes[end], 0) {
+			return 0
+		}
+		sizes = sizes[:end]
+	}
+	var terms []term
+	for k := 1; k < len(sizes); k++ {
+		if sizes[k] != 0 {
+			terms = append(terms, term{float64(k), math.Log(sizes[k])})
+		}
+	}
+	order := float64(len(sizes) - 1)
+	switch {
+	case order < 2:
+		return math.NaN()
+	case len(terms) == 0 || order-terms[len(terms)-1].k >= widestGap(terms):
+		return math.Inf(1) // a polynomial
+	case len(terms) == 1:
+		return math.NaN()
+	}
+	if radius, regular := extrapolated(terms); regular {
+		return radius
+	}
+	return envelope(terms)
+}
+
+// widestGap returns how far apart neighbouring terms may be, and at least 2.
+func widestGap(terms []term) float64 {
+	gap := 2.0
+	for i := 1; i < len(terms); i++ {
+		gap = max(gap, terms[i].k-terms[i-1].k)
+	}
+	return gap
+}
+
+// extrapolated is the method of Domb and Sykes: near one singularity, the
+// growth from term to term is linear in 1/k, and tends to the inverse of the radius.
+func extrapolated(terms []term) (radius float64, regular bool) {
+	// growth returns 1/k and the growth up to the i-th term from the end.
+	growth := func(i int) (x, y float64) {
+		a, b := terms[len(terms)-2-i], terms[len(terms)-1-i]
+		return 2 / (a.k + b.k + 1), math.Exp((b.log - a.log) / (b.k - a.k))
+	}
+	limit := func(i int) float64 {
+		x1, y1 := growth(i)
+		x2, y2 := growth(i + 1)
+		return y1 - x1*(y2-y1)/(x2-x1)
+	}
+	if len(terms) < 3 {
+		return 0, false
+	}
+	const agreement, vanishing = 0.1, 0.2
+	_, last := growth(0)
+	for i := 1; i <= min(len(terms)-3, 3); i++ {
+		if math.Abs(limit(i)-limit(0)) > agreement*last*float64(i) {
+			return 0, false
+		}
+	}
+	if limit(0) < vanishing*last {
+		return math.Inf(1), true
+	}
+	return 1 / limit(0), true
+}
+
+// envelope takes the slope of the upper hull of the later terms, at their middle. It bridges the dips of terms that oscillate.
+func envelope(terms []term) float64 {
+	terms = terms[min(len(terms)/3, len(terms)-2):]
+	middle := (terms[0].k + terms[len(terms)-1].k) / 2
+	var hull []term
+	slope := func(a, b term) float64 { return (b.log - a.log) / (b.k - a.k) }
+	for _, t := range terms {
+		for len(hull) > 1 && slope(hull[len(hull)-2], hull[len(hull)-1]) <= slope(hull[len(hull)-1], t) {
+			hull = hull[:len(hull)-1]
+		}
+		hull = append(hull, t)
+	}
+	after := slices.IndexFunc(hull, func(t term) bool { return t.k > middle })
+	return math.Exp(-slope(hull[after-1], hull[after]))
+}

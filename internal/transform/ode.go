@@ -1,0 +1,101 @@
+package transform
+
+import (
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/fault"
+	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/ode"
+	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/internal/tree"
+)
+
+// A system is y' = f(y), with the coordinates of y as one vector.
+type system struct {
+	*function
+	state side
+	// start has the leaves of y, of which those that are no coordinates never change.
+	start []ir.Value
+}
+
+func (c call) system() (system, ir.Value) {
+	f, y := c.differentiableAt(c.args[1])
+	s := system{f, side{f.in.Leaves, inexact}, y}
+	return s, s.state.join(y)
+}
+
+func (s system) leaves(y ir.Value) []ir.Value {
+	leaves := s.state.split(y)
+	for i, v := range leaves {
+		if !v.Present() {
+			leaves[i] = s.start[i]
+		}
+	}
+	return leaves
+}
+
+func (s system) slopes(y []ir.Value) []ir.Value {
+	return withZeros(s.in.Match(s.op, "f(y)", invoke(s.f, s.in.Build(y)), "y"), s.in.Leaves)
+}
+
+// Slope is ode.System's.
+func (s system) Slope(y ir.Value) ir.Value { return s.state.join(s.slopes(s.leaves(y))) }
+
+// Series is ode.System's.
+func (s system) Series(y ir.Value, scale float64, order int) (coeffs []ir.Value, smooth bool) {
+	// A tie is no fault here, since the solver checks each step.
+	tape := trace.Record(trace.ToKeep, s.leaves(y), s.slopes)
+	p := point{tape: tape, program: tape.Recorded()}
+	series := p.taylor(order, false).Flow(scale)
+	for k := range order + 1 {
+		coeffs = append(coeffs, s.state.join(coefficient(series, k)))
+	}
+	return coeffs, !slices.ContainsFunc(p.program.Nodes, func(n ir.Node) bool { return n.Op.MayBreak() })
+}
+
+func (s system) stacked(states []ir.Value) ir.Value {
+	return ir.Stack(states).Reshape(append([]int{len(states)}, s.in.Shape(inexact)...)...)
+}
+
+func (c call) taylorODE() []reflect.Value {
+	order := requireOrder(c.op, int(c.args[2].Int()))
+	s, y := c.system()
+	coeffs, _ := s.Series(y, 1, order)
+	return c.series(s.stacked(coeffs), nil)
+}
+
+func (c call) solveODE() []reflect.Value {
+	s, y := c.system()
+	tolerance := trace.Value(c.args[3].Float())
+	if x := tolerance.Number(); !(x >= 0 && x < 1) {
+		panic(fault.New("%s: the tolerance must be at least 0 and below 1, not %v", c.op, x))
+	}
+	times := c.times(c.args[2].Interface().([]float64))
+	states := s.stacked(ode.Solve(s, y, times, tolerance.Number()))
+	// No guard describes how the steps were chosen.
+	for _, v := range append(times, states, tolerance) {
+		if _, tape := v.Resolve(); tape != nil {
+			tape.Note(ir.Diverted)
+		}
+	}
+	return one(tree.Tensor(c.signature.Out(0), states))
+}
+
+func (c call) times(given []float64) []ir.Value {
+	fault.Unless(len(given) > 0, "%s: there are no times; the first is that of y", c.op)
+	times := make([]ir.Value, len(given))
+	for i, t := range given {
+		times[i] = trace.Value(t)
+	}
+	span := times[len(times)-1].Number() - times[0].Number()
+	for i, v := range times {
+		t, before := v.Number(), times[max(i-1, 0)].Number()
+		fault.Unless(!math.IsNaN(t) && !math.IsInf(t, 0), "%s: times[%d] is %v", c.op, i, t)
+		if t != before && (t < before) != (span < 0) {
+			panic(fault.New("%s: the times must ascend or descend, but times[%d] = %v follows %v", c.op, i, t, before))
+		}
+	}
+	return times
+}
