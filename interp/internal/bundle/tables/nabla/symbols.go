@@ -28,22 +28,29 @@ func Symbols(importPath string) map[string]any {
 	switch importPath {
 	case "github.com/nabla-go/nabla/autodiff":
 		return map[string]any{
-			"Cache":      autodiff.Cache,
-			"CacheStats": (*autodiff.CacheStats)(nil),
-			"ClearCache": autodiff.ClearCache,
-			"Derivative": (*autodiff.Derivative)(nil),
-			"Pack":       autodiff.Pack,
-			"Program":    (*autodiff.Program)(nil),
+			"Cache":          autodiff.Cache,
+			"CacheStats":     (*autodiff.CacheStats)(nil),
+			"ClearCache":     autodiff.ClearCache,
+			"Derivative":     (*autodiff.Derivative)(nil),
+			"Estimate":       (*autodiff.Estimate)(nil),
+			"Pack":           autodiff.Pack,
+			"Program":        (*autodiff.Program)(nil),
+			"Series":         (*autodiff.Series)(nil),
+			"TensorEstimate": (*autodiff.TensorEstimate)(nil),
 		}
 	case "github.com/nabla-go/nabla/display":
 		return map[string]any{
 			"Clear":    display.Clear,
+			"Control":  (*display.Control)(nil),
 			"HTML":     (*display.HTML)(nil),
 			"LaTeX":    (*display.LaTeX)(nil),
 			"Markdown": (*display.Markdown)(nil),
 			"Output":   (*display.Output)(nil),
 			"Plot":     display.Plot,
+			"Progress": display.Progress,
 			"Show":     display.Show,
+			"Slider":   display.Slider,
+			"Sliders":  display.Sliders,
 		}
 	case "github.com/nabla-go/nabla/tensor":
 		return map[string]any{
