@@ -28,10 +28,10 @@ const (
 	complaint = "[data-mime-type='application/vnd.jupyter.error'], [data-mime-type='application/vnd.jupyter.stderr']"
 )
 
-// startLab runs "nabla lab", and returns the address and the token that it prints.
-func startLab(t *testing.T) (address, token string) {
+// startLab runs "nabla lab" in dir, and returns the address and the token that it prints.
+func startLab(t *testing.T, dir string) (address, token string) {
 	t.Helper()
-	lab := command(t.Context(), program, "lab", t.TempDir(), "--", "--no-browser", "--expose-app-in-browser",
+	lab := command(t.Context(), program, "lab", dir, "--", "--no-browser", "--expose-app-in-browser",
 		"--LabApp.news_url=None", "--LabApp.extension_manager=readonly",
 		"--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
 	lab.Cancel = func() error { return lab.Process.Signal(syscall.SIGTERM) }
@@ -93,10 +93,9 @@ func waitFor(ctx context.Context, condition string) error {
 	return nil
 }
 
-func openTour(t *testing.T, browser context.Context, link string) {
+// openNotebook waits for the kernel, and for all the code cells in the notebook's text.
+func openNotebook(t *testing.T, browser context.Context, link string, text []byte) {
 	t.Helper()
-	text, err := notebooks.FS.ReadFile(tour)
-	check(t, err)
 	check(t, chromedp.Do(browser, chromedp.Navigate(link)))
 	check(t, waitFor(browser, fmt.Sprintf(`document.querySelectorAll(".jp-CodeCell .jp-InputPrompt").length == %d &&
 		document.querySelector(".jp-Toolbar-kernelName")?.textContent == "Go (nabla)" &&
@@ -134,7 +133,7 @@ func wantOutputs(t *testing.T, browser context.Context, when string) {
 }
 
 func TestTheTourRunsInJupyterLab(t *testing.T) {
-	address, token := startLab(t)
+	address, token := startLab(t, t.TempDir())
 	if status := firstStatus(t, address+"/api/contents"); status != http.StatusForbidden {
 		t.Errorf("without the token, the status is %d", status)
 	}
@@ -142,7 +141,9 @@ func TestTheTourRunsInJupyterLab(t *testing.T) {
 	browser, cancel := context.WithTimeout(openBrowser(t), 8*time.Minute)
 	defer cancel()
 	defer func() { check(t, saveScreenshot(browser)) }()
-	openTour(t, browser, address+"/lab/tree/"+tour+"?token="+token)
+	text, err := notebooks.FS.ReadFile(tour)
+	check(t, err)
+	openNotebook(t, browser, address+"/lab/tree/"+tour+"?token="+token, text)
 	wantOutputs(t, browser, "as saved, and so untrusted")
 	perform(t, browser, "notebook:clear-all-cell-outputs")
 	check(t, waitFor(browser, `!document.querySelector(".jp-OutputArea-output")`))

@@ -32,6 +32,8 @@ type Session struct {
 	streams *stdio.Streams
 	args    []string
 	closed  chan struct{}
+	// operations maps the text of a cell to its source.Operations, once they were asked for.
+	operations sync.Map
 }
 
 // New returns an empty session. It takes over os.Args, os.Stdout, os.Stderr and the
@@ -75,7 +77,12 @@ func (s *Session) Execute(ctx context.Context, cell frontend.Cell, out frontend.
 	defer s.streams.Flush()
 
 	e := &execution{Session: s, ctx: ctx, out: out, endInput: endInput}
-	if err := e.cell(fmt.Sprintf("In[%d]", cell.Count), strings.TrimPrefix(cell.Source, "\ufeff")); err != nil {
+	if cell.Call != nil {
+		err = e.run(callback(cell.Call))
+	} else {
+		err = e.cell(fmt.Sprintf("In[%d]", cell.Count), strings.TrimPrefix(cell.Source, "\ufeff"))
+	}
+	if err != nil {
 		return nil, s.report(err)
 	}
 	return e.result, nil

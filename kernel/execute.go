@@ -109,7 +109,7 @@ func (s *server) runSilently(ctx context.Context, source string) (*frontend.Bund
 }
 
 func (s *server) run(ctx context.Context, cell frontend.Cell, out frontend.Frontend) (*frontend.Bundle, error) {
-	if strings.TrimSpace(cell.Source) == "" {
+	if cell.Call == nil && strings.TrimSpace(cell.Source) == "" {
 		return nil, nil
 	}
 	s.idle.Stop()

@@ -59,6 +59,7 @@ type server struct {
 	// cancelRequest interrupts the shell request in progress.
 	cancelRequest atomic.Pointer[context.CancelFunc]
 	prompt        prompt
+	comms         comms
 
 	// The rest belongs to the goroutine that answers shell requests.
 	count       int

@@ -64,7 +64,11 @@ func (s *server) respond(r *request, answer func() (object, error)) {
 
 // publish sends a message to every subscriber.
 func (s *server) publish(r *request, kind string, content object) {
-	frames, _, err := s.codec.Encode([][]byte{[]byte(kind)}, r.Message, kind, content)
+	s.publishWith(r, kind, nil, content)
+}
+
+func (s *server) publishWith(r *request, kind string, metadata, content object) {
+	frames, _, err := s.codec.EncodeWith([][]byte{[]byte(kind)}, r.Message, kind, metadata, content)
 	if err != nil {
 		s.publish(r, "stream", object{"name": "stderr", "text": fmt.Sprintf("An output cannot be shown: %v\n", err)})
 		return

@@ -20,13 +20,16 @@ type output struct {
 }
 
 func (s *server) newOutput(r *request, allowStdin bool) *output {
-	out := &output{server: s, request: r}
-	out.Queue = batch.New(func(o batch.Output) { s.publish(r, o.Kind, o.Content) })
+	out := &output{Queue: s.newQueue(r), server: s, request: r}
 	out.mayAsk, out.endInput = context.WithCancel(context.Background())
 	if !allowStdin {
 		out.endInput()
 	}
 	return out
+}
+
+func (s *server) newQueue(r *request) *batch.Queue {
+	return batch.New(func(o batch.Output) { s.publish(r, o.Kind, o.Content) })
 }
 
 // muted is the frontend of a silent request. The evaluator keeps it for the

@@ -85,24 +85,9 @@ func (s *server) answerShell(r *request) {
 			return s.isComplete(r)
 		case "history_request":
 			return s.findHistory(r)
-		case "comm_info_request":
-			return object{"status": "ok", "comms": object{}}, nil
-		case "comm_open":
-			return nil, s.refuseComm(r)
+		case "comm_info_request", "comm_open", "comm_msg", "comm_close":
+			return s.answerComm(ctx, r)
 		}
 		return nil, unsupported(r)
 	})
-}
-
-// refuseComm closes a comm that a client opened, since the kernel has no targets.
-// A client that hears nothing waits for seconds.
-func (s *server) refuseComm(r *request) error {
-	var comm struct {
-		ID string `json:"comm_id"`
-	}
-	if err := r.parse(&comm); err != nil {
-		return err
-	}
-	s.publish(r, "comm_close", object{"comm_id": comm.ID, "data": object{}})
-	return nil
 }

@@ -20,7 +20,7 @@ use_tools() {
 }
 
 use_test_tools() {
-	use_tools test 'jupyterlab==4.*' nbclient jupyter_console jupyter_kernel_test pexpect numpy 'ruff==0.16.*' 'mypy==1.20.*'
+	use_tools test 'jupyterlab==4.*' jupyterlab_widgets nbclient jupyter_console jupyter_kernel_test pexpect numpy 'ruff==0.16.*' 'mypy==1.20.*'
 }
 
 # need_browser installs Chromium, unless it or Chrome is there.

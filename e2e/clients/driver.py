@@ -12,6 +12,7 @@ from jupyter_client.blocking.client import BlockingKernelClient
 from jupyter_client.manager import KernelManager
 
 PATIENCE = 120
+WIDGET = "application/vnd.jupyter.widget-view+json"
 Message = dict[str, Any]
 
 
@@ -84,6 +85,17 @@ class Kernel:
         options = {"stop_on_error": False, "allow_stdin": False} | options
         cell.reply = self.client.execute_interactive(code, output_hook=keep, timeout=PATIENCE, **options)["content"]
         return cell
+
+    def tell(self, kind: str, **content: Any) -> Cell:
+        """Sends a shell message that has no reply, and returns all that is published until it is handled."""
+        request, cell = self.client.session.msg(kind, content), Cell()
+        self.client.shell_channel.send(request)
+        while True:
+            message = self.client.get_iopub_msg(timeout=PATIENCE)
+            cell.messages.append(message)
+            is_ours = message["parent_header"].get("msg_id") == request["msg_id"]
+            if is_ours and message["content"].get("execution_state") == "idle":
+                return cell
 
     def megabytes(self) -> float:
         """Returns the resident size of the kernel's process."""

@@ -12,7 +12,7 @@ import nbclient
 import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
 
-from driver import PATIENCE
+from driver import PATIENCE, WIDGET
 
 NABLA = os.environ["NABLA"]
 COURSE = sorted(Path("../../notebooks").resolve().glob("*.ipynb"))
@@ -32,7 +32,7 @@ def shown(notebook):
         (
             cell.execution_count,
             "".join(output.get("text", "") for output in cell.outputs),
-            [(sorted(output.data), output.data["text/plain"]) for output in cell.outputs if "data" in output],
+            [(output.data.keys() - {WIDGET}, output.data["text/plain"]) for output in cell.outputs if "data" in output],
         )
         for cell in notebook.cells
         if cell.cell_type == "code"
@@ -77,6 +77,12 @@ class Notebooks(unittest.TestCase):
         self.assertIn("stopped at cell 2", errors)
         kinds = [[output.output_type for output in cell.outputs] for cell in read_valid(self.out).cells]
         self.assertEqual(kinds, [["stream"], ["error"], []])
+
+    def test_a_slider_is_saved_as_text_above_its_result(self):
+        process = self.start_cells('display.Slider("a", 0, 4, 2, func(a float64) any { return a * 21 })')
+        self.assertEqual(process.wait(PATIENCE), 0)
+        saved = [output.data for output in read_valid(self.out).cells[0].outputs]
+        self.assertEqual(saved, [{"text/plain": text} for text in ["slider a, from 0 to 4", "a = 2", "42"]])
 
     def test_an_interrupted_run_is_saved(self):
         process = self.start_cells('fmt.Println("running")\nfor {}')

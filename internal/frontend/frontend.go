@@ -12,6 +12,8 @@ import (
 type Bundle struct {
 	Data     map[string]any
 	Metadata map[string]any
+	// Comms are opened when the bundle is displayed. A frontend without comms shows only its plain text.
+	Comms []Comm
 }
 
 // A Frontend receives a cell's outputs, in order. It is safe for concurrent
@@ -34,6 +36,8 @@ type Cell struct {
 	Source string
 	// Count is the n of In[n], or 0 for code that is kept out of the history.
 	Count int
+	// Call, if set, runs in place of Source. It is how a widget calls the user's function.
+	Call func()
 }
 
 // An Error is how a cell failed.

@@ -98,6 +98,9 @@ func (r *recorder) add(o *output) {
 
 // show prints b and passes its fields to keep.
 func (r *recorder) show(b frontend.Bundle, keep func(fields map[string]any)) {
+	if len(b.Comms) > 0 {
+		b.Data = map[string]any{"text/plain": b.Data["text/plain"]} // a widget without its kernel shows as an error
+	}
 	fields, err := bundleFields(b)
 	r.change(func() {
 		if err != nil {

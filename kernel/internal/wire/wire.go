@@ -37,6 +37,7 @@ type Message struct {
 	// Route is the frames ahead of the message, which a reply repeats.
 	Route    [][]byte
 	ID, Type string
+	Session  string
 	ParentID string
 	Content  json.RawMessage
 	// header is kept as sent, since it becomes the parent header of the answers.
@@ -98,8 +99,9 @@ func (c *Codec) Decode(frames [][]byte) (*Message, error) {
 		}
 	}
 	var own, parent struct {
-		ID   string `json:"msg_id"`
-		Type string `json:"msg_type"`
+		ID      string `json:"msg_id"`
+		Type    string `json:"msg_type"`
+		Session string `json:"session"`
 	}
 	// Every subscriber gets this header back, so it must be one that they can parse.
 	if !utf8.Valid(parts[0]) || json.Unmarshal(parts[0], &own) != nil || own.Type == "" {
@@ -108,11 +110,16 @@ func (c *Codec) Decode(frames [][]byte) (*Message, error) {
 	if json.Unmarshal(parts[1], &parent) != nil {
 		return nil, errors.New("its parent header is malformed")
 	}
-	return &Message{Route: frames[:start], ID: own.ID, Type: own.Type, ParentID: parent.ID, Content: parts[3], header: parts[0]}, nil
+	return &Message{Route: frames[:start], ID: own.ID, Type: own.Type, Session: own.Session, ParentID: parent.ID, Content: parts[3], header: parts[0]}, nil
 }
 
 // Encode returns the frames and the id of a new message. parent may be nil.
 func (c *Codec) Encode(route [][]byte, parent *Message, kind string, content any) (frames [][]byte, id string, err error) {
+	return c.EncodeWith(route, parent, kind, nil, content)
+}
+
+// EncodeWith is Encode for a message with metadata.
+func (c *Codec) EncodeWith(route [][]byte, parent *Message, kind string, metadata map[string]any, content any) (frames [][]byte, id string, err error) {
 	body, err := marshal(content)
 	if err != nil {
 		return nil, "", err
@@ -128,6 +135,11 @@ func (c *Codec) Encode(route [][]byte, parent *Message, kind string, content any
 	parts := [][]byte{head, []byte("{}"), []byte("{}"), body}
 	if parent != nil {
 		parts[1] = parent.header
+	}
+	if metadata != nil {
+		if parts[2], err = marshal(metadata); err != nil {
+			return nil, "", err
+		}
 	}
 	return slices.Concat(route, [][]byte{[]byte(delimiter), c.sign(parts)}, parts), id, nil
 }

@@ -1,0 +1,76 @@
+//go:build unix
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+)
+
+// dragToEnd takes the nth slider's handle with the mouse, and pulls it to the right end.
+func dragToEnd(t *testing.T, browser context.Context, n int) {
+	t.Helper()
+	handle := fmt.Sprintf(`document.querySelectorAll(".widget-slider .noUi-handle")[%d]`, n)
+	check(t, waitFor(browser, handle))
+	at, err := chromedp.Run(browser, chromedp.Evaluate[struct{ X, Y float64 }](
+		`(box => ({X: box.x + box.width/2, Y: box.y + box.height/2}))(`+handle+`.getBoundingClientRect())`))
+	check(t, err)
+	held := func(p *input.DispatchMouseEventParams) { p.Button, p.Buttons = "left", 1 }
+	check(t, chromedp.Do(browser, chromedp.MouseEvent("mousePressed", at.X, at.Y, held)))
+	for range 20 {
+		at.X += 25
+		check(t, chromedp.Do(browser, chromedp.MouseEvent("mouseMoved", at.X, at.Y, held)))
+	}
+	check(t, chromedp.Do(browser, chromedp.MouseEvent("mouseReleased", at.X, at.Y, chromedp.ButtonLeft)))
+}
+
+// waitUntilSaved saves the notebook until its file holds text.
+func waitUntilSaved(t *testing.T, browser context.Context, path, text string) {
+	t.Helper()
+	for ; ; time.Sleep(200 * time.Millisecond) {
+		perform(t, browser, "docmanager:save")
+		if saved, _ := os.ReadFile(path); strings.Contains(string(saved), text) {
+			return
+		}
+	}
+}
+
+func TestDraggingASliderRedrawsInJupyterLab(t *testing.T) {
+	const (
+		name    = "sliders.ipynb"
+		picture = `document.querySelector(".jp-OutputArea-output img")`
+	)
+	text, err := os.ReadFile(filepath.Join("testdata", name))
+	check(t, err)
+	path := filepath.Join(t.TempDir(), name)
+	check(t, os.WriteFile(path, text, 0o600))
+	address, token := startLab(t, filepath.Dir(path))
+	firstStatus(t, address)
+	link := address + "/lab/tree/" + name + "?token=" + token
+	browser, cancel := context.WithTimeout(openBrowser(t), 8*time.Minute)
+	defer cancel()
+
+	openNotebook(t, browser, link, text)
+	perform(t, browser, "notebook:run-all-cells")
+	check(t, waitFor(browser, `window.first = `+picture+`?.src`))
+	check(t, waitFor(browser, `document.querySelectorAll(".widget-label")[1]?.textContent == "<b>phase</b> of the wave"`))
+	dragToEnd(t, browser, 0)
+	check(t, waitFor(browser, picture+`.src != window.first && document.querySelectorAll(".jp-OutputArea-output img").length == 1`))
+	waitUntilSaved(t, browser, path, `9 waves`)
+	dragToEnd(t, browser, 2)
+	check(t, waitFor(browser, `[...document.querySelectorAll(".jp-OutputArea-output")].some(output => output.innerText.trim() == "84")`))
+	waitUntilSaved(t, browser, path, `"84"`)
+	check(t, saveScreenshot(browser))
+
+	// A page that is loaded again has the picture, but could not redraw it.
+	openNotebook(t, browser, link, text)
+	check(t, waitFor(browser, picture+` && document.querySelector(".widget-label")?.textContent == "waves (run the cell again)"`))
+}

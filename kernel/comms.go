@@ -1,0 +1,123 @@
+package kernel
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"github.com/nabla-go/nabla/internal/flood"
+	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/kernel/internal/batch"
+)
+
+// maxComms bounds what old widgets keep alive, since no client says when it has dropped one.
+const maxComms = 3000
+
+// A comm is open, and belongs to the cell that showed it.
+type comm struct {
+	frontend.Comm
+	cell *output
+}
+
+// comms holds the open comms, oldest first.
+type comms struct {
+	mu   sync.Mutex
+	open []*comm
+}
+
+// add returns the comm that had to make room, or nil.
+func (cs *comms) add(c *comm) (evicted *comm) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if cs.open = append(cs.open, c); len(cs.open) > maxComms {
+		evicted, cs.open = cs.open[0], slices.Delete(cs.open, 0, 1)
+	}
+	return evicted
+}
+
+func (cs *comms) remove(id string) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	cs.open = slices.DeleteFunc(cs.open, func(c *comm) bool { return c.ID == id })
+}
+
+func (cs *comms) all() []*comm {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	return slices.Clone(cs.open)
+}
+
+// Display opens the comms that b refers to, and then shows it.
+func (o *output) Display(b frontend.Bundle, id string) {
+	s := o.server
+	for _, c := range b.Comms {
+		if evicted := s.comms.add(&comm{c, o}); evicted != nil {
+			s.closeComm(o.request, evicted.ID)
+		}
+		s.publishWith(o.request, "comm_open", c.Metadata, object{"comm_id": c.ID, "target_name": c.Target, "data": c.Data})
+	}
+	o.Queue.Display(b, id)
+}
+
+func (s *server) closeComm(r *request, id string) {
+	s.publish(r, "comm_close", object{"comm_id": id, "data": object{}})
+}
+
+func (s *server) answerComm(ctx context.Context, r *request) (object, error) {
+	var asked struct {
+		ID     string          `json:"comm_id"`
+		Target string          `json:"target_name"`
+		Data   json.RawMessage `json:"data"`
+	}
+	if err := r.parse(&asked); err != nil {
+		return nil, err
+	}
+	open := s.comms.all()
+	switch r.Type {
+	case "comm_info_request":
+		listed := object{}
+		for _, c := range open {
+			if asked.Target == "" || asked.Target == c.Target {
+				listed[c.ID] = object{"target_name": c.Target}
+			}
+		}
+		return object{"status": "ok", "comms": listed}, nil
+	case "comm_open":
+		// The kernel has no targets, and a client that hears nothing waits for seconds.
+		s.closeComm(r, asked.ID)
+	case "comm_close":
+		s.comms.remove(asked.ID)
+	case "comm_msg":
+		if i := slices.IndexFunc(open, func(c *comm) bool { return c.ID == asked.ID }); i >= 0 {
+			t := &turn{output: open[i].cell, ctx: ctx, message: r, id: asked.ID, updates: s.newQueue(r)}
+			defer t.updates.Drain(ctx)
+			open[i].Receive(asked.Data, t)
+		}
+	}
+	return nil, nil
+}
+
+// A turn answers one message to a comm. Its outputs join those of the comm's
+// cell, but for updates, which find their place by id.
+type turn struct {
+	*output
+	ctx     context.Context
+	message *request
+	id      string
+	updates *batch.Queue
+}
+
+func (t *turn) Send(data object) {
+	t.server.publish(t.message, "comm_msg", object{"comm_id": t.id, "data": data})
+}
+
+func (t *turn) Run(f func()) error {
+	defer t.Drain(t.ctx)
+	_, err := t.server.run(t.ctx, frontend.Cell{Call: f}, flood.Limit(t))
+	return err
+}
+
+func (t *turn) Update(b frontend.Bundle, id string) { t.updates.Update(b, id) }
+
+func (t *turn) FromOwner() bool { return t.message.Session == t.request.Session }
