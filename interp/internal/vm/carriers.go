@@ -118,11 +118,13 @@ func searchFloats(t *Thread, args []reflect.Value) []reflect.Value {
 // errorf formats numbers, but wraps the very errors that it was given.
 func errorf(plain override) override {
 	return func(t *Thread, args []reflect.Value) []reflect.Value {
-		if _, found := findTracer(args[1]); !found {
+		x, found := findTracer(args[1])
+		if !found {
 			return plain(t, args)
 		}
 		given, copies := args[1].Interface().([]any), withNumbers(args[1])
 		results := plain(t, []reflect.Value{args[0], copies})
+		t.run.formatted.noteMessage(results[0].Interface().(error).Error(), x)
 		walk(results[0].Elem().Elem(), func(v reflect.Value) bool {
 			if v.Kind() != reflect.Interface {
 				return true

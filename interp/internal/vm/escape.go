@@ -63,15 +63,28 @@ func (c *Compiled) audit(t *Thread, at host.Site, args, results []reflect.Value)
 		}
 	case c.trust == prints:
 		t.run.formatted.noteText(results)
-	case c.pkgPath == "sort" && len(args) > 0:
-		// It has moved traced values to other elements.
-		walk(addressable(args[0]), func(v reflect.Value) bool {
-			if v.Kind() == reflect.Float64 && trace.Is(v.Float()) {
-				trace.Left((*float64)(addressOf(v)))
-			}
-			return reachesFloat(v.Type())
-		})
+	case c.name == "errors.As":
+		noteMoved(args[1])
+	case c.pkgPath == "sort" && strings.HasSuffix(c.name, ").Swap"):
+		if xs, ok := withTracedLess(args[0].Interface(), at).(tracedFloats); ok {
+			trace.Left(&xs.Float64Slice[args[1].Int()])
+			trace.Left(&xs.Float64Slice[args[2].Int()])
+		} else {
+			noteMoved(args[0])
+		}
+	case c.pkgPath == "sort" && len(args) > 0 && !strings.Contains(c.name, "Search") && !strings.Contains(c.name, ").Le"): // Len, Less
+		noteMoved(args[0])
 	}
+}
+
+// noteMoved follows compiled code that has moved traced values to other places in v.
+func noteMoved(v reflect.Value) {
+	walk(addressable(v), func(v reflect.Value) bool {
+		if v.Kind() == reflect.Float64 && trace.Is(v.Float()) {
+			trace.Left((*float64)(addressOf(v)))
+		}
+		return reachesFloat(v.Type())
+	})
 }
 
 // checkReturn stops a traced value that a callback hands to compiled code.

@@ -64,6 +64,13 @@ func (f *formatted) noteText(results []reflect.Value) {
 	}
 }
 
+// noteMessage follows the making of an error whose message may show x.
+func (f *formatted) noteMessage(message string, x float64) {
+	f.Lock()
+	defer f.Unlock()
+	f.remember(numeral.FindAllString(message, -1), x)
+}
+
 func isText(v reflect.Value) bool {
 	return v.Kind() == reflect.String || v.Type() == reflect.TypeFor[[]byte]()
 }
