@@ -19,7 +19,9 @@ import (
 	"github.com/nabla-go/nabla/interp"
 )
 
-// For a long run: go test ./interp/internal/proggen -timeout 0 -programs 10000 -functions 2000
+// Go never frees a type made at run time, so a long run takes several processes:
+//
+//	for s in $(seq 0 1000 9000); do go test ./interp/internal/proggen -timeout 0 -seed $s -programs 1000 -functions 200; done
 var (
 	firstSeed = flag.Uint64("seed", 0, "the first seed")
 	programs  = flag.Uint64("programs", 300, "how many programs to compare")
