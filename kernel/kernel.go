@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -42,6 +43,8 @@ const (
 	maxQueuedRequests = 1 << 14
 	// shutdownPatience is how long a shutdown waits for the interrupted cell.
 	shutdownPatience = time.Second
+	// idleDelay is longer than the gap between the cells of a run, which reuse each other's memory.
+	idleDelay = 2 * time.Second
 )
 
 // logger keeps the process's own stderr, even after an evaluator has taken over os.Stderr.
@@ -70,7 +73,7 @@ type server struct {
 	abortThrough uint64
 	// visible is where the latest cell that was not silent sends its outputs.
 	visible frontend.Frontend
-	// idle fires once no cell has run for a while.
+	// idle gives the system what cells no longer use, which the runtime alone takes minutes to do.
 	idle *time.Timer
 }
 
@@ -86,7 +89,7 @@ func Serve(ctx context.Context, connectionFile string, evaluator Evaluator) erro
 
 	s := &server{evaluator: evaluator, stop: stop, requests: make(chan *request, maxQueuedRequests), visible: outcome.Discard{}}
 	s.prompt.turn = make(chan struct{}, 1)
-	s.idle = time.AfterFunc(idleDelay, releaseMemory)
+	s.idle = time.AfterFunc(idleDelay, debug.FreeOSMemory)
 	defer s.idle.Stop()
 	defer s.closeSockets()
 	if err := s.listen(connectionFile); err != nil {
