@@ -113,18 +113,24 @@ func (f Function) source() (string, map[string]reflect.Value) {
 		}
 		fmt.Fprintf(&b, "var v%d %s;", i, name)
 	}
-	for _, line := range f.Lines {
+	for i, line := range f.Lines {
 		b.WriteByte('\n')
 		if line.Label != "" {
 			b.WriteString(line.Label + ": ")
 		}
-		if line.Text == "" {
+		if line.Text == "" && !continuesHost(f.Lines, i) {
 			b.WriteString("host()")
 		}
 		b.WriteString(line.Text)
 	}
 	b.WriteString("\n}\n")
 	return b.String(), symbols
+}
+
+// continuesHost reports whether line i shares the host() call of the line before,
+// which spares yaegi most of its work on a short function.
+func continuesHost(lines []Line, i int) bool {
+	return 0 < i && i < len(lines) && lines[i].Text == "" && lines[i].Label == "" && lines[i-1].Text == ""
 }
 
 // At returns the step at a label.

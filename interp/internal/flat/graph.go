@@ -3,6 +3,7 @@ package flat
 import (
 	"go/token"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -93,8 +94,9 @@ func (g *graph) prepare(lineOf map[unsafe.Pointer]int) {
 		generate := n.gen
 		if line := g.lines[index]; len(n.child) == 1 && n.child[0].ident == "host" {
 			generate = body.gen
-			if g.idle[n] = line.Op == nil; line.Op != nil {
-				generate = hostStep(line.Op)
+			ops := g.opsFrom(index)
+			if g.idle[n] = len(ops) == 0; len(ops) > 0 {
+				index, generate = ops[0], g.hostSteps(ops, lineOf)
 			}
 			if line.Label != "" {
 				g.targets[line.Label] = n
@@ -119,13 +121,28 @@ func (g *graph) prepare(lineOf map[unsafe.Pointer]int) {
 	}
 }
 
-func hostStep(op Op) func(*node) {
-	return func(n *node) {
-		next := n.tnext.exec
-		n.exec = func(f *Frame) Step {
-			op(f)
-			return next
+// opsFrom returns the lines with an Op that the host() call at index stands for.
+func (g *graph) opsFrom(index int) (ops []int) {
+	for i := index; i == index || continuesHost(g.lines, i); i++ {
+		if g.lines[i].Op != nil {
+			ops = append(ops, i)
 		}
+	}
+	return ops
+}
+
+func (g *graph) hostSteps(ops []int, lineOf map[unsafe.Pointer]int) func(*node) {
+	return func(n *node) {
+		step := n.tnext.exec
+		for _, index := range slices.Backward(ops) {
+			op, next := g.lines[index].Op, step
+			step = func(f *Frame) Step {
+				op(f)
+				return next
+			}
+			lineOf[identity(step)] = index
+		}
+		n.exec = step
 	}
 }
 
