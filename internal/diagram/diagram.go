@@ -1,49 +1,78 @@
-// Package diagram draws a directed acyclic graph as SVG, in layers.
+// Package diagram draws a graph of boxes as SVG.
 //
-// It does without Graphviz. The one build that needs no cgo, goccy/go-graphviz
-// 0.2.10, compiles its WebAssembly in init, whether or not a graph is ever
-// drawn. Against an empty program on linux/amd64, by time and VmRSS, that
-// costs 0.8 s and 45 MB until it has filled a cache in the temporary folder,
-// and 35 ms and 16 MB from then on. Only the first user can read that cache,
-// so on a shared machine the program panics at start for everyone else.
+// Graphviz places the boxes and routes the arrows. It is given only their
+// sizes, so no user's text reaches it, and one layout serves many frames.
 package diagram
 
-// A Graph lists its nodes so that each comes after those that point to it.
+// A Graph is boxes and the arrows between them.
 type Graph struct {
-	Nodes   []Node
-	Caption string
+	Nodes []Node
+	Edges []Edge
 }
 
-// A Node is a box with a title, and under it lines of detail.
+// A Node is a box with a title, and under it lines of notes.
 type Node struct {
-	Title   string
-	Details []string
-	Style   Style
-	From    []int // the earlier nodes that point to this one
+	Title string
+	Notes []Note
+	Style Style
+}
+
+// A Note is a line of text.
+type Note struct {
+	Text string
+	Tone Tone
+}
+
+// An Edge is an arrow from one node to another.
+type Edge struct {
+	From, To int
+	Label    Note
 }
 
 // A Style says what part a node plays.
 type Style int
 
-// Inputs stand in the first layer. Other nodes stand near their neighbours.
+// The styles.
 const (
 	Step Style = iota
 	Input
 	Constant
 	Output
 	Derived
-	Omission
+	Guard
+	Faulty
 )
 
-// pageWidth is about what a notebook shows without shrinking a picture.
-const pageWidth = 860
+// Fill is the colour of a style's boxes.
+func (s Style) Fill() string { return colours[s].fill }
 
-// SVG draws g from left to right if that fits a page, and else downward.
-func (g Graph) SVG() string {
-	l := newLayout(g)
-	l.order()
-	if d := l.place(rightward); d.width <= pageWidth {
-		return d.svg()
+var colours = map[Style]struct{ fill, border string }{
+	Step: {"#f4f5f7", "#6b7280"}, Input: {"#dbeafe", "#2563eb"}, Constant: {"#ffffff", "#b6bcc6"},
+	Output: {"#dcfce7", "#15803d"}, Derived: {"#ffedd5", "#c2570c"}, Guard: {"#f3e8ff", "#7e22ce"}, Faulty: {"#fee2e2", "#dc2626"},
+}
+
+// A Tone is the colour of a note.
+type Tone string
+
+// The tones.
+const (
+	Quiet    Tone = "#5b6370"
+	Forward  Tone = "#0b5cad"
+	Backward Tone = "#b8430a"
+)
+
+// PageWidth is about what a notebook shows without shrinking a picture.
+const PageWidth = 860
+
+// Layout places g from left to right if that fits a page, and else downward.
+func (g Graph) Layout() (*Drawing, error) {
+	across, err := g.layout("LR")
+	if err != nil || across.Width <= PageWidth*1.15 {
+		return across, err
 	}
-	return l.place(downward).svg()
+	down, err := g.layout("TB")
+	if err == nil && down.Width > across.Width {
+		return across, nil
+	}
+	return down, err
 }

@@ -2,70 +2,60 @@ package diagram
 
 import (
 	"encoding/xml"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 )
 
-func randomGraph(r *rand.Rand) Graph {
-	var g Graph
-	for i := range r.IntN(40) {
-		node := Node{Title: strings.Repeat("w", 1+r.IntN(12)), Details: make([]string, r.IntN(3)), Style: Style(r.IntN(3))}
-		for range min(i, r.IntN(4)) {
-			node.From = append(node.From, r.IntN(i))
-		}
-		g.Nodes = append(g.Nodes, node)
+func layOut(t *testing.T, g Graph) *Drawing {
+	t.Helper()
+	d, err := g.Layout()
+	if err != nil {
+		t.Fatal(err)
 	}
-	return g
+	return d
 }
 
-func TestNothingOverlapsAndEveryArrowIsDrawn(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
-	for trial := range 200 {
-		g := randomGraph(r)
-		l := newLayout(g)
-		l.order()
-		d := l.place(trial%2 == 0)
-		_, limit := d.turn(d.width, d.height)
-		for _, layer := range l.layers {
-			edge := 0.0
-			for _, s := range layer {
-				_, breadth := d.extent(s)
-				if s.across-breadth/2 <= edge || s.across+breadth/2 >= limit {
-					t.Fatalf("graph %d: node %d overlaps another or the border", trial, s.node)
+func TestBoxesKeepApartAndArrowsJoinTheirOwn(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 10 {
+		var g Graph
+		for i := range 1 + random.IntN(40) {
+			g.Nodes = append(g.Nodes, Node{Title: strings.Repeat("w", random.IntN(20)), Notes: make([]Note, random.IntN(3))})
+			for range min(i, 2) {
+				g.Edges = append(g.Edges, Edge{random.IntN(i), i, Note{Text: strings.Repeat("1", random.IntN(4))}})
+			}
+		}
+		d := layOut(t, g)
+		// gap is negative inside the box.
+		gap := func(i int, p, size point) float64 {
+			return max(math.Abs(p.x-d.centres[i].x)-(g.Nodes[i].size().x+size.x)/2, math.Abs(p.y-d.centres[i].y)-(g.Nodes[i].size().y+size.y)/2)
+		}
+		for i, n := range g.Nodes {
+			for j := range i {
+				if gap(j, d.centres[i], n.size()) < 0 {
+					t.Errorf("boxes %d and %d overlap", i, j)
 				}
-				edge = s.across + breadth/2
-				want := []int{s.node}
-				if !s.lane {
-					want = slices.Compact(slices.Sorted(slices.Values(g.Nodes[s.node].From)))
-				}
-				var got []int
-				for _, from := range s.before {
-					got = append(got, from.node)
-				}
-				if slices.Sort(got); !slices.Equal(got, want) {
-					t.Fatalf("graph %d: node %d has arrows from %v, not %v", trial, s.node, got, want)
-				}
+			}
+		}
+		for i, e := range g.Edges {
+			spline := d.routes[i].spline
+			if gap(e.From, spline[0], point{}) > 2 || gap(e.To, spline[len(spline)-1], point{}) > 12 {
+				t.Errorf("arrow %d does not join boxes %d and %d", i, e.From, e.To)
 			}
 		}
 	}
 }
 
-func TestOrderUndoesACrossing(t *testing.T) {
-	l := newLayout(Graph{Nodes: []Node{{}, {}, {From: []int{1}}, {From: []int{0}}}})
-	if l.order(); l.layers[0][0].after[0] != l.layers[1][0] {
-		t.Error("two separate arrows cross")
-	}
-}
-
 func TestTextStaysText(t *testing.T) {
-	const hostile = `</text><script>"&`
+	const hostile = `"]; </text><script>&\N`
+	d := layOut(t, Graph{[]Node{{Title: hostile}, {Title: "\x00"}}, []Edge{{0, 1, Note{Text: hostile}}}})
 	var picture struct {
 		Texts []string `xml:"text"`
 	}
-	svg := Graph{Nodes: []Node{{Title: hostile, Details: []string{"\x00"}}}, Caption: hostile}.SVG()
-	if err := xml.Unmarshal([]byte(svg), &picture); err != nil || !slices.Equal(picture.Texts, []string{hostile, "\uFFFD", hostile}) {
-		t.Errorf("read %q, %v from\n%s", picture.Texts, err, svg)
+	if err := xml.Unmarshal([]byte(d.SVG()), &picture); err != nil || !slices.Equal(picture.Texts, []string{hostile, hostile, "\uFFFD"}) {
+		t.Error(picture, err)
 	}
 }

@@ -1,108 +1,110 @@
 package diagram
 
 import (
-	"encoding/xml"
 	"fmt"
+	"html"
+	"math"
 	"strings"
+	"unicode"
 )
 
 const (
-	inkColour    = "#1f2328"
-	detailColour = "#4b535d"
-	arrowColour  = "#6e7781"
-	arrowLength  = 7
+	ink       = "#1f2430"
+	arrowInk  = "#7b8494"
+	spotlight = "#fff3a3"
 )
 
-var looks = map[Style]string{
-	Step:     `fill="#f6f8fa" stroke="#8c959f"`,
-	Input:    `fill="#ddf0ff" stroke="#2f7fd1"`,
-	Constant: `fill="#ffffff" stroke="#c4cbd3"`,
-	Output:   `fill="#dcf7e3" stroke="#2c9a4e"`,
-	Derived:  `fill="#ffeede" stroke="#d9822b"`,
-	Omission: `fill="#fff8dc" stroke="#b08800" stroke-dasharray="4 3"`,
+// A Sheet is a picture the size of a drawing. It is clear where nothing is
+// drawn, so sheets can lie on one another.
+type Sheet struct {
+	d    *Drawing
+	body strings.Builder
 }
 
-// svg paints its own background, since a picture cannot see the page's theme.
-func (d *drawing) svg() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" viewBox="0 0 %.0[1]f %.0[2]f" `+
-		`font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" text-anchor="middle">`+"\n", d.width, d.height)
-	fmt.Fprintf(&b, `<marker id="tip" markerUnits="userSpaceOnUse" markerWidth="%[1]d" markerHeight="%[1]d" viewBox="0 0 2 2" refY="1" orient="auto">`+
-		`<path d="M0 0L2 1L0 2z" fill="%s"/></marker>`+"\n", arrowLength, arrowColour)
-	b.WriteString(`<rect width="100%" height="100%" rx="6" fill="#ffffff"/>` + "\n")
-	fmt.Fprintf(&b, `<g fill="none" stroke="%s" stroke-width="1.2">`+"\n", arrowColour)
-	for s := range d.slots {
-		for _, to := range s.after {
-			d.arrow(&b, s, to)
+// Sheet returns a clear sheet.
+func (d *Drawing) Sheet() *Sheet { return &Sheet{d: d} }
+
+// SVG draws everything.
+func (d *Drawing) SVG() string { return d.draw(true) }
+
+// Outline draws the boxes and arrows without their notes and labels.
+func (d *Drawing) Outline() string { return d.draw(false) }
+
+func (d *Drawing) draw(notes bool) string {
+	s := d.Sheet()
+	s.body.WriteString(`<rect width="100%" height="100%" fill="#fff"/>`)
+	for i := range d.Edges {
+		if s.arrow(i, arrowInk); notes {
+			s.label(i)
 		}
 	}
-	b.WriteString("</g>\n")
-	for s := range d.slots {
-		if !s.lane {
-			d.box(&b, s)
+	for i, n := range d.Nodes {
+		if notes {
+			s.Box(i, len(n.Notes), false)
+		} else {
+			s.Box(i, 0, false)
 		}
 	}
-	if d.graph.Caption != "" {
-		label(&b, d.graph.Caption, d.width/2, d.height-margin, detailSize, detailColour)
-	}
-	return b.String() + "</svg>\n"
+	return s.SVG()
 }
 
-// span returns where s starts and ends along the flow.
-func (d *drawing) span(s *slot) (start, end float64) {
-	along, _ := d.extent(s)
-	middle := (d.bands[s.layer].start + d.bands[s.layer].end) / 2
-	return middle - along/2, middle + along/2
+// SVG returns what has been drawn.
+func (s *Sheet) SVG() string {
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" viewBox="0 0 %.0[1]f %.0[2]f" `+
+		`font-family="Menlo,Consolas,DejaVu Sans Mono,monospace" font-size="%[3]d" text-anchor="middle">%s</svg>`,
+		s.d.Width, s.d.Height, fontSize, &s.body)
 }
 
-// arrow bends only between the bands, where there is no box to run into.
-func (d *drawing) arrow(b *strings.Builder, from, to *slot) {
-	point := func(along, across float64) string {
-		x, y := d.turn(along, across)
-		return fmt.Sprintf("%.1f %.1f", x, y)
+// Box draws a node with its first notes, in the spotlight or not.
+func (s *Sheet) Box(i, notes int, lit bool) {
+	n, centre := s.d.Nodes[i], s.d.centres[i]
+	size, colour := n.size(), colours[n.Style]
+	if lit {
+		colour.fill = spotlight
 	}
-	_, start := d.span(from)
-	end, _ := d.span(to)
-	leave, enter := d.bands[from.layer].end, d.bands[to.layer].start
-	landing, tip := to.across, ""
-	if !to.lane {
-		end, enter, tip = end-arrowLength, enter-arrowLength-1, ` marker-end="url(#tip)"`
-		landing += d.port(from, to)
+	top := centre.y - size.y/2
+	fmt.Fprintf(&s.body, `<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" rx="5" fill="%s" stroke="%s"/>`,
+		centre.x-size.x/2, top, size.x, size.y, colour.fill, colour.border)
+	s.text(point{centre.x, top + 13}, n.Title, `font-weight="bold"`, ink)
+	for line, note := range n.Notes[:min(notes, len(n.Notes))] {
+		s.text(point{centre.x, top + 13 + float64(line+1)*lineHeight}, note.Text, "", string(note.Tone))
 	}
-	bend := (leave + enter) / 2
-	fmt.Fprintf(b, `<path d="M%sL%sC%s %s %sL%s"%s/>`+"\n", point(start, from.across), point(leave, from.across),
-		point(bend, from.across), point(bend, landing), point(enter, landing), point(end, landing), tip)
 }
 
-// port spreads the arrows into a box along its side, in the order they come.
-func (d *drawing) port(from, to *slot) float64 {
-	rank := 0.5
-	for _, other := range to.before {
-		if other.across < from.across {
-			rank++
+// Arrow draws an edge with its label, both in the label's tone.
+func (s *Sheet) Arrow(i int) {
+	s.arrow(i, string(s.d.Edges[i].Label.Tone))
+	s.label(i)
+}
+
+func (s *Sheet) label(i int) {
+	if label := s.d.Edges[i].Label; label.Text != "" {
+		s.text(s.d.routes[i].label, label.Text, `stroke="#fff" stroke-width="4" paint-order="stroke"`, string(label.Tone))
+	}
+}
+
+func (s *Sheet) text(centre point, text, attributes, colour string) {
+	printable := strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
 		}
-	}
-	_, breadth := d.extent(to)
-	count := float64(len(to.before))
-	return (rank/count - 0.5) * min(breadth-padding, count*2*padding)
+		return unicode.ReplacementChar // XML has no way to write a control character
+	}, text)
+	fmt.Fprintf(&s.body, `<text x="%.1f" y="%.1f" fill="%s" %s>%s</text>`, centre.x, centre.y+4, colour, attributes, html.EscapeString(printable))
 }
 
-func (d *drawing) box(b *strings.Builder, s *slot) {
-	node := d.graph.Nodes[s.node]
-	start, end := d.span(s)
-	x, y := d.turn((start+end)/2, s.across)
-	width, height := node.size()
-	top := y - height/2
-	fmt.Fprintf(b, `<rect x="%.1f" y="%.1f" width="%.0f" height="%.0f" rx="6" %s/>`+"\n", x-width/2, top, width, height, looks[node.Style])
-	baseline := top + padding + lineHeight - 3
-	label(b, node.Title, x, baseline, titleSize, inkColour)
-	for i, line := range node.Details {
-		label(b, line, x, baseline+float64(i+1)*lineHeight+1, detailSize, detailColour)
+func (s *Sheet) arrow(i int, colour string) {
+	spline := s.d.routes[i].spline
+	if len(spline) < 4 {
+		return
 	}
-}
-
-func label(b *strings.Builder, text string, x, y float64, size int, colour string) {
-	fmt.Fprintf(b, `<text x="%.1f" y="%.1f" font-size="%d" fill="%s">`, x, y, size, colour)
-	_ = xml.EscapeText(b, []byte(text)) // a Builder never fails
-	b.WriteString("</text>\n")
+	fmt.Fprintf(&s.body, `<path fill="none" stroke="%s" stroke-width="1.2" d="M%.1f %.1fC`, colour, spline[0].x, spline[0].y)
+	for _, p := range spline[1:] {
+		fmt.Fprintf(&s.body, " %.1f %.1f", p.x, p.y)
+	}
+	// The spline stops short of its box, to leave room for the head.
+	end, before := spline[len(spline)-1], spline[len(spline)-2]
+	sin, cos := math.Sincos(math.Atan2(end.y-before.y, end.x-before.x))
+	fmt.Fprintf(&s.body, `"/><path fill="%s" d="M%.1f %.1fL%.1f %.1f %.1f %.1fZ"/>`, colour,
+		end.x+8*cos, end.y+8*sin, end.x-3.5*sin, end.y+3.5*cos, end.x+3.5*sin, end.y-3.5*cos)
 }

@@ -20,12 +20,23 @@ type Host interface {
 	Site() Site
 	// Describe gives a site as "In[3]:2:7".
 	Describe(Site) string
+	// Source returns what the user wrote at a site.
+	Source(Site) Source
+	// Parameters calls run, and returns the names of the parameters of the first
+	// function of a cell that it reached through Call.
+	Parameters(run func()) []string
 	// Warn shows a warning with its source line, once for a site in a cell's run.
 	Warn(site Site, message string)
 	// Observe calls run and reports what cell code did meanwhile. With
 	// selects, a branch on traced values whose arms are pure is recorded as a
 	// select, with no guard.
 	Observe(selects bool, run func()) Observation
+}
+
+// A Source is the operation or call at a Site. Its fields are "" if unknown.
+type Source struct {
+	Text     string // the expression, on one line
+	Variable string // what the expression is assigned to
 }
 
 // An Observation tells whether a traced call can stand for later ones.

@@ -1,118 +1,254 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/nabla-go/nabla/internal/diagram"
+	"github.com/nabla-go/nabla/internal/host"
 	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/naming"
 	"github.com/nabla-go/nabla/internal/transform"
 )
 
-// Of a program of more than maxBoxes nodes, only the start and the end are drawn.
+// A program that needs more boxes or arrows than these is summarised.
 const (
-	maxBoxes   = 80
-	firstBoxes = 12
-	lastBoxes  = 12
+	maxBoxes  = 60
+	maxArrows = 150
+	// maxListing is the most nodes whose listing is the plain text.
+	maxListing = 400
 )
 
-// programOf returns what an *autodiff.Program holds, and nil for any other value.
-func programOf(v reflect.Value) *ir.Program {
-	if under := reflect.TypeFor[*transform.Program](); v.CanConvert(under) {
-		return v.Convert(under).Interface().(*transform.Program).IR()
+// as returns v as the internal type that its own is defined on.
+func as[T any](v any) (under T, ok bool) {
+	if value, t := reflect.ValueOf(v), reflect.TypeFor[T](); value.IsValid() && value.CanConvert(t) {
+		return value.Convert(t).Interface().(T), true
 	}
-	return nil
+	return under, false
 }
 
-func programForms(p *ir.Program) map[string]any {
-	data := map[string]any{}
-	addSVG(data, graphOf(p).SVG(), fmt.Sprintf("graph of a program of %d nodes", len(p.Nodes)))
+func programForms(program *transform.Program) map[string]any {
+	p, data := program.Named(), map[string]any{}
+	if len(p.Nodes) == 0 {
+		return data
+	}
+	g, whole := wholeGraph(p)
+	caption := ""
+	if !whole {
+		g, caption = summaryGraph(p), census(p)
+	}
+	if len(p.Nodes) > maxListing {
+		data[plainType] = census(p)
+	}
+	drawing, err := g.Layout()
+	if err != nil {
+		data[plainType] = cut(fmt.Sprintf("(%v)\n%s", err, p.Program))
+		return data
+	}
+	data[svgType] = drawing.SVG()
+	data[htmlType] = svgImage(drawing.SVG(), fmt.Sprintf("graph of a program of %d nodes", len(p.Nodes)), "max-width:100%") +
+		legend(g) + quiet(caption)
 	return data
 }
 
-func graphOf(p *ir.Program) diagram.Graph {
-	// Nodes from gapStart up to gapEnd share one box.
-	gapStart, gapEnd := len(p.Nodes), len(p.Nodes)
-	if len(p.Nodes) > maxBoxes {
-		gapStart, gapEnd = firstBoxes, len(p.Nodes)-lastBoxes
-	}
-	boxOf := func(r ir.Ref) int {
-		if int(r) < gapEnd {
-			return min(int(r), gapStart)
+var styleNames = []string{
+	diagram.Input: "input", diagram.Step: "function", diagram.Derived: "derivative", diagram.Guard: "branch taken", diagram.Output: "output",
+}
+
+func legend(g diagram.Graph) string {
+	var b strings.Builder
+	for _, style := range []diagram.Style{diagram.Input, diagram.Step, diagram.Derived, diagram.Guard, diagram.Output} {
+		if slices.ContainsFunc(g.Nodes, func(n diagram.Node) bool { return n.Style == style }) {
+			b.WriteString(swatch(style.Fill(), styleNames[style]))
 		}
-		return gapStart + 1 + int(r) - gapEnd
 	}
-	var g diagram.Graph
+	return `<div style="margin-top:4px">` + b.String() + "</div>"
+}
+
+// boxed returns the nodes that get a box. A scalar constant is written where it
+// is used, and an input that is only taken apart is shown as its elements.
+func boxed(p *naming.Program) (nodes []ir.Ref) {
+	apart, whole := make([]bool, len(p.Nodes)), make([]bool, len(p.Nodes))
 	for r := range ir.Ref(len(p.Nodes)) {
 		ir.Pace(r)
-		box := boxOf(r)
-		switch {
-		case box != gapStart:
-			g.Nodes = append(g.Nodes, describeNode(p, r))
-		case int(r) == gapStart:
-			g.Nodes = append(g.Nodes, diagram.Node{Title: fmt.Sprintf("%d more nodes", gapEnd-gapStart), Style: diagram.Omission})
+		for _, x := range p.Operands(r) {
+			apart[x], whole[x] = apart[x] || p.IsElement(r), whole[x] || !p.IsElement(r)
 		}
-		node := &g.Nodes[box]
-		for _, operand := range p.Operands(r) {
-			if from := boxOf(operand); from != box && !slices.Contains(node.From, from) {
-				node.From = append(node.From, from)
+	}
+	for _, r := range p.Outputs {
+		whole[r] = true
+	}
+	for r := range ir.Ref(len(p.Nodes)) {
+		if (p.Nodes[r].Op != ir.OpConst || p.Type(r).Rank() > 0) && (whole[r] || !apart[r]) {
+			nodes = append(nodes, r)
+		}
+	}
+	return nodes
+}
+
+func styleOf(p *naming.Program, r ir.Ref) diagram.Style {
+	switch op := p.Nodes[r].Op; {
+	case op == ir.OpInput || p.IsElement(r):
+		return diagram.Input
+	case op == ir.OpConst:
+		return diagram.Constant
+	case op == ir.OpGuard:
+		return diagram.Guard
+	case p.Mark(r).Derived:
+		return diagram.Derived
+	}
+	return diagram.Step
+}
+
+func typeNotes(t ir.Type) []diagram.Note {
+	if t.Rank() == 0 && (t.Equal(ir.Type{}) || !t.DType.Inexact()) {
+		return nil
+	}
+	return []diagram.Note{{Text: t.String(), Tone: diagram.Quiet}}
+}
+
+func wholeGraph(p *naming.Program) (g diagram.Graph, fits bool) {
+	nodes := boxed(p)
+	if len(nodes)+len(p.Outputs) > maxBoxes {
+		return g, false
+	}
+	names := p.Distinct(slices.DeleteFunc(slices.Clone(nodes), func(r ir.Ref) bool { return p.Nodes[r].Op == ir.OpGuard }))
+	add := func(node diagram.Node, operands ...ir.Ref) {
+		for i, x := range operands {
+			if from := slices.Index(nodes, x); from >= 0 && !slices.Contains(operands[:i], x) {
+				g.Edges = append(g.Edges, diagram.Edge{From: from, To: len(g.Nodes)})
 			}
 		}
+		g.Nodes = append(g.Nodes, node)
 	}
-	for i, r := range p.Outputs[:min(len(p.Outputs), lastBoxes)] {
-		g.Nodes = append(g.Nodes, diagram.Node{Title: fmt.Sprint("y", i), Style: diagram.Output, From: []int{boxOf(r)}})
+	for _, r := range nodes {
+		node := diagram.Node{Title: names.Name(r), Notes: typeNotes(p.Type(r)), Style: styleOf(p, r)}
+		switch node.Style {
+		case diagram.Input:
+		case diagram.Constant:
+			node.Title += " = " + naming.Clip(p.Label(r), 24)
+		case diagram.Guard:
+			node.Title = fmt.Sprintf("%s is %t", names.Name(p.Operands(r)[0]), p.Instr(r).N != 0)
+		default:
+			node.Title += " = " + p.Expression(r, names.Name)
+		}
+		add(node, p.Operands(r)...)
 	}
-	if more := len(p.Outputs) - lastBoxes; more > 0 {
-		g.Caption = fmt.Sprintf("%d more outputs are not drawn", more)
+	for i, r := range p.Outputs {
+		node := diagram.Node{Title: "result", Style: diagram.Output}
+		if len(p.Outputs) > 1 {
+			node.Title = fmt.Sprint("result ", i)
+		}
+		if !slices.Contains(nodes, r) {
+			node.Title += " = " + names.Name(r)
+		}
+		add(node, r)
+	}
+	return g, len(g.Edges) <= maxArrows
+}
+
+// A group is the nodes that share a box in a summary.
+type group struct {
+	style diagram.Style
+	site  host.Site
+	input string
+}
+
+// summaryGraph has a box for each expression in the source, however often a
+// loop ran it. If that is still too much, it has one for each kind of node.
+func summaryGraph(p *naming.Program) diagram.Graph {
+	g, fits := groupedGraph(p, func(r ir.Ref) group {
+		switch style := styleOf(p, r); {
+		case style != diagram.Input:
+			return group{style: style, site: p.Mark(r).Site}
+		case p.IsElement(r):
+			r = p.Operands(r)[0]
+		}
+		return group{style: diagram.Input, input: p.Variable(r)}
+	})
+	if !fits {
+		g, _ = groupedGraph(p, func(r ir.Ref) group { return group{style: styleOf(p, r)} })
 	}
 	return g
 }
 
-func describeNode(p *ir.Program, r ir.Ref) diagram.Node {
-	const maxDetail = 24
-	in := p.Instr(r)
-	node := diagram.Node{Title: titleOf(p, r)}
-	_, parameters, _ := strings.Cut(p.Label(r), " ")
-	switch {
-	case in.Op == ir.OpInput:
-		node.Style = diagram.Input
-	case in.Op == ir.OpConst:
-		node.Style, parameters = diagram.Constant, ""
-	case in.Derived:
-		node.Style = diagram.Derived
-	}
-	if len(parameters) > maxDetail {
-		parameters = parameters[:maxDetail] + "…"
-	}
-	if parameters != "" {
-		node.Details = append(node.Details, parameters)
-	}
-	if !p.Nodes[r].Unboxed() {
-		node.Details = append(node.Details, in.Type.String())
-	}
-	if operands := p.Operands(r); len(operands) > 1 && len(operands) <= 3 && !slices.Contains(symmetric, in.Op) {
-		var names []string
-		for _, operand := range operands {
-			names = append(names, titleOf(p, operand))
+func groupedGraph(p *naming.Program, groupOf func(ir.Ref) group) (g diagram.Graph, fits bool) {
+	boxes, boxOf, counts := map[group]int{}, make([]int, len(p.Nodes)), []int{}
+	arrows := map[diagram.Edge]bool{}
+	join := func(x ir.Ref, to int) {
+		if e := (diagram.Edge{From: boxOf[x], To: to}); p.Nodes[x].Op != ir.OpConst && e.From != to && !arrows[e] {
+			arrows[e], g.Edges = true, append(g.Edges, e)
 		}
-		node.Details = append(node.Details, strings.Join(names, ", "))
+	}
+	for r := range ir.Ref(len(p.Nodes)) {
+		if ir.Pace(r); p.Nodes[r].Op == ir.OpConst {
+			continue
+		}
+		key := groupOf(r)
+		box, known := boxes[key]
+		if !known {
+			box, boxes[key] = len(counts), len(counts)
+			g.Nodes, counts = append(g.Nodes, groupBox(p, r, key)), append(counts, 0)
+		}
+		boxOf[r] = box
+		counts[box]++
+		for _, x := range p.Operands(r) {
+			join(x, box)
+		}
+		if len(g.Nodes) > maxBoxes || len(g.Edges) > maxArrows {
+			return g, false
+		}
+	}
+	for box, count := range counts {
+		if n := &g.Nodes[box]; count > 1 && n.Style != diagram.Input {
+			n.Notes = append(n.Notes, diagram.Note{Text: fmt.Sprint(count, " operations"), Tone: diagram.Quiet})
+		}
+	}
+	for _, r := range p.Outputs {
+		join(r, len(g.Nodes))
+	}
+	g.Nodes = append(g.Nodes, diagram.Node{Title: "result", Style: diagram.Output})
+	return g, true
+}
+
+func groupBox(p *naming.Program, first ir.Ref, key group) diagram.Node {
+	source := naming.Source(key.site)
+	node := diagram.Node{Title: naming.Clip(cmp.Or(key.input, source.Text, styleNames[key.style]), 32), Style: key.style}
+	switch {
+	case key.input != "":
+		node.Notes = typeNotes(p.Type(first))
+	case source.Text != "" && key.style == diagram.Derived:
+		node.Title = "∂ of " + node.Title
+	case source.Variable != "" && !strings.HasPrefix(source.Text, source.Variable+" "):
+		node.Title = naming.Clip(source.Variable, 16) + " = " + node.Title
 	}
 	return node
 }
 
-// symmetric lists the common operations whose operands can change places. The
-// box of any other names its operands, since arrows do not show their order.
-var symmetric = []ir.Op{ir.OpAdd, ir.OpMul, ir.OpMax, ir.OpMin, ir.OpEqual, ir.OpNotEqual, ir.OpAnd, ir.OpOr}
-
-func titleOf(p *ir.Program, r ir.Ref) string {
-	switch op := p.Nodes[r].Op; {
-	case op == ir.OpInput:
-		return p.Label(r)
-	case op == ir.OpConst && p.Type(r).Rank() == 0:
-		return rounded(element(p.Const(r).Array(), 0))
-	default:
-		return op.String()
+// census counts the operations of a program by kind.
+func census(p *naming.Program) string {
+	const listed = 10
+	counts, total, derived := map[ir.Op]int{}, 0, 0
+	for r := range ir.Ref(len(p.Nodes)) {
+		if op := p.Nodes[r].Op; op != ir.OpConst && op != ir.OpInput {
+			counts[op]++
+			if total++; p.Mark(r).Derived {
+				derived++
+			}
+		}
 	}
+	var kinds []string
+	for i, op := range slices.SortedFunc(maps.Keys(counts), func(a, b ir.Op) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {
+		if i == listed {
+			kinds = append(kinds, "…")
+			break
+		}
+		kinds = append(kinds, fmt.Sprint(counts[op], " ", op))
+	}
+	return fmt.Sprintf("Summary of a program of %d operations, %d of them from derivative rules: %s. Its String method lists them all.",
+		total, derived, strings.Join(kinds, ", "))
 }

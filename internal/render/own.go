@@ -1,9 +1,7 @@
 package render
 
 import (
-	"encoding/base64"
 	"fmt"
-	"html"
 	"reflect"
 	"regexp"
 	"strings"
@@ -35,8 +33,7 @@ func ownForms(v any) map[string]any {
 // untrusted notebook shows SVG.
 func addSVG(data map[string]any, svg, description string) {
 	data[svgType] = svg
-	data[htmlType] = fmt.Sprintf(`<img alt="%s" style="max-width:100%%;background-color:#ffffff" src="data:image/svg+xml;base64,%s">`,
-		html.EscapeString(description), base64.StdEncoding.EncodeToString([]byte(svg)))
+	data[htmlType] = svgImage(svg, description, "max-width:100%;background-color:#ffffff")
 }
 
 var declaresNamespace = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<svg\b[^>]*\sxmlns\s*=`) })

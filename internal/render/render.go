@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/plot"
 
 	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/transform"
 )
 
 const (
@@ -55,6 +56,9 @@ func forms(v any) frontend.Bundle {
 	if p, ok := v.(*plot.Plot); ok {
 		return plotForms(p)
 	}
+	if p, ok := as[*transform.Program](v); ok {
+		return frontend.Bundle{Data: programForms(p)}
+	}
 	data := ownForms(v)
 	if len(data) == 0 && v != nil {
 		data = stockForms(v)
@@ -66,9 +70,6 @@ func forms(v any) frontend.Bundle {
 func stockForms(v any) map[string]any {
 	if isTensor(reflect.TypeOf(v)) {
 		return tensorForms(numbersOf(reflect.ValueOf(v)))
-	}
-	if p := programOf(reflect.ValueOf(v)); p != nil {
-		return programForms(p)
 	}
 	switch v := v.(type) {
 	case mat.Matrix:

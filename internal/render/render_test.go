@@ -8,7 +8,6 @@ import (
 	"image"
 	"image/png"
 	"math/rand/v2"
-	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -16,11 +15,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 
-	"github.com/nabla-go/nabla/autodiff"
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/diagram"
 	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/tensor"
 )
 
 type handle ir.Handle
@@ -103,46 +99,6 @@ func TestAPlotIsAPictureAndItsTitleStaysText(t *testing.T) {
 	}
 	if !strings.HasPrefix(data[plainType].(string), `plot "<script>"`) {
 		t.Error(data[plainType])
-	}
-}
-
-// chain returns the program 2*sin(sin(…(x))).
-func chain(sines int) *ir.Program {
-	b := ir.NewBuilder()
-	y := b.Input(ir.Type{})
-	for range sines {
-		y = ir.Apply(ir.OpSin, y)
-	}
-	return b.Finish([]ir.Value{y.Mul(ir.Float(2))})
-}
-
-func TestAGraphFollowsItsProgram(t *testing.T) {
-	var got []string
-	for _, node := range graphOf(chain(1)).Nodes {
-		got = append(got, fmt.Sprint(node.Title, node.From))
-	}
-	if want := "[x0[] sin[0] 2[] mul[1 2] y0[3]]"; fmt.Sprint(got) != want {
-		t.Errorf("got %v, want %s", got, want)
-	}
-}
-
-func TestADerivativeIsDrawnWithItsOwnNodesSetApart(t *testing.T) {
-	p := autodiff.Trace(autodiff.Grad(tensor.Sin), tensor.Of(2.0))
-	if !strings.Contains(form(p, svgType), ">cos<") || !strings.HasPrefix(form(p, htmlType), "<img") || form(p, plainType) != p.String() {
-		t.Error(Value(p).Data)
-	}
-	for _, node := range graphOf(programOf(reflect.ValueOf(p))).Nodes {
-		if node.Title == "cos" && node.Style != diagram.Derived {
-			t.Error("cos is drawn as a node of the function")
-		}
-	}
-}
-
-func TestALargeProgramIsSummarised(t *testing.T) {
-	p := chain(100_000)
-	svg := programForms(p)[svgType].(string)
-	if want := fmt.Sprint(len(p.Nodes)-firstBoxes-lastBoxes, " more nodes"); !strings.Contains(svg, want) || len(svg) > 30_000 {
-		t.Errorf("the picture has %d bytes, and should say %q", len(svg), want)
 	}
 }
 

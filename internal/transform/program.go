@@ -9,6 +9,7 @@ import (
 	"github.com/nabla-go/nabla/internal/derive"
 	"github.com/nabla-go/nabla/internal/fault"
 	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/naming"
 	"github.com/nabla-go/nabla/internal/trace"
 )
 
@@ -16,11 +17,12 @@ import (
 type Program struct {
 	program *ir.Program
 	plan    func() *cpu.Plan
+	names   []naming.Leaf // of the inputs
 }
 
-func newProgram(p *ir.Program) *Program {
+func newProgram(p *ir.Program, names []naming.Leaf) *Program {
 	p = p.Simplify()
-	return &Program{p, sync.OnceValue(func() *cpu.Plan { return cpu.NewPlan(p) })}
+	return &Program{p, sync.OnceValue(func() *cpu.Plan { return cpu.NewPlan(p) }), names}
 }
 
 // IR returns the nodes. The zero Program has none.
@@ -33,8 +35,9 @@ func (p *Program) IR() *ir.Program {
 
 func (c call) trace() []reflect.Value {
 	f, x := c.functionAt(c.args[1])
-	tape := trace.Record(trace.ToKeep, concrete(x), func(inputs []ir.Value) []ir.Value {
-		y := f.apply(inputs)
+	var names []naming.Leaf
+	tape := trace.Record(trace.ToKeep, concrete(x), func(inputs []ir.Value) (y []ir.Value) {
+		names = f.inputNames(func() { y = f.apply(inputs) })
 		for _, v := range inputs {
 			if _, tape := v.Resolve(); tape.Lapses()&ir.Diverted != 0 {
 				v.Pin(ir.Mark{}) // nothing says which other inputs take this path
@@ -51,7 +54,7 @@ func (c call) trace() []reflect.Value {
 		guards.Outputs = nil
 		guards.Simplify().Replay(x)
 	}
-	return one(reflect.ValueOf(newProgram(tape.Recorded())).Convert(c.signature.Out(0)))
+	return one(reflect.ValueOf(newProgram(tape.Recorded(), names)).Convert(c.signature.Out(0)))
 }
 
 // Run is autodiff.Program's.
@@ -81,7 +84,7 @@ func (p *Program) Derivative(op string, mode derive.Mode, inputs, outputs []bool
 	for _, r := range l.Plan.Program.Inputs[len(l.Residuals):] {
 		values = append(values, b.Input(l.Plan.Program.Type(r)))
 	}
-	return newProgram(b.Finish(l.Plan.Apply(values))), positions(l.Seeded, len(q.Inputs)), positions(l.Present, 0)
+	return newProgram(b.Finish(l.Plan.Apply(values)), p.names), positions(l.Seeded, len(q.Inputs)), positions(l.Present, 0)
 }
 
 func activity(op, what string, active []bool, n int) []bool {

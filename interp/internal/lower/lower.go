@@ -59,6 +59,9 @@ func Function(fn *ssa.Function, linker Linker, sited bool) *vm.Body {
 		values: map[ssa.Value]vm.Var{}, tuples: map[ssa.Value][]vm.Var{}, places: map[ssa.Value]*place{},
 		constants: map[constantKey]vm.Var{}, views: map[flat.Variable]string{},
 	}
+	for _, param := range fn.Params {
+		l.body.ParamNames = append(l.body.ParamNames, param.Name())
+	}
 	l.findCallStarts()
 	l.at(fn.Pos())
 	for _, p := range fn.Params {

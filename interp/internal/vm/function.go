@@ -31,7 +31,8 @@ const (
 
 // A Body is a function's flat Go.
 type Body struct {
-	Name string
+	Name       string
+	ParamNames []string
 	// Wrapper marks code that nobody wrote: tracebacks and recover look through it.
 	Wrapper bool
 	Defers  bool

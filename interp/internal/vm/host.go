@@ -29,6 +29,7 @@ func (m *Machine) Call(f reflect.Value, args []reflect.Value) (results []reflect
 		}
 		outer := t.inside.Swap(library)
 		if k := closureOf(funcWord(f)); k != nil {
+			t.noteCallee(k)
 			results = k.call(t, typed)
 		} else {
 			results = m.compiledValue(f).call(t, f, t.top.site(), typed)

@@ -19,6 +19,7 @@ import (
 // An Environment is the session, as running code needs it.
 type Environment interface {
 	Describe(host.Site) string
+	Source(host.Site) host.Source
 	Warn(host.Site, string)
 	// Report shows a failure of a goroutine that came while no cell ran.
 	Report(*Failure)
@@ -157,6 +158,8 @@ type Thread struct {
 	// thrown is the panic that is passing through compiled code.
 	thrown   *Panic
 	observer *observer
+
+	calleeParams *[]string // where Parameters wants those of the next callee
 }
 
 func (m *Machine) newThread(r *Run) *Thread {
