@@ -83,35 +83,38 @@ func (p pair) row(i int) pair { return pair{p.A.Index(i), p.B.Index(i)} }
 
 func (p pair) stacked() T { return tensor.Stack(0, p.A, p.B) }
 
-func TestRandomCompositionsAgree(t *testing.T) {
-	for seed := range uint64(150) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			const h, rows = 1e-6, 5
-			f, g := composition(rand.New(rand.NewPCG(seed, 0))), tensor.Rand(seed)
-			xs := pair{g.Normal(rows, 3, 3), g.Normal(rows, 3, 3)}
-			x, v, ct := xs.row(0), pair{g.Normal(3, 3), g.Normal(3, 3)}, g.Normal(3, 3)
-			loss := func(p pair) T { return mul(f(p), ct).Sum() }
-			grad := autodiff.Grad(loss)
-
-			y, dy := autodiff.JVP(f, x, v)
-			equal(t, "the traced value", y, f(x))
-			near(t, "forward mode against differences", dy, div(sub(f(x.step(h, v)), f(x.step(-h, v))), 2*h), 1e-5)
-			near(t, "reverse mode against forward", grad(x).dot(v), mul(dy, ct).Sum(), 1e-11)
-			near(t, "the Jacobian", autodiff.Jacobian(f)(x).MatMul(v.stacked().Reshape(-1)), dy, 1e-11)
-			hv := autodiff.HVP(loss, x, v).stacked()
-			near(t, "reverse over reverse", autodiff.Grad(func(p pair) T { return grad(p).dot(v) })(x).stacked(), hv, 1e-10)
-			near(t, "the Hessian", autodiff.Hessian(loss)(x).MatMul(v.stacked().Reshape(-1)), hv.Reshape(-1), 1e-10)
-
-			values, gradients := autodiff.Batch(f)(xs), autodiff.Batch(grad)(xs)
-			total := autodiff.Grad(func(p pair) T { return autodiff.Batch(loss)(p).Sum() })(xs)
-			compiled := autodiff.Compile(grad)
-			for i := range 2 * rows {
-				x, want := xs.row(i%rows), grad(xs.row(i%rows)).stacked()
-				near(t, "Batch", values.Index(i%rows), f(x), 1e-11)
-				near(t, "Batch of Grad", gradients.Index(i%rows), want.Reshape(-1), 1e-11)
-				near(t, "Grad of Batch", total.row(i%rows).stacked(), want, 1e-11)
-				near(t, "Compile", compiled(x).stacked(), want, 0)
-			}
-		})
+func eachComposition(t *testing.T, seeds uint64, test func(*testing.T, func(pair) T, *tensor.Generator)) {
+	for seed := range seeds {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { test(t, composition(rand.New(rand.NewPCG(seed, 0))), tensor.Rand(seed)) })
 	}
+}
+
+func TestRandomCompositionsAgree(t *testing.T) {
+	eachComposition(t, 150, func(t *testing.T, f func(pair) T, g *tensor.Generator) {
+		const h, rows = 1e-6, 5
+		xs := pair{g.Normal(rows, 3, 3), g.Normal(rows, 3, 3)}
+		x, v, ct := xs.row(0), pair{g.Normal(3, 3), g.Normal(3, 3)}, g.Normal(3, 3)
+		loss := func(p pair) T { return mul(f(p), ct).Sum() }
+		grad := autodiff.Grad(loss)
+
+		y, dy := autodiff.JVP(f, x, v)
+		equal(t, "the traced value", y, f(x))
+		near(t, "forward mode against differences", dy, div(sub(f(x.step(h, v)), f(x.step(-h, v))), 2*h), 1e-5)
+		near(t, "reverse mode against forward", grad(x).dot(v), mul(dy, ct).Sum(), 1e-11)
+		near(t, "the Jacobian", autodiff.Jacobian(f)(x).MatMul(v.stacked().Reshape(-1)), dy, 1e-11)
+		hv := autodiff.HVP(loss, x, v).stacked()
+		near(t, "reverse over reverse", autodiff.Grad(func(p pair) T { return grad(p).dot(v) })(x).stacked(), hv, 1e-10)
+		near(t, "the Hessian", autodiff.Hessian(loss)(x).MatMul(v.stacked().Reshape(-1)), hv.Reshape(-1), 1e-10)
+
+		values, gradients := autodiff.Batch(f)(xs), autodiff.Batch(grad)(xs)
+		total := autodiff.Grad(func(p pair) T { return autodiff.Batch(loss)(p).Sum() })(xs)
+		compiled := autodiff.Compile(grad)
+		for i := range 2 * rows {
+			x, want := xs.row(i%rows), grad(xs.row(i%rows)).stacked()
+			near(t, "Batch", values.Index(i%rows), f(x), 1e-11)
+			near(t, "Batch of Grad", gradients.Index(i%rows), want.Reshape(-1), 1e-11)
+			near(t, "Grad of Batch", total.row(i%rows).stacked(), want, 1e-11)
+			near(t, "Compile", compiled(x).stacked(), want, 0)
+		}
+	})
 }

@@ -84,3 +84,46 @@ func BenchmarkGrowth(b *testing.B) {
 	b.ReportMetric(seconds[1]/float64(b.N)*1e3, "ns/recorded")
 	b.ReportMetric(bytes[1]/float64(b.N)/1e6, "B/recorded")
 }
+
+// BenchmarkTaylorOrder reports the time of order 400 over that of order 200. The target is at most 4.5.
+func BenchmarkTaylorOrder(b *testing.B) {
+	f := func(x T) T {
+		y := tensor.Exp(tensor.Sin(x))
+		return add(div(tensor.Atan(y), tensor.Sqrt(add(y, 9))), tensor.Pow(add(2, tensor.Tanh(x)), 1.5))
+	}
+	for name, x := range map[string]T{"scalar": of(0.5), "vector": tensor.Linspace(0, 1, 256)} {
+		b.Run(name, func(b *testing.B) {
+			var low, high time.Duration
+			for v := tensor.Ones(x.Shape()...); b.Loop(); {
+				low += timed(func() { autodiff.Taylor(f, x, v, 200) })
+				high += timed(func() { autodiff.Taylor(f, x, v, 400) })
+			}
+			b.ReportMetric(float64(high)/float64(low), "400/200")
+			b.ReportMetric(low.Seconds()/float64(b.N)*1e3, "ms/order-200")
+		})
+	}
+}
+
+// BenchmarkEstimateMemory reports all the memory that the process has taken by the end of an
+// estimate in 10^6 variables from 100 directions, so run it by itself. The target is under 1 GB.
+func BenchmarkEstimateMemory(b *testing.B) {
+	x := tensor.Rand(1).Normal(1e6)
+	f := func(x T) T {
+		return add(tensor.LogSumExp(x), tensor.Tanh(mul(x.Slice(0, 1, 1e6), x.Slice(0, 0, 1e6-1))).Sum())
+	}
+	for b.Loop() {
+		autodiff.EstimateLaplacian(f, x, 100, 1)
+	}
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	b.ReportMetric(float64(stats.Sys)/1e6, "MB-peak")
+}
+
+// BenchmarkTaylorOfALoop reports the time of a series of order 10 for each scalar operation.
+func BenchmarkTaylorOfALoop(b *testing.B) {
+	const operations = 1e5
+	for b.Loop() {
+		autodiff.Taylor(recurrence(operations), of(0.4), of(1.0), 10)
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/operations, "ns/recorded")
+}

@@ -68,8 +68,10 @@ func (s Series) Radius() float64 {
 		tiny = 0x1p-102
 	}
 	n, radius := coeffs.Shape()[0], math.Inf(1)
-	sizes := ir.Apply(ir.OpAbs, coeffs.Pin(ir.Mark{})).MoveAxis(0, coeffs.Rank()-1).Array().Float64s()
-	for element := range slices.Chunk(sizes, n) {
+	if coeffs = coeffs.Pin(ir.Mark{}); coeffs.IsComplex() {
+		coeffs = ir.Apply(ir.OpAbs, coeffs)
+	}
+	for element := range slices.Chunk(coeffs.MoveAxis(0, coeffs.Rank()-1).Array().Float64s(), n) {
 		radius = min(radius, polynomial.Radius(element, tiny))
 	}
 	return radius

@@ -15,9 +15,18 @@ import (
 type System interface {
 	// Slope returns f(y).
 	Slope(y ir.Value) ir.Value
-	// Series returns the coefficients of the solution from y, in time over
-	// scale. It reports whether f is smooth, as far as one call can show.
-	Series(y ir.Value, scale float64, order int) (coeffs []ir.Value, smooth bool)
+	// Expand returns the solution from y, in time over scale.
+	Expand(y ir.Value, scale float64, order int) Expansion
+}
+
+// An Expansion is the series of a solution, with what it takes to choose a step.
+type Expansion struct {
+	Coeffs []ir.Value
+	// Smooth means that f has no branch or kink, as far as one call can show.
+	Smooth bool
+	// Sensitivities are series like those of the solution's derivatives, if any
+	// are being taken. They may need shorter steps, as where the solution is at rest.
+	Sensitivities [][]ir.Value
 }
 
 const (
@@ -52,10 +61,10 @@ func Solve(system System, y ir.Value, times []ir.Value, tolerance float64) []ir.
 	scale := math.Copysign(s.firstScale(y, span), end-now.Number())
 	for len(states) < len(times) {
 		host.Poll()
-		coeffs, smooth := s.Series(y, scale, s.order)
+		e := s.Expand(y, scale, s.order)
 		t, length := now.Number(), 0.0
 		if t != end {
-			length = s.step(coeffs, scale, (end-t)/scale, smooth)
+			length = s.step(e, scale, (end-t)/scale)
 		}
 		next := t + length*scale
 		if length == (end-t)/scale {
@@ -66,7 +75,7 @@ func Solve(system System, y ir.Value, times []ir.Value, tolerance float64) []ir.
 			}
 		}
 		at := func(time ir.Value) ir.Value {
-			return polynomial.Eval(coeffs, time.Sub(now).Div(ir.Lit(scale)).As(y.DType()))
+			return polynomial.Eval(e.Coeffs, time.Sub(now).Div(ir.Lit(scale)).As(y.DType()))
 		}
 		for len(states) < len(times) && (times[len(states)].Number()-next)*scale <= 0 {
 			states = append(states, at(times[len(states)]))
@@ -108,13 +117,16 @@ func largest(v ir.Value) (size float64) {
 }
 
 // step returns how far the polynomial holds, up to a limit, or 0 if it holds nowhere.
-func (s solver) step(coeffs []ir.Value, scale, limit float64, smooth bool) float64 {
-	numbers := make([]ir.Value, len(coeffs))
-	for k, c := range coeffs {
+func (s solver) step(e Expansion, scale, limit float64) float64 {
+	numbers := make([]ir.Value, len(e.Coeffs))
+	for k, c := range e.Coeffs {
 		numbers[k] = c.Concrete()
 	}
-	for length := min(s.reach(numbers), limit); length > 0; length /= 2 {
-		if s.holds(numbers, scale, length, smooth) {
+	for _, series := range append(e.Sensitivities, numbers) {
+		limit = min(limit, s.reach(series))
+	}
+	for length := min(limit, math.MaxFloat64); length > 0; length /= 2 {
+		if s.holds(numbers, scale, length, e.Smooth) {
 			return length
 		}
 	}
@@ -136,8 +148,8 @@ func (s solver) reach(coeffs []ir.Value) float64 {
 					most = max(most, (allowed+logs[k][i]-logs[last][i])/float64(last-k))
 				}
 			}
-			// An element that only starts with these terms is left to holds.
-			if !math.IsInf(most, -1) {
+			// An element that only starts with these terms, or is not finite, is left to holds.
+			if most > math.Inf(-1) {
 				least = min(least, most)
 			}
 		}

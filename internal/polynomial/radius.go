@@ -8,22 +8,22 @@ import (
 // A term is the order of a coefficient that is not zero, and the logarithm of its size.
 type term struct{ k, log float64 }
 
-// Radius estimates the radius of convergence from the sizes of the
-// coefficients. Those below tiny count as having underflowed. It is NaN if they are too few to tell.
-func Radius(sizes []float64, tiny float64) float64 {
-	if end := slices.IndexFunc(sizes, func(c float64) bool { return math.IsInf(c, 0) || math.IsNaN(c) || (c > 0 && c < tiny) }); end >= 0 {
-		if end <= 1 && math.IsInf(sizes[end], 0) {
+// Radius estimates the radius of convergence from real coefficients, or the sizes
+// of complex ones. Those below tiny count as having underflowed. It is NaN if they are too few to tell.
+func Radius(coeffs []float64, tiny float64) float64 {
+	if end := slices.IndexFunc(coeffs, func(c float64) bool { return math.IsInf(c, 0) || math.IsNaN(c) || (c != 0 && math.Abs(c) < tiny) }); end >= 0 {
+		if end <= 1 && math.IsInf(coeffs[end], 0) {
 			return 0
 		}
-		sizes = sizes[:end]
+		coeffs = coeffs[:end]
 	}
 	var terms []term
-	for k := 1; k < len(sizes); k++ {
-		if sizes[k] != 0 {
-			terms = append(terms, term{float64(k), math.Log(sizes[k])})
+	for k := 1; k < len(coeffs); k++ {
+		if coeffs[k] != 0 {
+			terms = append(terms, term{float64(k), math.Log(math.Abs(coeffs[k]))})
 		}
 	}
-	order := float64(len(sizes) - 1)
+	order := float64(len(coeffs) - 1)
 	switch {
 	case order < 2:
 		return math.NaN()
@@ -32,10 +32,35 @@ func Radius(sizes []float64, tiny float64) float64 {
 	case len(terms) == 1:
 		return math.NaN()
 	}
-	if radius, regular := extrapolated(terms); regular {
-		return radius
+	for _, terms := range [][]term{terms, amplitudes(coeffs)} {
+		if radius, regular := extrapolated(terms); regular {
+			return radius
+		}
 	}
-	return envelope(terms)
+	// The terms of an entire function fall ever faster, at least as 1/√k! does. In a few, a dip may look the same.
+	const speedUp, enough = 1.5, 10
+	if len(terms) >= enough && envelope(terms, 0.8) > speedUp*envelope(terms, 0.2) {
+		return math.Inf(1)
+	}
+	return envelope(terms[min(len(terms)/3, len(terms)-2):], 0.5)
+}
+
+// amplitudes is the method of Mercer and Roberts. Two conjugate singularities
+// make the coefficients oscillate, but not c[k]² - c[k-1]·c[k+1], which stays
+// positive. It returns the roots of those from the last that is not, if they are most of them.
+func amplitudes(c []float64) (terms []term) {
+	for k := 2; k+1 < len(c); k++ {
+		scale := max(math.Abs(c[k]), math.Sqrt(math.Abs(c[k-1]))*math.Sqrt(math.Abs(c[k+1])))
+		if square := c[k]/scale*(c[k]/scale) - c[k-1]/scale*(c[k+1]/scale); square > 0 {
+			terms = append(terms, term{float64(k), math.Log(scale) + math.Log(square)/2})
+		} else {
+			terms = nil
+		}
+	}
+	if 2*len(terms) < len(c)-3 {
+		return nil
+	}
+	return terms
 }
 
 // widestGap returns how far apart neighbouring terms may be, and at least 2.
@@ -65,8 +90,8 @@ func extrapolated(terms []term) (radius float64, regular bool) {
 	}
 	const agreement, vanishing = 0.1, 0.2
 	_, last := growth(0)
-	for i := 1; i <= min(len(terms)-3, 3); i++ {
-		if math.Abs(limit(i)-limit(0)) > agreement*last*float64(i) {
+	for i := 1; i <= (len(terms)-2)/2; i++ {
+		if math.Abs(limit(i)-limit(0)) > agreement*last {
 			return 0, false
 		}
 	}
@@ -76,10 +101,10 @@ func extrapolated(terms []term) (radius float64, regular bool) {
 	return 1 / limit(0), true
 }
 
-// envelope takes the slope of the upper hull of the later terms, at their middle. It bridges the dips of terms that oscillate.
-func envelope(terms []term) float64 {
-	terms = terms[min(len(terms)/3, len(terms)-2):]
-	middle := (terms[0].k + terms[len(terms)-1].k) / 2
+// envelope returns the radius that the upper hull of the terms has, a share of
+// the way along. The hull bridges the dips of terms that oscillate.
+func envelope(terms []term, share float64) float64 {
+	at := terms[0].k + share*(terms[len(terms)-1].k-terms[0].k)
 	var hull []term
 	slope := func(a, b term) float64 { return (b.log - a.log) / (b.k - a.k) }
 	for _, t := range terms {
@@ -88,6 +113,6 @@ func envelope(terms []term) float64 {
 		}
 		hull = append(hull, t)
 	}
-	after := slices.IndexFunc(hull, func(t term) bool { return t.k > middle })
+	after := slices.IndexFunc(hull, func(t term) bool { return t.k > at })
 	return math.Exp(-slope(hull[after-1], hull[after]))
 }

@@ -95,6 +95,18 @@ func Record(purpose Purpose, inputs []ir.Value, body func(inputs []ir.Value) (ou
 	return t.tape
 }
 
+// Attempt is Record that returns the error with which the trace was spoiled, if it was.
+func Attempt(purpose Purpose, inputs []ir.Value, body func(inputs []ir.Value) (outputs []ir.Value)) (tape *ir.Tape, spoiled error) {
+	t := start(purpose)
+	defer func() {
+		if spoiled = t.failure(); spoiled != nil {
+			_ = recover() // an interrupt shows again at the next poll
+		}
+	}()
+	t.run(inputs, body)
+	return t.tape, nil
+}
+
 func (t *Trace) run(inputs []ir.Value, body func([]ir.Value) []ir.Value) {
 	defer t.end()
 	id := goid.Get()

@@ -23,6 +23,8 @@ type customCall struct {
 	x, y []ir.Value // as numbers
 	// rule gives the program from x, y and the seeds to what the user's rule returns.
 	rule func() *ir.Program
+	// untraceable, if set, is why the rule was given x and y as plain numbers. It then serves for a first derivative at x only.
+	untraceable error
 }
 
 func (c call) custom(mode derive.Mode, at reflect.Value) []reflect.Value {
@@ -141,10 +143,15 @@ func (k *customCall) traceRule(rule reflect.Value) *ir.Program {
 	for _, t := range seed.Leaves {
 		inputs, marked = append(inputs, filled(t, 1)), append(marked, inexact(t))
 	}
-	tape := trace.Record(trace.ToRun, inputs, func(v []ir.Value) []ir.Value {
-		got := invoke(rule, k.in.Build(v[:len(k.x)]), k.out.Build(v[len(k.x):given]), seed.Build(v[given:]))
+	body := func(at, seeds []ir.Value) []ir.Value {
+		got := invoke(rule, k.in.Build(at[:len(k.x)]), k.out.Build(at[len(k.x):]), seed.Build(seeds))
 		return withZeros(result.Match(k.op, "the rule's result", got, resultLike), result.Leaves)
-	})
+	}
+	var tape *ir.Tape
+	tape, k.untraceable = trace.Attempt(trace.ToRun, inputs, func(v []ir.Value) []ir.Value { return body(v[:given], v[given:]) })
+	if k.untraceable != nil {
+		tape = trace.Record(trace.ToRun, inputs, func(v []ir.Value) []ir.Value { return body(inputs[:given], v[given:]) })
+	}
 	if captured := tape.Sources()[len(inputs):]; len(captured) > 0 {
 		trace.Refuse(captured[0], k.captures("rule"))
 	}
@@ -179,5 +186,25 @@ func (k *customCall) jvp(u *ir.Use, dx []ir.Value) ir.Value {
 	if !slices.ContainsFunc(dy, ir.Value.Present) {
 		return ir.Absent
 	}
+	if k.untraceable != nil {
+		return k.pack(withZeros(dy, k.out.Leaves)).Mul(k.onlyHere(u))
+	}
 	return k.pack(withZeros(dy, k.out.Leaves))
+}
+
+// onlyHere returns a 1 that fails if it is computed at another x, or is differentiated.
+func (k *customCall) onlyHere(u *ir.Use) ir.Value {
+	one := ir.Float(1).As(u.Type.DType)
+	return ir.Instr{Op: ir.OpCall, Type: one.Type(), Params: &ir.Params{Custom: &ir.Custom{
+		Repeatable: func() bool { return false },
+		JVP:        func(*ir.Use, []ir.Value) ir.Value { panic(k.untraceable) },
+		Eval: func(x []ir.Value) ir.Value {
+			for i, v := range x {
+				if v.Equal(k.x[i]).Or(v.IsNaN().And(k.x[i].IsNaN())).All().Number() == 0 {
+					panic(k.untraceable)
+				}
+			}
+			return one
+		},
+	}}}.Apply(u.X...)
 }

@@ -73,6 +73,13 @@ func (f *function) scalar(x []ir.Value) []ir.Value {
 		Advise("Reduce the result to one real number, as with Sum, or use Jacobian."))
 }
 
+// requireNumbers panics if the last result holds only constants, which would pass for their own derivatives.
+func (f *function) requireNumbers() {
+	if len(f.out.Leaves) == 0 && f.out.Type().Kind() != reflect.Slice {
+		panic(fault.New("%s: the function returns a %s, which holds no float64 or tensor", f.op, f.out.Type()))
+	}
+}
+
 // result describes the last result, whose leaves are y.
 func (f *function) result(y []ir.Value) string {
 	switch t := f.out.Type(); {

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/nabla-go/nabla/internal/derive"
 	"github.com/nabla-go/nabla/internal/fault"
 	"github.com/nabla-go/nabla/internal/ir"
 	"github.com/nabla-go/nabla/internal/ode"
@@ -43,16 +44,47 @@ func (s system) slopes(y []ir.Value) []ir.Value {
 // Slope is ode.System's.
 func (s system) Slope(y ir.Value) ir.Value { return s.state.join(s.slopes(s.leaves(y))) }
 
-// Series is ode.System's.
-func (s system) Series(y ir.Value, scale float64, order int) (coeffs []ir.Value, smooth bool) {
-	// A tie is no fault here, since the solver checks each step.
-	tape := trace.Record(trace.ToKeep, s.leaves(y), s.slopes)
-	p := point{tape: tape, program: tape.Recorded()}
-	series := p.taylor(order, false).Flow(scale)
-	for k := range order + 1 {
-		coeffs = append(coeffs, s.state.join(coefficient(series, k)))
+// record traces f. A tie is no fault here, since the solver checks each step.
+func (s system) record(y ir.Value) *ir.Tape { return trace.Record(trace.ToKeep, s.leaves(y), s.slopes) }
+
+// flow returns the coefficients of the solution, from the values of a run of p.
+func (s system) flow(p *ir.Program, value func(ir.Ref) ir.Value, scale float64, order int) []ir.Value {
+	series, coeffs := derive.Taylor{Program: p, Value: value, Order: order}.Flow(scale), make([]ir.Value, order+1)
+	for k := range coeffs {
+		coeffs[k] = s.state.join(coefficient(series, k))
 	}
-	return coeffs, !slices.ContainsFunc(p.program.Nodes, func(n ir.Node) bool { return n.Op.MayBreak() })
+	return coeffs
+}
+
+// Expand is ode.System's.
+func (s system) Expand(y ir.Value, scale float64, order int) ode.Expansion {
+	tape := s.record(y)
+	p, sources := tape.Recorded(), tape.Sources()
+	e := ode.Expansion{
+		Coeffs: s.flow(p, tape.Result, scale, order),
+		Smooth: !slices.ContainsFunc(p.Nodes, func(n ir.Node) bool { return n.Op.MayBreak() }),
+	}
+	if !slices.ContainsFunc(sources, trace.MayDifferentiate) {
+		return e
+	}
+	again := traceAt(func(x []ir.Value) []ir.Value {
+		values := p.Replay(x)
+		return s.flow(p, func(r ir.Ref) ir.Value { return values[r] }, scale, order)
+	}, concrete(sources))
+	// One direction moves the state, and one what f captures.
+	all := side{typesOf(sources), inexact}
+	for _, inState := range []bool{true, false} {
+		v := all.random(gaussian, 0)(0, 1)
+		for i := range v {
+			if (i < len(s.start)) != inState {
+				v[i] = ir.Absent
+			} else if v[i].Present() {
+				v[i] = v[i].Row(0)
+			}
+		}
+		e.Sensitivities = append(e.Sensitivities, again.push(v))
+	}
+	return e
 }
 
 func (s system) stacked(states []ir.Value) ir.Value {
@@ -62,8 +94,8 @@ func (s system) stacked(states []ir.Value) ir.Value {
 func (c call) taylorODE() []reflect.Value {
 	order := requireOrder(c.op, int(c.args[2].Int()))
 	s, y := c.system()
-	coeffs, _ := s.Series(y, 1, order)
-	return c.series(s.stacked(coeffs), nil)
+	tape := s.record(y)
+	return c.series(s.stacked(s.flow(tape.Recorded(), tape.Result, 1, order)), nil)
 }
 
 func (c call) solveODE() []reflect.Value {
