@@ -12,7 +12,7 @@ import (
 // broadcasts the others. A vector is a row on the left and a column on the
 // right, and the result lacks that axis.
 func (t Tensor) MatMul(u Tensor) Tensor {
-	x := together(t, u)
+	x := together("MatMul", t, u)
 	a, b := counted(x[0]), counted(x[1])
 	fault.Unless(a.Rank() > 0 && b.Rank() > 0, "MatMul: shapes %v and %v are not both vectors or matrices", t.Shape(), u.Shape())
 	last, inner := a.Rank()-1, max(b.Rank()-2, 0)
@@ -53,7 +53,7 @@ func DotGeneral(a, b Tensor, c Contraction) Tensor {
 		fault.Unless(a.Shape()[left[i]] == b.Shape()[right[i]],
 			"%s: axis %d of shape %v does not match axis %d of shape %v", op, left[i], a.Shape(), right[i], b.Shape())
 	}
-	x, n := together(a, b), len(c.Left)
+	x, n := together(op, a, b), len(c.Left)
 	return wrap(contract(counted(x[0]), counted(x[1]), Contraction{left[:n], right[:n], left[n:], right[n:]}))
 }
 

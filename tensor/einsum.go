@@ -20,7 +20,7 @@ func Einsum(spec string, ts ...Tensor) Tensor {
 	inputs, output, explicit := strings.Cut(strings.ReplaceAll(spec, " ", ""), "->")
 	words := strings.Split(inputs, ",")
 	e.require(len(words) == len(ts), "it names %d tensors, but there are %d", len(words), len(ts))
-	for i, v := range together(ts...) {
+	for i, v := range together("Einsum", ts...) {
 		e.addTerm(words[i], counted(v))
 	}
 	e.setOutput(output, explicit)

@@ -6,7 +6,6 @@ import (
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/fault"
 	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/tree"
 )
 
 // wholeNumbers returns indices or the like as Int64s.
@@ -41,6 +40,7 @@ func ScatterAdd(t Tensor, indices, updates any, axis int) Tensor {
 	axis = axisOf(op, axis, shape)
 	at := wholeNumbers(op, "indices", indices).Checked(op+": index", shape[axis])
 	v := valueOf(op, updates)
+	ir.RequireOneDevice(op, t.ir(), v)
 	dtype := combine([]any{t, updates}, []ir.Value{counted(t.ir()), v})
 	v = stretch(op, v.As(dtype), slices.Concat(shape[:axis], at.Shape(), shape[axis+1:]))
 	sums := v.Transpose(toFront(v.Rank(), axis, at.Rank())...).Scatter(at, shape[axis])
@@ -80,7 +80,7 @@ func Scatter(t Tensor, indices any, updates Tensor, w Windows) Tensor {
 	}
 	at := w.positions(op, t.Shape(), indices, sizes)
 	fault.Unless(slices.Equal(at.Shape(), updates.Shape()), "%s: the updates have shape %v, but the windows make shape %v", op, updates.Shape(), at.Shape())
-	x := tree.Promoted([]ir.Value{counted(t.ir()), updates.ir()})
+	x := together(op, wrap(counted(t.ir())), updates)
 	return wrap(x[0].Add(x[1].Scatter(at, t.Size()).Reshape(t.Shape()...)))
 }
 
@@ -149,7 +149,7 @@ func DynamicSlice(t Tensor, start any, sizes ...int) Tensor {
 
 // DynamicUpdateSlice returns t with update in place of the window that [DynamicSlice] reads.
 func DynamicUpdateSlice(t, update Tensor, start any) Tensor {
-	at, x := clampedWindow("DynamicUpdateSlice", t.Shape(), start, update.Shape()), together(t, update)
+	at, x := clampedWindow("DynamicUpdateSlice", t.Shape(), start, update.Shape()), together("DynamicUpdateSlice", t, update)
 	place := func(v ir.Value) ir.Value { return v.Scatter(at, t.Size()).Reshape(t.Shape()...) }
 	return wrap(ir.Select(place(ir.Truth(true).Broadcast(at.Shape()...)), place(x[1]), x[0]))
 }

@@ -37,7 +37,7 @@ func Solve(a, b Tensor) Tensor {
 	}
 	sides, rows, _ := realMatrices(op, wrap(sides))
 	fault.Unless(rows == a.Shape()[a.Rank()-1], "%s: shapes %v and %v do not have the same number of rows", op, a.Shape(), b.Shape())
-	x := together(wrap(matrix), wrap(sides))
+	x := together(op, wrap(matrix), wrap(sides))
 	matrix, sides = sameStack(op, x[0], x[1])
 	solution := ir.Solve(op, matrix, sides)
 	if b.Rank() == 1 {

@@ -72,6 +72,7 @@ func operandsOf(name string, op ir.Op, operands ...any) []ir.Value {
 }
 
 func requireBroadcast(name string, values ...ir.Value) {
+	ir.RequireOneDevice(name, values...)
 	for i, a := range values {
 		for _, b := range values[i+1:] {
 			if _, ok := array.BroadcastShape(a.Shape(), b.Shape()); !ok {

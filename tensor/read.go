@@ -11,7 +11,7 @@ import (
 
 // Float64 returns the only element of t. In a cell, it stays differentiable.
 func (t Tensor) Float64() float64 {
-	return trace.Float(notComplex("Float64", only("Float64", t.ir())).As(array.Float64))
+	return trace.Float(notComplex("Float64", only("Float64", t.ir())).To(nil).As(array.Float64))
 }
 
 // Int returns the only element of t, cast as by As(Int64).
@@ -41,7 +41,7 @@ func (t Tensor) At(index ...int) float64 {
 		panic(fault.New("At: index %v does not have one number for each axis of shape %v", index, t.Shape()).
 			Advise("Index gives a row."))
 	}
-	return trace.Float(block("At", notComplex("At", t.ir()), index).As(array.Float64))
+	return trace.Float(block("At", notComplex("At", t.ir()), index).To(nil).As(array.Float64))
 }
 
 // Float64s returns a copy of the elements in row-major order. In a cell, they stay differentiable.
@@ -50,7 +50,7 @@ func (t Tensor) Float64s() []float64 { return floats("Float64s", t.ir()) }
 func floats(op string, v ir.Value) []float64 {
 	array.Reserve(v.Size(), 8)
 	xs := make([]float64, v.Size())
-	trace.Fill(xs, notComplex(op, v).As(array.Float64))
+	trace.Fill(xs, notComplex(op, v).To(nil).As(array.Float64))
 	return xs
 }
 

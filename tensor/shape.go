@@ -197,15 +197,16 @@ func Stack(axis int, ts ...Tensor) Tensor {
 
 func joined(op string, ts []Tensor) []ir.Value {
 	fault.Unless(len(ts) > 0, "%s: there are no tensors to join", op)
-	return together(ts...)
+	return together(op, ts...)
 }
 
 // together returns tensors in the dtype in which they combine.
-func together(ts ...Tensor) []ir.Value {
+func together(op string, ts ...Tensor) []ir.Value {
 	values := make([]ir.Value, len(ts))
 	for i, t := range ts {
 		values[i] = t.ir()
 	}
+	ir.RequireOneDevice(op, values...)
 	return tree.Promoted(values)
 }
 
@@ -216,7 +217,9 @@ func Tril(t Tensor, k int) Tensor { return where(t, LessEqual(diagonals("Tril", 
 // Triu returns the matrices in the last two axes with zeros below the k-th diagonal.
 func Triu(t Tensor, k int) Tensor { return where(t, GreaterEqual(diagonals("Triu", t), k)) }
 
-func diagonals(op string, t Tensor) Tensor { return wrap(ir.Diagonals(matrixSides(op, t.ir()))) }
+func diagonals(op string, t Tensor) Tensor {
+	return wrap(ir.Diagonals(matrixSides(op, t.ir()))).To(t.Device())
+}
 
 func where(t, keep Tensor) Tensor { return Where(keep, t, false) }
 

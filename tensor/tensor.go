@@ -7,7 +7,6 @@ import (
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/backend"
-	"github.com/nabla-go/nabla/internal/cpu"
 	"github.com/nabla-go/nabla/internal/fault"
 	"github.com/nabla-go/nabla/internal/ir"
 )
@@ -65,25 +64,19 @@ func (t Tensor) As(dtype DType) Tensor {
 	return wrap(t.ir().As(array.DType(dtype)))
 }
 
-// A Device is where a tensor lives. The zero Device is the CPU, which is so far the only one.
-type Device struct{ accelerator backend.Backend }
+// A Device is where a tensor lives. The zero Device is the CPU, and gpu.Open
+// gives the others. Two Devices are equal if they are the same one.
+type Device backend.Handle
 
-// String returns the name of the device, such as "cpu".
-func (d Device) String() string {
-	if d.accelerator == nil {
-		return cpu.Backend.Name()
-	}
-	return d.accelerator.Name()
-}
+// String returns the name of the device, such as "cpu" or "cuda:0".
+func (d Device) String() string { return ir.NameOf(backend.Handle(d).Device()) }
 
 // Device returns where t lives.
-func (t Tensor) Device() Device { return Device{} }
+func (t Tensor) Device() Device { return Device(backend.HandleOf(t.ir().Device())) }
 
-// To returns t on a device.
-func (t Tensor) To(device Device) Tensor {
-	fault.Unless(device == t.Device(), "To: a tensor cannot move to %s", device)
-	return t
-}
+// To returns t on a device. What is computed from it runs there and stays
+// there. It panics if the device lacks t's dtype or the memory for it.
+func (t Tensor) To(device Device) Tensor { return wrap(t.ir().To(backend.Handle(device).Device())) }
 
 // String writes t as fmt writes nested slices. It leaves out the middle of a
 // tensor of more than 1000 elements.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/backend"
 	"github.com/nabla-go/nabla/internal/ir"
 )
 
@@ -67,6 +68,9 @@ func (plan *Plan) Bytes() int {
 // traced or symbolic, the operations are recorded there.
 func (plan *Plan) Apply(inputs []ir.Value) []ir.Value {
 	if ir.AllConcrete(inputs) {
+		if outputs, ok := backend.Placed(plan.Program, inputs); ok {
+			return outputs
+		}
 		return plan.run(inputs)
 	}
 	return plan.Program.Replay(inputs).At(plan.Program.Outputs)

@@ -26,7 +26,8 @@ func (t Taylor) Along(v []ir.Value) []*ir.Series {
 	p := t.Program
 	series, lastUse := make([]*ir.Series, len(p.Nodes)), make([]ir.Ref, len(p.Nodes))
 	for i, tangent := range v {
-		series[p.Inputs[i]] = ir.Line(t.Value(p.Inputs[i]), tangent)
+		at := t.Value(p.Inputs[i])
+		series[p.Inputs[i]] = ir.Line(at, tangent.To(at.Device()))
 	}
 	needed := p.Needed()
 	for r := range p.Nodes {

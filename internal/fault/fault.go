@@ -6,12 +6,23 @@ import "fmt"
 // An Error says what went wrong and, if it can, what to do. It is a host.Mistake.
 type Error struct {
 	message, advice string
+	shortage        bool
 }
 
 // New returns an Error with a formatted message.
 func New(format string, args ...any) *Error {
 	return &Error{message: fmt.Sprintf(format, args...)}
 }
+
+// Shortage is New for work that is too large for a device, and may fit in smaller pieces.
+func Shortage(format string, args ...any) *Error {
+	e := New(format, args...)
+	e.shortage = true
+	return e
+}
+
+// IsShortage reports whether e comes from Shortage.
+func IsShortage(e *Error) bool { return e != nil && e.shortage }
 
 // Advise adds what to do about the error, as whole sentences.
 func (e *Error) Advise(format string, args ...any) *Error {

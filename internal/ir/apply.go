@@ -27,8 +27,18 @@ func (in Instr) Apply(operands ...Value) Value {
 			return x[i].on.builder.apply(&in, x)
 		}
 	}
+	if in.Op == OpMove {
+		// The program that this comes from may have had its operand elsewhere.
+		if x[0].Device() == in.Params.To {
+			return x[0]
+		}
+		in.Params = &Params{From: x[0].Device(), To: in.Params.To}
+	}
 	if AllConcrete(x) {
 		return Evaluate(&in, x)
+	}
+	if in.Op != OpMove {
+		bringAlong(x)
 	}
 	if in.Mark == (Mark{}) && host.Current != nil {
 		in.Site = host.Current.Site()
@@ -82,6 +92,10 @@ func Evaluate(in *Instr, x []Value) Value {
 	switch {
 	case e.Real != nil && allUnboxed(x):
 		return Value{num: e.Real(x[0].num, x[min(1, len(x)-1)].num, x[len(x)-1].num), dtype: in.Type.DType}
+	case in.Op != OpMove && DeviceOf(x) != nil:
+		// The copies keep the arguments of the plain case off the heap.
+		placed := *in
+		return DeviceOf(x).Evaluate(&placed, slices.Clone(x))
 	case in.Op == OpBlock && in.Type.Equal(Type{}) && x[0].boxed != nil:
 		return Float(x[0].boxed.Data.([]float64)[in.N])
 	case in.Op == OpGuard:

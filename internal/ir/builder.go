@@ -92,6 +92,9 @@ func (w *writer) constant(v Value) Ref {
 			w.arrayIDs = map[*array.Array]Ref{}
 		}
 		r = w.push(Node{Op: OpConst, typ: w.typeID(v.boxed.Type), attr: int64(len(w.arrays))})
+		if v.Remote() != nil {
+			w.Nodes[r].flags |= flagRemote
+		}
 		w.arrays, w.arrayIDs[v.boxed] = append(w.arrays, v.boxed), r
 	}
 	return r

@@ -74,12 +74,14 @@ func (v Value) Require(want bool, at Mark) {
 
 // Decide returns the truth of a Bool scalar, under a guard.
 func (v Value) Decide(at Mark) bool {
+	v = v.To(nil)
 	v.Require(v.num != 0, at)
 	return v.num != 0
 }
 
-// Pin returns the numbers of v, under a guard that they stay as they are.
+// Pin returns the numbers of v on the host, under a guard that they stay as they are.
 func (v Value) Pin(at Mark) Value {
+	v = v.To(nil)
 	now := v.Concrete()
 	if v.Traced() {
 		same := Instr{Op: OpEqual, Mark: at}.Apply(v, now)

@@ -42,6 +42,7 @@ type Params struct {
 	Axes, Start, Step []int
 	Name              string
 	Custom            *Custom
+	From, To          Device
 }
 
 // A Node is the stored form of an Instr. It holds no pointer, since a loop in
@@ -60,15 +61,18 @@ const (
 	flagParams  // attr is an index into params
 	flagPlain   // elementwise, from unboxed numbers to an unboxed number
 	flagVaried  // on a tape: some derivative is being taken through it
+	flagRemote  // a constant, or a node on a tape, whose numbers are on a device
 )
 
 // Plain reports whether the node is elementwise with only unboxed operands and
 // result, so that its kernel's Real function is all there is to it.
 func (n *Node) Plain() bool { return n.flags&flagPlain != 0 }
 
-// Unboxed reports whether the node is a Float64 or Bool scalar. Such a value
-// is held as a float64 and not as an array.
-func (n *Node) Unboxed() bool { return n.typ == int32(array.Float64) || n.typ == int32(array.Bool) }
+// Unboxed reports whether the node is a Float64 or Bool scalar that is not known
+// to be on a device. Such a value is held as a float64 and not as an array.
+func (n *Node) Unboxed() bool {
+	return (n.typ == int32(array.Float64) || n.typ == int32(array.Bool)) && n.flags&flagRemote == 0
+}
 
 // Number returns the value of an unboxed constant.
 func (n *Node) Number() float64 { return math.Float64frombits(uint64(n.attr)) }

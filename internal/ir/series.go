@@ -122,7 +122,7 @@ func uniform(c Value, want bool) bool {
 	if c = c.Concrete(); !want {
 		c = c.Not()
 	}
-	return c.All().num != 0
+	return c.All().Number() != 0
 }
 
 // somewhere reports whether the Bool c is true in any element, under a guard.

@@ -107,7 +107,7 @@ func (s *simplifier) constantOnce(v Value) Ref {
 	switch {
 	case v.boxed == nil:
 		return s.once(s.constant(v))
-	case v.Rank() > 0:
+	case v.Rank() > 0 || v.Remote() != nil:
 		return s.constant(v)
 	}
 	key := fmt.Sprint(v.DType(), v.boxed.Data)

@@ -21,7 +21,7 @@ func (p *Params) hash() uint64 { return hashInts(hashInts(hashInts(0, p.Axes), p
 
 func (p *Params) equal(q *Params) bool {
 	return slices.Equal(p.Axes, q.Axes) && slices.Equal(p.Start, q.Start) && slices.Equal(p.Step, q.Step) &&
-		p.Name == q.Name && p.Custom == q.Custom
+		p.Name == q.Name && p.Custom == q.Custom && p.From == q.From && p.To == q.To
 }
 
 // bare returns the node without the numbers of a constant.

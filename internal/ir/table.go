@@ -15,6 +15,7 @@ const (
 	OpGuard
 	OpCall
 	OpStopGrad
+	OpMove
 
 	OpAdd
 	OpSub
@@ -167,6 +168,8 @@ type Entry struct {
 	Lower func(u *Use) Value
 	// Pointwise means that an operation with no Kernel is elementwise all the same.
 	Pointwise bool
+	// Device is how a GPU does it, unless Lower says.
+	Device DeviceText
 	// Fails reports whether Eval or the kernel can panic for some numbers. Nil means never.
 	Fails func(in *Instr) bool
 

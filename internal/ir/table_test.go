@@ -37,6 +37,11 @@ func TestEveryEntryIsComplete(t *testing.T) {
 		if e.Series == nil && (e.Kink || e.Linear == ir.InEach || e.Linear == ir.InRest || e.Linear == ir.InPairs) {
 			t.Errorf("%s needs a Series of its own", op)
 		}
+		text := e.Device
+		if count(text.Real != "" || text.Int != "", text.Planned, text.HostOnly, e.Lower != nil) != 1 ||
+			(text.Real != "") != (e.Real != nil) || (text.Int != "") != (e.Int != nil) {
+			t.Errorf("%s does not say in exactly one way how a GPU does it, for each kind that it takes", op)
+		}
 		own := count(e.Shape != nil, e.Eval != nil, e.Batch != nil)
 		if leaf := op == ir.OpInput || op == ir.OpConst; own != 3*count(!leaf && !e.Elementwise()) {
 			t.Errorf("%s must have either a kernel, or Shape, Eval and Batch", op)
@@ -45,7 +50,7 @@ func TestEveryEntryIsComplete(t *testing.T) {
 }
 
 func TestEveryOperationHasASample(t *testing.T) {
-	sampled := map[ir.Op]bool{ir.OpCall: true} // the tests of Custom cover it
+	sampled := map[ir.Op]bool{ir.OpCall: true, ir.OpMove: true} // the tests of Custom and of package gpu cover these
 	for dtype := range array.NumDTypes {
 		for _, s := range irtest.Samples(irtest.Seeded(1), dtype) {
 			for _, n := range s.Program.Nodes {

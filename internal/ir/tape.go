@@ -96,7 +96,7 @@ func (v Value) Tied() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	r := v.ref
-	for t.Nodes[r].Op == OpReshape || t.Nodes[r].Op == OpNot {
+	for t.Nodes[r].Op == OpReshape || t.Nodes[r].Op == OpMove || t.Nodes[r].Op == OpNot {
 		r = t.Operands(r)[0]
 	}
 	if op := t.Nodes[r].Op; op < OpLess || op > OpNotEqual {
@@ -104,7 +104,7 @@ func (v Value) Tied() bool {
 	}
 	a, b := t.Operands(r)[0], t.Operands(r)[1]
 	return a != b && (t.Nodes[a].flags|t.Nodes[b].flags)&flagVaried != 0 &&
-		t.frame.Get(&t.Program, a).Equal(t.frame.Get(&t.Program, b)).All().num != 0
+		t.frame.Get(&t.Program, a).Equal(t.frame.Get(&t.Program, b)).All().Number() != 0
 }
 
 // MayChange reports whether v is part of a program that may be run on other numbers.
@@ -153,6 +153,9 @@ func (t *Tape) keep(r Ref, v Value) Ref {
 	if int(r) == len(t.frame.Numbers) {
 		t.keepNumber(0)
 		t.frame.Set(r, v)
+		if v.Remote() != nil {
+			t.Nodes[r].flags |= flagRemote
+		}
 	}
 	return r
 }

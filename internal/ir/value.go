@@ -65,8 +65,8 @@ func Zeros(t Type) Value { return FromArray(array.New(t)) }
 
 // FromArray returns a concrete value that keeps a.
 func FromArray(a *array.Array) Value {
-	switch {
-	case a.Rank() > 0:
+	switch _, remote := a.Data.(*Remote); {
+	case a.Rank() > 0 || remote:
 	case a.DType == array.Float64:
 		return Float(a.Data.([]float64)[0])
 	case a.DType == array.Bool:
@@ -75,9 +75,12 @@ func FromArray(a *array.Array) Value {
 	return Value{boxed: a}
 }
 
-// Array returns the numbers of v, and records nothing. The caller must not change them.
+// Array returns the numbers of v, fetched if they are on a device, and records
+// nothing. The caller must not change them.
 func (v Value) Array() *array.Array {
-	switch {
+	switch r := v.Remote(); {
+	case r != nil:
+		return r.Device.Fetch(r)
 	case v.boxed != nil:
 		return v.boxed
 	case v.dtype == array.Bool:
@@ -87,7 +90,14 @@ func (v Value) Array() *array.Array {
 }
 
 // Number returns the number of a Float64 or Bool scalar, and records nothing.
-func (v Value) Number() float64 { return v.num }
+func (v Value) Number() float64 {
+	if v.boxed != nil {
+		return v.fetchNumber()
+	}
+	return v.num
+}
+
+func (v Value) fetchNumber() float64 { return FromArray(v.Array()).num }
 
 // Concrete returns the numbers of v, cut off from any tape.
 func (v Value) Concrete() Value { return Value{boxed: v.boxed, num: v.num, dtype: v.dtype} }

@@ -62,6 +62,9 @@ func (b *batcher) run(groups []group) []ir.Value {
 	if len(groups) == 0 {
 		return []ir.Value{ir.Zeros(ir.Type{Shape: []int{0}})}
 	}
+	if device := ir.DeviceOf(groups[0].leaves); device != nil {
+		return []ir.Value{b.runOn(device, groups)}
+	}
 	if len(groups[0].places) == 0 {
 		return b.empty(groups[0])
 	}

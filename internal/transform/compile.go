@@ -8,6 +8,7 @@ import (
 
 	"github.com/nabla-go/nabla/internal/backend"
 	"github.com/nabla-go/nabla/internal/cpu"
+	"github.com/nabla-go/nabla/internal/fault"
 	"github.com/nabla-go/nabla/internal/host"
 	"github.com/nabla-go/nabla/internal/ir"
 	"github.com/nabla-go/nabla/internal/trace"
@@ -33,6 +34,8 @@ type version struct {
 	seen       host.Observation
 	executable backend.Executable
 	bytes      int
+	devices    []ir.Device
+	program    *ir.Program
 }
 
 func newCompiled(origin call) *compiled {
@@ -48,7 +51,7 @@ func (c *compiled) call(at reflect.Value) []reflect.Value {
 		return one(f.out.Build(y))
 	}
 	for i, v := range *c.versions.Load() {
-		if !v.in.Equal(f.in) {
+		if !v.in.Equal(f.in) || !slices.Equal(v.devices, devicesOf(x)) {
 			continue
 		}
 		if !v.seen.Unchanged() {
@@ -56,7 +59,7 @@ func (c *compiled) call(at reflect.Value) []reflect.Value {
 			continue
 		}
 		// Whatever fails here, a guard or an operation, is left to a new trace, which knows the line.
-		if y, err := backend.Call(cpu.Backend, v.executable, x); err == nil {
+		if y, ok := v.run(x); ok {
 			if i > 0 {
 				c.update(v, v)
 			}
@@ -65,6 +68,14 @@ func (c *compiled) call(at reflect.Value) []reflect.Value {
 	}
 	y := c.trace(f, x)
 	return one(f.out.Build(y))
+}
+
+func (v *version) run(x []ir.Value) (y []ir.Value, ok bool) {
+	if fault.Catch(func() { y, ok = backend.Placed(v.program, x) }) != nil || ok {
+		return y, ok
+	}
+	y, err := backend.Call(cpu.Backend, v.executable, x)
+	return y, err == nil
 }
 
 func (c *compiled) trace(f *function, x []ir.Value) []ir.Value {
@@ -78,7 +89,7 @@ func (c *compiled) trace(f *function, x []ir.Value) []ir.Value {
 		if err != nil {
 			panic(err)
 		}
-		c.update(&version{f.in, f.out, seen, executable, 2*p.Bytes() + p.ConstantBytes()}, nil)
+		c.update(&version{f.in, f.out, seen, executable, 2*p.Bytes() + p.ConstantBytes(), devicesOf(x), p}, nil)
 	}
 	return tape.Results(tape.Outputs)
 }

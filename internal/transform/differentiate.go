@@ -29,14 +29,16 @@ func (p point) linear(mode derive.Mode, inputs []bool) (*derive.Linear, []ir.Val
 // push returns the tangents of the outputs.
 func (p point) push(tangents []ir.Value) []ir.Value {
 	l, residuals := p.linear(derive.Forward, derive.Given(tangents))
-	return withZeros(l.Apply(residuals, tangents), typesOf(p.y))
+	return placed(withZeros(l.Apply(residuals, placed(tangents, devicesOf(p.x))), typesOf(p.y)), devicesOf(p.y))
 }
 
 // pullback returns the map from the outputs' cotangents to the inputs'. It does not hold the tape.
 func (p point) pullback() mapping {
 	l, residuals := p.linear(derive.Reverse, derive.All(len(p.x)))
-	types := typesOf(p.x)
-	return func(cotangents []ir.Value) []ir.Value { return withZeros(l.Apply(residuals, cotangents), types) }
+	types, from, to := typesOf(p.x), devicesOf(p.y), devicesOf(p.x)
+	return func(cotangents []ir.Value) []ir.Value {
+		return placed(withZeros(l.Apply(residuals, placed(cotangents, from)), types), to)
+	}
 }
 
 func (p point) gradient() []ir.Value { return p.pullback()([]ir.Value{filled(p.y[0].Type(), 1)}) }
@@ -51,7 +53,7 @@ func (c call) valueAndGrad(at reflect.Value) []reflect.Value {
 
 func (c call) jvp() []reflect.Value {
 	f, x := c.differentiableAt(c.args[1])
-	v := f.in.Match(c.op, "v", c.args[2], "x")
+	v := beside(c.op, f.in.Match(c.op, "v", c.args[2], "x"), x)
 	p := traceAt(f.apply, x)
 	return []reflect.Value{f.out.Build(p.y), f.out.Build(p.push(v))}
 }
@@ -59,14 +61,15 @@ func (c call) jvp() []reflect.Value {
 func (c call) vjp() []reflect.Value {
 	f, x := c.differentiableAt(c.args[1])
 	p := traceAt(f.apply, x)
-	pullback := p.pullback()
+	pullback, y := p.pullback(), concrete(p.y)
 	return []reflect.Value{f.out.Build(p.y), makeFunc(c.signature.Out(1), func(ct reflect.Value) []reflect.Value {
-		return one(f.in.Build(pullback(f.out.Match("the pullback of VJP", "ct", ct, "y"))))
+		const op = "the pullback of VJP"
+		return one(f.in.Build(pullback(beside(op, f.out.Match(op, "ct", ct, "y"), y))))
 	})}
 }
 
 func (c call) hvp() []reflect.Value {
 	f, x := c.differentiableAt(c.args[1])
-	v := f.in.Match(c.op, "v", c.args[2], "x")
+	v := beside(c.op, f.in.Match(c.op, "v", c.args[2], "x"), x)
 	return one(f.in.Build(traceAt(f.gradient, x).push(v)))
 }

@@ -50,7 +50,7 @@ func (c call) estimate(s survey, samples int, along directions) []reflect.Value 
 		if field := result.Field(i); tree.IsTensor(field.Type()) {
 			field.Set(tree.Tensor(field.Type(), v))
 		} else {
-			field.SetFloat(trace.Float(v.As(array.Float64)))
+			field.SetFloat(trace.Float(v.To(nil).As(array.Float64)))
 		}
 	}
 	result.Field(2).SetInt(int64(samples))

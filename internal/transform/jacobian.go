@@ -6,7 +6,6 @@ import (
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/derive"
-	"github.com/nabla-go/nabla/internal/fault"
 	"github.com/nabla-go/nabla/internal/ir"
 	"github.com/nabla-go/nabla/internal/tree"
 )
@@ -19,9 +18,7 @@ func (c call) derivativeArray(at reflect.Value, order int) []reflect.Value {
 		g = jacobian(g)
 	}
 	matrix := g(x)[0]
-	if len(f.out.Leaves) == 0 && f.out.Type().Kind() != reflect.Slice {
-		panic(fault.New("%s: the function returns a %s, which holds no float64 or tensor", c.op, f.out.Type()))
-	}
+	f.requireNumbers()
 	shape := slices.Concat(f.out.Shape(everything), slices.Repeat(f.in.Shape(inexact), order))
 	return one(tree.Tensor(c.signature.Out(0).Out(0), matrix.Reshape(shape...)))
 }
@@ -42,11 +39,14 @@ func jacobian(f mapping) mapping {
 // sweeps returns a matrix with a row of derivatives for each unit vector of one side.
 func (p point) sweeps(mode derive.Mode, from, to side) ir.Value {
 	l, residuals := p.linear(mode, derive.All(len(p.x)))
-	n := from.size()
+	n, seeded := from.size(), devicesOf(p.x)
+	if mode == derive.Reverse {
+		seeded = devicesOf(p.y)
+	}
 	results := slices.Repeat([]ir.Value{ir.Absent}, len(to.types))
 	switch {
 	case n == 1: // a scalar program stays one
-		units := from.units(0, 1)
+		units := placed(from.units(0, 1), seeded)
 		for i, v := range units {
 			if v.Present() {
 				units[i] = v.Row(0)
@@ -56,7 +56,7 @@ func (p point) sweeps(mode derive.Mode, from, to side) ir.Value {
 	case n > 1:
 		batched := append(make([]bool, len(residuals)), derive.All(len(l.Plan.Program.Inputs)-len(residuals))...)
 		results = l.Spread(derive.Rows(l.Plan.Program, batched, n, ir.AllConcrete(residuals), func(start, count int) []ir.Value {
-			return l.Inputs(residuals, from.units(start, count))
+			return l.Inputs(residuals, placed(from.units(start, count), seeded))
 		}))
 	}
 	var parts []ir.Value
@@ -71,7 +71,10 @@ func (p point) sweeps(mode derive.Mode, from, to side) ir.Value {
 	}
 	matrix := join(parts, n)
 	if !inexact(matrix.Type()) {
-		return matrix.As(array.Float64)
+		matrix = matrix.As(array.Float64)
+	}
+	if device := ir.DeviceOf(p.x); device != nil {
+		return matrix.To(device)
 	}
 	return matrix
 }

@@ -67,6 +67,7 @@ func (p point) curvatures(order int) (survey, side) {
 func (c call) laplacian(at reflect.Value) []reflect.Value {
 	f, x := c.realAt(at)
 	p := traceAt(f.apply, x)
+	f.requireNumbers()
 	s, in := p.curvatures(2)
 	return one(f.out.Build(s.sum(in.size(), in.units)))
 }
@@ -77,7 +78,7 @@ func (c call) hessianDiagonal(at reflect.Value) []reflect.Value {
 	parts := []ir.Value{ir.Zeros(ir.Type{Shape: []int{0}})}
 	s.each(in.size(), in.units, func(results []ir.Value) { parts = append(parts, results[0]) })
 	all := ir.Concat(0, parts[min(1, in.size()):]...)
-	return one(f.in.Build(withZeros(in.split(all), in.types)))
+	return one(f.in.Build(placed(withZeros(in.split(all), in.types), devicesOf(x))))
 }
 
 func (c call) divergence(at reflect.Value) []reflect.Value {
@@ -91,5 +92,5 @@ func (c call) divergence(at reflect.Value) []reflect.Value {
 		// Selecting the element keeps out the others, which may not be finite.
 		return []ir.Value{ir.Select(in.join(v).Equal(ir.Lit(1)), out.join(p.push(v)), ir.Lit(0)).Sum(0)}
 	})
-	return one(reflect.ValueOf(trace.Float(s.sum(in.size(), in.units)[0].As(array.Float64))))
+	return one(reflect.ValueOf(trace.Float(s.sum(in.size(), in.units)[0].To(nil).As(array.Float64))))
 }

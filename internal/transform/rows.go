@@ -33,6 +33,9 @@ func rowsOf(op string, x reflect.Type, rows reflect.Value) (groups []group, narr
 	r.read(row, whole)
 	fault.Unless(r.count >= 0, "%s: the rows, a %s, hold no tensor", op, rows.Type())
 	in, _ := tree.Flatten(op, "x", row)
+	if ir.RequireOneDevice(op, r.leaves...); ir.DeviceOf(r.leaves) != nil {
+		return []group{{in, r.leaves, nil}}, false // a deviceBatch needs no list of its rows
+	}
 	return []group{{in, r.leaves, ir.Axes(r.count)}}, r.widened && !r.wide
 }
 
@@ -130,7 +133,11 @@ func (r *rowReader) readTensor(row reflect.Value, rows ir.Value) {
 		in, _ := tree.Flatten(r.op, "x", row)
 		got := in.Shape(everything)
 		if slices.Equal(got, shape) || (array.Count(got) == 0 && array.Count(shape) == 0) {
-			r.leaves = append(r.leaves, split(rows.Reshape(n, array.Count(shape)), in.Leaves)...)
+			types := slices.Clone(in.Leaves)
+			for i := 0; i < len(types) && rows.Device() != nil && rows.DType() == array.Float32; i++ {
+				types[i].DType = array.Float32
+			}
+			r.leaves = append(r.leaves, split(rows.Reshape(n, array.Count(shape)), types)...)
 			return
 		}
 	}

@@ -45,7 +45,7 @@ func coefficient(series []*ir.Series, k int) []ir.Value {
 	values := make([]ir.Value, len(series))
 	for i, s := range series {
 		if values[i] = s.At(k); !values[i].Present() {
-			values[i] = filled(s.At(0).Type(), 0)
+			values[i] = ir.Float(0).As(s.At(0).DType()).To(s.At(0).Device()).Broadcast(s.At(0).Shape()...)
 		}
 	}
 	return values
@@ -64,7 +64,7 @@ func (f *function) coefficients(x, v []ir.Value, order int) []ir.Value {
 func (c call) taylor() []reflect.Value {
 	order := requireOrder(c.op, int(c.args[3].Int()))
 	f, x := c.differentiableAt(c.args[1])
-	v := f.in.Match(c.op, "v", c.args[2], "x")
+	v := beside(c.op, f.in.Match(c.op, "v", c.args[2], "x"), x)
 	coeffs := ir.Stack(f.coefficients(x, v, order))
 	if coeffs.Traced() {
 		return c.series(coeffs, nil)
@@ -83,6 +83,10 @@ func (c call) taylor() []reflect.Value {
 func (c call) taylorBatch() []reflect.Value {
 	order := requireOrder(c.op, int(c.args[3].Int()))
 	xs, vs := tree.TensorValue(c.args[1]), tree.TensorValue(c.args[2])
+	if ir.RequireOneDevice(c.op, xs, vs); xs.Device() != vs.Device() {
+		device := ir.Meet(c.op, xs.Device(), vs.Device())
+		xs, vs = xs.To(device), vs.To(device)
+	}
 	switch {
 	case vs.IsComplex() && !xs.IsComplex():
 		panic(fault.New("%s: vs is %s, but xs is %s", c.op, vs.DType(), xs.DType()))
@@ -108,7 +112,7 @@ func (c call) taylorBatch() []reflect.Value {
 		f := &function{op: c.op, f: c.args[0], in: in}
 		return func(x []ir.Value) []ir.Value { return f.coefficients(x[:n], x[n:], order) }
 	}}
-	return c.series(narrowed(ir.Stack(b.run([]group{g})), narrow), nil)
+	return c.series(narrowed(b.stack(g), narrow), nil)
 }
 
 // stride returns the length of a direction along which the coefficient of an
@@ -167,5 +171,6 @@ func (c call) partial() []reflect.Value {
 		}
 	}
 	y := g(x)
+	f.requireNumbers()
 	return one(f.out.Build(y))
 }

@@ -53,6 +53,7 @@ func literal(op string, v reflect.Value, depth int) ir.Value {
 			panic(fault.New("%s: element %d has shape %v, but element 0 has shape %v", op, i, parts[i].Shape(), parts[0].Shape()))
 		}
 	}
+	ir.RequireOneDevice(op, parts...)
 	return ir.Stack(Promoted(parts))
 }
 

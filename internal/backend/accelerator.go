@@ -1,0 +1,87 @@
+package backend
+
+import (
+	"errors"
+
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/fault"
+	"github.com/nabla-go/nabla/internal/ir"
+)
+
+// An Accelerator is a back end other than the CPU, as the ir.Device that values are on.
+type Accelerator struct{ Backend }
+
+// A Handle is the underlying type of tensor.Device. The zero Handle is the CPU.
+type Handle struct{ device ir.Device }
+
+// HandleOf wraps a device.
+func HandleOf(d ir.Device) Handle { return Handle{d} }
+
+// Device unwraps h.
+func (h Handle) Device() ir.Device { return h.device }
+
+// must panics with the error as the libraries do.
+func must[T any](v T, err error) T {
+	if known, is := errors.AsType[*fault.Error](err); is {
+		panic(known)
+	}
+	if err != nil {
+		panic(fault.New("%v", err))
+	}
+	return v
+}
+
+// Put implements ir.Device.
+func (a *Accelerator) Put(host *array.Array) *ir.Remote {
+	return &ir.Remote{Device: a, Buffer: must(a.Upload(host))}
+}
+
+// Fetch implements ir.Device.
+func (a *Accelerator) Fetch(r *ir.Remote) *array.Array { return must(a.Download(r.Buffer.(Buffer))) }
+
+// Evaluate implements ir.Device.
+func (a *Accelerator) Evaluate(in *ir.Instr, x []ir.Value) ir.Value {
+	s, operands := a.newStretch(), make([]ir.Value, len(x))
+	for i, v := range x {
+		operands[i] = s.take(v.Concrete())
+	}
+	// Without its mark, the program is the same from whichever line it comes.
+	bare := *in
+	if in.Op != ir.OpGuard {
+		bare.Mark = ir.Mark{}
+	}
+	return s.run([]ir.Value{bare.Apply(operands...)})[0]
+}
+
+// A stretch collects operations that run on one device as one program.
+type stretch struct {
+	device  *Accelerator
+	builder *ir.Builder
+	inputs  []Buffer
+	taken   map[ir.Value]ir.Value
+}
+
+func (a *Accelerator) newStretch() *stretch {
+	return &stretch{device: a, builder: ir.NewBuilder(), taken: map[ir.Value]ir.Value{}}
+}
+
+// take makes a concrete value an input, or a constant if it is a scalar on the host.
+func (s *stretch) take(v ir.Value) ir.Value {
+	if v.Rank() == 0 && v.Device() == nil {
+		return s.builder.Value(s.builder.Lift(v))
+	}
+	if _, seen := s.taken[v]; !seen {
+		ir.Meet("an operation", s.device, v.Device())
+		s.inputs = append(s.inputs, v.To(s.device).Remote().Buffer.(Buffer))
+		s.taken[v] = s.builder.Input(v.Type())
+	}
+	return s.taken[v]
+}
+
+func (s *stretch) run(outputs []ir.Value) []ir.Value {
+	buffers := must(must(s.device.Compile(s.builder.Finish(outputs))).Run(s.inputs))
+	for i, b := range buffers {
+		outputs[i] = ir.FromRemote(b.Type(), &ir.Remote{Device: s.device, Buffer: b})
+	}
+	return outputs
+}

@@ -1,0 +1,145 @@
+package backend
+
+import (
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/ir"
+)
+
+// Placed runs p on concrete inputs if a device has a part in it, and otherwise reports false.
+//
+// Each operation runs where it would by itself. Those on a device are gathered
+// into one program, which ends only where the host needs one of its results.
+func Placed(p *ir.Program, inputs []ir.Value) (outputs []ir.Value, ok bool) {
+	placed := p.Placed()
+	for i := 0; !placed && i < len(inputs); i++ {
+		placed = inputs[i].Remote() != nil
+	}
+	if !placed {
+		return nil, false
+	}
+	array.Reserve(len(p.Nodes), 64)
+	r := router{p: p, nodes: make([]routed, len(p.Nodes))}
+	for i, input := range p.Inputs {
+		r.set(input, inputs[i].Concrete())
+	}
+	for i := range p.Nodes {
+		for _, x := range p.Operands(ir.Ref(i)) {
+			r.nodes[x].lastUse = ir.Ref(i)
+		}
+	}
+	end := ir.Ref(len(p.Nodes))
+	for _, output := range p.Outputs {
+		r.nodes[output].lastUse = end
+	}
+	for ; r.now < end; r.now++ {
+		ir.Pace(r.now)
+		r.visit()
+	}
+	r.flush()
+	for _, output := range p.Outputs {
+		outputs = append(outputs, r.numbers(output))
+	}
+	return outputs, true
+}
+
+type router struct {
+	p       *ir.Program
+	nodes   []routed
+	now     ir.Ref
+	open    *stretch
+	pending []ir.Ref
+}
+
+type routed struct {
+	value   ir.Value // symbolic while it is pending
+	device  ir.Device
+	lastUse ir.Ref
+	pending bool
+	// stretched marks a Broadcast on the host, which is not done if only a device reads it.
+	stretched bool
+}
+
+func (r *router) set(at ir.Ref, v ir.Value) {
+	n := &r.nodes[at]
+	n.value, n.device, n.pending, n.stretched = v, v.Device(), false, false
+}
+
+func (r *router) visit() {
+	in, operands := r.p.Instr(r.now), r.p.Operands(r.now)
+	var device ir.Device
+	for _, x := range operands {
+		device = ir.Meet(in.Op.String(), device, r.nodes[x].device)
+	}
+	switch {
+	case in.Op == ir.OpInput:
+	case in.Op == ir.OpConst:
+		r.set(r.now, r.p.Const(r.now))
+	case in.Op == ir.OpMove && in.Params.To != nil && (device == nil || device == in.Params.To):
+		r.gather(in.Params.To, func() ir.Value { return r.operand(operands[0]) })
+	case device != nil && in.Op != ir.OpMove:
+		r.gather(device, func() ir.Value { return in.Apply(each(operands, r.operand)...) })
+	case in.Op == ir.OpBroadcast:
+		r.nodes[r.now].stretched = true
+	default:
+		r.set(r.now, ir.Evaluate(&in, each(operands, r.numbers)))
+	}
+}
+
+func each(refs []ir.Ref, f func(ir.Ref) ir.Value) []ir.Value {
+	values := make([]ir.Value, len(refs))
+	for i, x := range refs {
+		values[i] = f(x)
+	}
+	return values
+}
+
+// gather adds the present node to the program that is open for a device.
+func (r *router) gather(device ir.Device, add func() ir.Value) {
+	if r.open == nil || ir.Device(r.open.device) != device {
+		r.flush()
+		r.open = device.(*Accelerator).newStretch()
+	}
+	n := &r.nodes[r.now]
+	n.value, n.device, n.pending = add(), device, true
+	r.pending = append(r.pending, r.now)
+}
+
+// operand returns a node as the open program sees it.
+func (r *router) operand(x ir.Ref) ir.Value {
+	switch n := &r.nodes[x]; {
+	case n.pending:
+		return n.value
+	case n.stretched:
+		return r.operand(r.p.Operands(x)[0]).Broadcast(r.p.Type(x).Shape...)
+	default:
+		return r.open.take(n.value)
+	}
+}
+
+// numbers returns the concrete value of a node.
+func (r *router) numbers(x ir.Ref) ir.Value {
+	switch n := &r.nodes[x]; {
+	case n.pending:
+		r.flush()
+	case n.stretched:
+		r.set(x, r.numbers(r.p.Operands(x)[0]).Broadcast(r.p.Type(x).Shape...))
+	}
+	return r.nodes[x].value
+}
+
+// flush runs the open program, for the nodes that are still to be read.
+func (r *router) flush() {
+	if r.open == nil {
+		return
+	}
+	var live []ir.Ref
+	for _, x := range r.pending {
+		if r.nodes[x].lastUse >= r.now {
+			live = append(live, x)
+		}
+	}
+	for i, v := range r.open.run(each(live, r.operand)) {
+		r.set(live[i], v)
+	}
+	r.open, r.pending = nil, r.pending[:0]
+}
