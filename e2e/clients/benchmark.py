@@ -8,6 +8,8 @@ from driver import Kernel
 
 STARTS = 7
 EDITS = 25
+# Each side counts with its best round, which is the one least disturbed by other work.
+ROUNDS = 7
 JAX = 'import jax, jax.numpy as jnp\njax.config.update("jax_enable_x64", True)'
 
 
@@ -60,7 +62,8 @@ def main() -> None:
     (our_start, our_size), (their_start, their_size) = start("nabla"), start("python3")
     report("start", our_start * 1000, their_start * 1000, "ms")
     for task in TASKS:
-        (ours, our_sum), (theirs, their_sum) = edit("nabla", "", task.go), edit("python3", JAX, task.python)
+        rounds = [(edit("nabla", "", task.go), edit("python3", JAX, task.python)) for _ in range(ROUNDS)]
+        (ours, our_sum), (theirs, their_sum) = (min(side) for side in zip(*rounds, strict=True))
         if not math.isclose(our_sum, their_sum):
             raise SystemExit(f"{task.name}: nabla gives {our_sum}, and Python {their_sum}")
         report(task.name, ours * 1000, theirs * 1000, "ms")
