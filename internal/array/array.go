@@ -83,11 +83,15 @@ type Array struct {
 
 // New returns an array of zeros. It panics if the array would not fit in memory.
 func New(t Type) *Array {
+	reserveFor(t)
+	return &Array{t, dtypes[t.DType].storage.allocate(t.Size())}
+}
+
+func reserveFor(t Type) {
 	if t.Size() == math.MaxInt {
 		panic(fault.New("a tensor of shape %v has more elements than any memory holds", t.Shape))
 	}
 	Reserve(t.Size(), t.DType.Bytes())
-	return &Array{t, dtypes[t.DType].storage.allocate(t.Size())}
 }
 
 // Reserve panics if count items of a size would not fit in memory.
@@ -131,12 +135,14 @@ type ordered interface {
 // storage has the loops that are the same for every dtype.
 type storage interface {
 	allocate(n int) any
+	allocateBlank(n int) any
+	clear(data any, n int)
 	cut(data any, from, to int) any
 	copyRun(dst any, to run, src any, from run, n int)
 	gather(dst, src any, indices []int64, width int)
 	scatter(dst, src any, indices []int64, width int)
-	sum(dst, src any, l lanes)
-	cumSum(dst, src any, l lanes)
+	sum(dst, src any, l Lanes)
+	cumSum(dst, src any, l Lanes)
 	multiply(dst, a, b any, p product)
 }
 

@@ -1,6 +1,11 @@
 package array
 
-import "math"
+import (
+	"math"
+
+	"github.com/nabla-go/nabla/internal/simd"
+	"github.com/nabla-go/nabla/internal/vecmath"
+)
 
 // A Kernel is the value of an elementwise operation of up to three operands.
 // Each function serves every width of its kind, and is nil where the
@@ -11,6 +16,29 @@ type Kernel struct {
 	Complex func(a, b, c complex128) complex128
 	// Loop, if set, is Real over slices of one length, without a call for each element.
 	Loop func(out, a, b, c []float64)
+	// Vector, if set, is Real as a formula for machine code.
+	Vector *simd.Function
+	// Fixed has quicker real kernels for when the last operand is one of some numbers throughout.
+	Fixed map[float64]*Kernel
+}
+
+// For returns the kernel to use if the last operand is one number throughout.
+func (k *Kernel) For(last float64) *Kernel {
+	if fixed := k.Fixed[last]; fixed != nil {
+		return fixed
+	}
+	return k
+}
+
+// NonZero is the kernel of a conversion to Bool.
+var NonZero = &Kernel{
+	Real: func(x, _, _ float64) float64 {
+		if x != 0 {
+			return 1
+		}
+		return 0
+	},
+	Vector: vecmath.Unary(func(x simd.Value) simd.Value { return x.NonZero().Truth() }),
 }
 
 // chunk is how many elements are widened and computed at a time, to stay in the cache.
@@ -18,17 +46,18 @@ const chunk = 512
 
 // Map applies k's function for a kind to the operands, which it broadcasts.
 func Map(k *Kernel, kind Kind, t Type, operands ...*Array) *Array {
-	out := New(t)
-	switch kind {
-	case Real:
-		loop := k.Loop
-		if loop == nil {
-			loop = loopOf(k.Real)
-		}
-		mapChunks(out, operands, loop, load[float64], storeReal)
-	case Complex:
+	switch last := operands[len(operands)-1]; {
+	case kind == Real && k.Fixed != nil && last.Size() == 1:
+		return mapReal(k.For(last.Float64s()[0]), t, last.DType, operands)
+	case kind == Real:
+		return mapReal(k, t, last.DType, operands)
+	case kind == Boolean && k.Vector != nil:
+		return mapReal(k, t, Float32, operands)
+	}
+	out := Blank(t)
+	if kind == Complex {
 		mapChunks(out, operands, loopOf(k.Complex), loadComplex, storeComplex)
-	default:
+	} else {
 		mapChunks(out, operands, loopOf(k.Int), load[int64], store[int64])
 	}
 	return out
@@ -37,8 +66,18 @@ func Map(k *Kernel, kind Kind, t Type, operands ...*Array) *Array {
 // Convert casts a to a dtype. A cast to integers truncates and saturates, and
 // turns NaN into 0. A cast from complex to real drops the imaginary part.
 func Convert(a *Array, to DType) *Array {
-	if a.DType == to {
+	t := Type{to, a.Shape}
+	switch kind := a.DType.Kind(); {
+	case a.DType == to:
 		return a
+	case kind == Real && to == Bool:
+		return mapReal(NonZero, t, a.DType, []*Array{a})
+	case kind != Complex && to.Kind() == Real && a.Size() > worthAPass:
+		return mapReal(nil, t, to, []*Array{a})
+	case kind == Real:
+		out := New(t)
+		mapChunks(out, []*Array{a}, func(out, a, _, _ []float64) { copy(out, a) }, load[float64], storeReal)
+		return out
 	}
 	lo, hi := int64(math.MinInt64), int64(math.MaxInt64)
 	switch to {
@@ -48,10 +87,9 @@ func Convert(a *Array, to DType) *Array {
 		lo, hi = 0, math.MaxUint32
 	}
 	return Map(&Kernel{
-		Loop:    func(out, a, _, _ []float64) { copy(out, a) },
 		Int:     func(a, _, _ int64) int64 { return min(max(a, lo), hi) },
 		Complex: func(a, _, _ complex128) complex128 { return a },
-	}, a.DType.Kind(), Type{to, a.Shape}, a)
+	}, a.DType.Kind(), t, a)
 }
 
 func loopOf[W element](f func(a, b, c W) W) func(out, a, b, c []W) {
@@ -68,7 +106,7 @@ type reader[W element] struct {
 	data     any
 	whole    []W // the operand itself, if it needs neither
 	buffer   []W
-	view     view
+	view     View
 	constant bool
 }
 
@@ -220,7 +258,9 @@ func saturate[D int64 | int32 | uint32](dst []D, src []float64, lo, hi D) {
 			dst[i] = lo
 		case x >= float64(hi):
 			dst[i] = hi
-		case !math.IsNaN(x):
+		case math.IsNaN(x):
+			dst[i] = 0
+		default:
 			dst[i] = D(x)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/gonum"
 
+	"github.com/nabla-go/nabla/internal/gemm"
 	"github.com/nabla-go/nabla/internal/host"
 )
 
@@ -21,7 +22,13 @@ const (
 // MatMul multiplies the matrices in the last two axes of a and b, each
 // transposed first if its flag says so.
 func MatMul(t Type, a, b *Array, flipA, flipB bool) *Array {
-	out, r := New(t), t.Rank()
+	r := t.Rank()
+	if t.DType.Kind() == Real && t.Size() > 0 && a.Size() > 0 {
+		out := Blank(t)
+		MultiplyInto(out.Data, Factor{a.Data, Straight(0, a.Size()), a.Shape, flipA}, Factor{b.Data, Straight(0, b.Size()), b.Shape, flipB})
+		return out
+	}
+	out := New(t)
 	if out.Size() > 0 && a.Size() > 0 {
 		p := product{count: Count(t.Shape[:r-2]), m: t.Shape[r-2], n: t.Shape[r-1], flipA: flipA, flipB: flipB}
 		p.k = a.Size() / (p.count * p.m)
@@ -32,13 +39,67 @@ func MatMul(t Type, a, b *Array, flipA, flipB bool) *Array {
 	return out
 }
 
+// A Factor is a stack of real matrices, seen through a view for which IsStack holds.
+type Factor struct {
+	Data    any
+	View    View
+	Shape   []int
+	Flipped bool
+}
+
+func (f Factor) sizes() (count, rows, cols int) {
+	r := len(f.Shape)
+	if count, rows, cols = Count(f.Shape[:r-2]), f.Shape[r-2], f.Shape[r-1]; f.Flipped {
+		return count, cols, rows
+	}
+	return count, rows, cols
+}
+
+func (v View) stackStrides(shape []int) ([]int, bool) {
+	r := len(shape)
+	return v.Along([]int{Count(shape[:r-2]), shape[r-2], shape[r-1]})
+}
+
+// IsStack reports whether the matrix product can read the view, under a shape, where it is.
+func (v View) IsStack(shape []int) bool {
+	s, ok := v.stackStrides(shape)
+	return ok && min(s[0], s[1], s[2]) >= 0
+}
+
+func stackOf[T gemm.Float](f Factor) gemm.Stack[T] {
+	s, _ := f.View.stackStrides(f.Shape)
+	if f.Flipped {
+		s[1], s[2] = s[2], s[1]
+	}
+	// Along an axis of one element any step will do, and 1 is the quickest.
+	_, rows, cols := f.sizes()
+	for axis, length := range [...]int{1: rows, 2: cols} {
+		if length == 1 {
+			s[axis] = 1
+		}
+	}
+	return gemm.Stack[T]{Data: f.Data.([]T)[f.View.Offset:], Next: s[0], Row: s[1], Col: s[2]}
+}
+
+// MultiplyInto writes the products of two stacks that are not empty to the start of dst.
+func MultiplyInto(dst any, a, b Factor) {
+	var s gemm.Sizes
+	s.Count, s.M, s.K = a.sizes()
+	_, _, s.N = b.sizes()
+	if c, ok := dst.([]float32); ok {
+		gemm.Multiply(c, stackOf[float32](a), stackOf[float32](b), s)
+	} else {
+		gemm.Multiply(dst.([]float64), stackOf[float64](a), stackOf[float64](b), s)
+	}
+}
+
 type gemmFunc[T element] = func(tA, tB blas.Transpose, m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int)
 
 func gemmOf[T element]() gemmFunc[T] {
 	var lib gonum.Implementation
-	for _, f := range []any{lib.Dgemm, lib.Sgemm, lib.Zgemm, lib.Cgemm} {
-		if gemm, ok := f.(gemmFunc[T]); ok {
-			return gemm
+	for _, f := range []any{lib.Zgemm, lib.Cgemm} {
+		if routine, ok := f.(gemmFunc[T]); ok {
+			return routine
 		}
 	}
 	return nil
@@ -46,16 +107,16 @@ func gemmOf[T element]() gemmFunc[T] {
 
 func (slicesOf[T]) multiply(dst, left, right any, p product) {
 	c, a, b := dst.([]T), left.([]T), right.([]T)
-	var gemm gemmFunc[T]
+	var routine gemmFunc[T]
 	// BLAS skips zeros, so it would lose the NaN of 0·Inf.
 	if p.m*p.k*p.n >= blasFrom && allFinite(a) && allFinite(b) {
-		gemm = gemmOf[T]()
+		routine = gemmOf[T]()
 	}
 	var pace pacer
 	for i := range p.count {
 		c, a, b := c[i*p.m*p.n:], a[i*p.m*p.k:], b[i*p.k*p.n:]
-		if gemm != nil {
-			multiplyByBLAS(gemm, c, a, b, p)
+		if routine != nil {
+			multiplyByBLAS(routine, c, a, b, p)
 		} else {
 			multiplyByLoops(c, a, b, p, &pace)
 		}
@@ -86,13 +147,13 @@ func blasLayout(rows, cols int, flipped bool) (blas.Transpose, int) {
 	return blas.NoTrans, cols
 }
 
-func multiplyByBLAS[T element](gemm gemmFunc[T], c, a, b []T, p product) {
+func multiplyByBLAS[T element](routine gemmFunc[T], c, a, b []T, p product) {
 	tA, lda := blasLayout(p.m, p.k, p.flipA)
 	tB, ldb := blasLayout(p.k, p.n, p.flipB)
 	rowA, _ := layout(p.m, p.k, p.flipA)
 	rows := max(blasSlice/(p.k*p.n), 1)
 	for i := 0; i < p.m; i += rows {
-		gemm(tA, tB, min(rows, p.m-i), p.n, p.k, 1, a[i*rowA:], lda, b, ldb, 1, c[i*p.n:], p.n)
+		routine(tA, tB, min(rows, p.m-i), p.n, p.k, 1, a[i*rowA:], lda, b, ldb, 1, c[i*p.n:], p.n)
 		host.Poll()
 	}
 }

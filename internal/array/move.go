@@ -19,74 +19,6 @@ func (p *pacer) did(elements int) {
 	}
 }
 
-// A run is a place in a slice and the distance to the next element.
-type run struct{ at, step int }
-
-// A view picks elements out of a slice: the one at an index i is at offset + Σ i[k]·strides[k].
-type view struct {
-	offset         int
-	shape, strides []int
-}
-
-func strides(shape []int) []int {
-	s, n := make([]int, len(shape)), 1
-	for k := len(shape) - 1; k >= 0; k-- {
-		s[k], n = n, n*shape[k]
-	}
-	return s
-}
-
-// newView merges the axes that can be walked as one, and always leaves at least one.
-func newView(offset int, shape, strides []int) view {
-	v := view{offset, []int{1}, []int{0}}
-	for k, d := range shape {
-		last := len(v.shape) - 1
-		switch {
-		case d == 1:
-		case v.shape[last] == 1 || v.strides[last] == d*strides[k]:
-			v.shape[last] *= d
-			v.strides[last] = strides[k]
-		default:
-			v.shape, v.strides = append(v.shape, d), append(v.strides, strides[k])
-		}
-	}
-	return v
-}
-
-func broadcastView(from, to []int) view {
-	s := make([]int, len(to))
-	for k, stride := range strides(from) {
-		if from[k] != 1 {
-			s[len(to)-len(from)+k] = stride
-		}
-	}
-	return newView(0, to, s)
-}
-
-func sliceView(whole, part, start, step []int) view {
-	s, offset := strides(whole), 0
-	for k := range s {
-		offset += start[k] * s[k]
-		s[k] *= step[k]
-	}
-	return newView(offset, part, s)
-}
-
-// walk visits the view's elements from the lo-th up to the hi-th, a run at a time.
-func (v view) walk(lo, hi int, visit func(position int, r run, n int)) {
-	last := len(v.shape) - 1
-	for position := lo; position < hi; {
-		at, rest := v.offset, position
-		for k := last; k > 0; k-- {
-			at += rest % v.shape[k] * v.strides[k]
-			rest /= v.shape[k]
-		}
-		n := min(v.shape[last]-position%v.shape[last], hi-position, pollEvery)
-		visit(position, run{at + rest*v.strides[0], v.strides[last]}, n)
-		position += n
-	}
-}
-
 func (slicesOf[T]) copyRun(dst any, to run, src any, from run, n int) {
 	d, s := dst.([]T), src.([]T)
 	if to.step == 1 && from.step == 1 {
@@ -98,9 +30,16 @@ func (slicesOf[T]) copyRun(dst any, to run, src any, from run, n int) {
 	}
 }
 
+// worthAPass is the size from which a copy gains by being planned.
+const worthAPass = 512
+
 // read copies a view of a into a new array.
-func (a *Array) read(v view, shape []int) *Array {
-	out, s := New(a.WithShape(shape...)), a.storage()
+func (a *Array) read(v View, shape []int) *Array {
+	out, s := Blank(a.WithShape(shape...)), a.storage()
+	if a.DType.Kind() == Real && out.Size() > worthAPass {
+		copyReal(out, Straight(0, out.Size()), a, v, out.Size())
+		return out
+	}
 	var pace pacer
 	v.walk(0, out.Size(), func(position int, r run, n int) {
 		s.copyRun(out.Data, run{position, 1}, a.Data, r, n)
@@ -110,7 +49,11 @@ func (a *Array) read(v view, shape []int) *Array {
 }
 
 // write copies part into a view of a.
-func (a *Array) write(v view, part *Array) {
+func (a *Array) write(v View, part *Array) {
+	if a.DType.Kind() == Real && part.Size() > worthAPass {
+		copyReal(a, v, part, Straight(0, part.Size()), part.Size())
+		return
+	}
 	s := a.storage()
 	var pace pacer
 	v.walk(0, part.Size(), func(position int, r run, n int) {
@@ -125,8 +68,8 @@ func Broadcast(a *Array, shape []int) *Array { return a.read(broadcastView(a.Sha
 // Transpose returns the array whose axis k is axis perm[k] of a.
 func Transpose(a *Array, perm []int) *Array {
 	shape := Permute(a.Shape, perm)
-	v := newView(0, shape, Permute(strides(a.Shape), perm))
-	if len(v.shape) == 1 && v.strides[0] == 1 {
+	v := NewView(0, shape, Permute(Strides(a.Shape), perm))
+	if v.IsStraight() {
 		return a.Reshape(shape...)
 	}
 	return a.read(v, shape)
@@ -155,7 +98,7 @@ func Pad(a *Array, shape, start, step []int) *Array {
 
 // Concat joins parts along an axis into an array of the given type.
 func Concat(t Type, axis int, parts []*Array) *Array {
-	out, start, step := New(t), make([]int, t.Rank()), slices.Repeat([]int{1}, t.Rank())
+	out, start, step := Blank(t), make([]int, t.Rank()), slices.Repeat([]int{1}, t.Rank())
 	for _, part := range parts {
 		out.write(sliceView(t.Shape, part.Shape, start, step), part)
 		start[axis] += part.Shape[axis]
@@ -170,7 +113,7 @@ func (a *Array) SetBlock(i int, part *Array) {
 
 // Gather returns the rows of a at the indices, which must be in range.
 func Gather(t Type, a *Array, indices []int64) *Array {
-	out := New(t)
+	out := Blank(t)
 	a.storage().gather(out.Data, a.Data, indices, Count(a.Shape[1:]))
 	return out
 }

@@ -1,16 +1,21 @@
 package array
 
-import "slices"
+import (
+	"slices"
 
-// lanes sees an array as outer × n × inner, to work along the middle axis.
-type lanes struct{ outer, n, inner int }
+	"github.com/nabla-go/nabla/internal/host"
+)
 
-func lanesOf(shape []int, from, to int) lanes {
-	return lanes{Count(shape[:from]), Count(shape[from:to]), Count(shape[to:])}
+// Lanes sees an array as Outer × N × Inner, to work along the middle axis.
+type Lanes struct{ Outer, N, Inner int }
+
+// LanesOf returns the lanes along the axes from one up to another.
+func LanesOf(shape []int, from, to int) Lanes {
+	return Lanes{Count(shape[:from]), Count(shape[from:to]), Count(shape[to:])}
 }
 
-// reduce removes the sorted axes, a run of neighbours at a time.
-func reduce(a *Array, axes []int, along func(dst, src any, l lanes)) *Array {
+// reduce removes the sorted axes, a run of neighbours at a time. It needs along for what is not real.
+func reduce(a *Array, axes []int, by Reducer, along func(dst, src any, l Lanes)) *Array {
 	for end := len(axes); end > 0; {
 		start := end - 1
 		for start > 0 && axes[start-1] == axes[start]-1 {
@@ -18,8 +23,12 @@ func reduce(a *Array, axes []int, along func(dst, src any, l lanes)) *Array {
 		}
 		from, to := axes[start], axes[end-1]+1
 		out := New(a.WithShape(slices.Concat(a.Shape[:from], a.Shape[to:])...))
-		if a.Size() > 0 {
-			along(out.Data, a.Data, lanesOf(a.Shape, from, to))
+		switch l := LanesOf(a.Shape, from, to); {
+		case a.Size() == 0:
+		case a.DType.Kind() == Real:
+			foldPass(a.DType, by, l).Run([]any{a.Data, out.Data})
+		default:
+			along(out.Data, a.Data, l)
 		}
 		a, end = out, start
 	}
@@ -27,29 +36,32 @@ func reduce(a *Array, axes []int, along func(dst, src any, l lanes)) *Array {
 }
 
 // Sum adds along the sorted axes, pairwise.
-func Sum(a *Array, axes []int) *Array { return reduce(a, axes, a.storage().sum) }
+func Sum(a *Array, axes []int) *Array { return reduce(a, axes, Adding, a.storage().sum) }
 
 // leafRows is how many terms a pairwise sum adds one after another.
 const leafRows = 16
 
-func (slicesOf[T]) sum(dst, src any, l lanes) {
+func (slicesOf[T]) sum(dst, src any, l Lanes) {
 	d, s := dst.([]T), src.([]T)
 	var summer rowSummer[T]
-	for o := range l.outer {
-		rows := s[o*l.n*l.inner:][:l.n*l.inner]
-		if l.inner == 1 {
-			d[o] = sumVector(rows, &summer.pace)
+	for o := range l.Outer {
+		rows := s[o*l.N*l.Inner:][:l.N*l.Inner]
+		if l.Inner == 1 {
+			d[o] = sumPairwise(rows)
+			summer.pace.did(len(rows))
 		} else {
-			summer.sum(d[o*l.inner:][:l.inner], rows, 0)
+			summer.sum(d[o*l.Inner:][:l.Inner], rows, 0)
 		}
 	}
 }
 
-func sumVector[T element](xs []T, pace *pacer) T {
-	if len(xs) > 4*leafRows {
-		return sumVector(xs[:len(xs)/2], pace) + sumVector(xs[len(xs)/2:], pace)
+func sumPairwise[T element](xs []T) T {
+	if len(xs) > pollEvery {
+		host.Poll()
 	}
-	pace.did(len(xs))
+	if len(xs) > 4*leafRows {
+		return sumPairwise(xs[:len(xs)/2]) + sumPairwise(xs[len(xs)/2:])
+	}
 	var a, b, c, d T
 	for ; len(xs) >= 4; xs = xs[4:] {
 		a, b, c, d = a+xs[0], b+xs[1], c+xs[2], d+xs[3]
@@ -90,19 +102,19 @@ func (r *rowSummer[T]) sum(dst, rows []T, depth int) {
 func CumSum(a *Array, axis int) *Array {
 	out := New(a.Type)
 	if a.Size() > 0 {
-		a.storage().cumSum(out.Data, a.Data, lanesOf(a.Shape, axis, axis+1))
+		a.storage().cumSum(out.Data, a.Data, LanesOf(a.Shape, axis, axis+1))
 	}
 	return out
 }
 
-func (slicesOf[T]) cumSum(dst, src any, l lanes) {
+func (slicesOf[T]) cumSum(dst, src any, l Lanes) {
 	d := dst.([]T)
 	copy(d, src.([]T))
 	var pace pacer
-	for o := range l.outer {
-		rows := d[o*l.n*l.inner:][:l.n*l.inner]
-		for i := l.inner; i < len(rows); i++ {
-			rows[i] += rows[i-l.inner]
+	for o := range l.Outer {
+		rows := d[o*l.N*l.Inner:][:l.N*l.Inner]
+		for i := l.Inner; i < len(rows); i++ {
+			rows[i] += rows[i-l.Inner]
 		}
 		pace.did(len(rows))
 	}
@@ -111,7 +123,11 @@ func (slicesOf[T]) cumSum(dst, src any, l lanes) {
 // Extreme returns the greatest or least elements along the sorted axes. NaN
 // wins over every number. Over no elements it gives zero.
 func Extreme(a *Array, axes []int, greatest bool) *Array {
-	return reduce(a, axes, func(dst, src any, l lanes) { findExtremes(dst, nil, src, l, greatest) })
+	by := Least
+	if greatest {
+		by = Greatest
+	}
+	return reduce(a, axes, by, func(dst, src any, l Lanes) { findExtremes(dst, nil, src, l, greatest) })
 }
 
 // ArgExtreme returns where along an axis Extreme first finds its result.
@@ -119,12 +135,12 @@ func ArgExtreme(a *Array, axis int, greatest bool) *Array {
 	best := New(a.WithShape(slices.Concat(a.Shape[:axis], a.Shape[axis+1:])...))
 	where := New(Type{Int64, best.Shape})
 	if a.Size() > 0 {
-		findExtremes(best.Data, where.Data.([]int64), a.Data, lanesOf(a.Shape, axis, axis+1), greatest)
+		findExtremes(best.Data, where.Data.([]int64), a.Data, LanesOf(a.Shape, axis, axis+1), greatest)
 	}
 	return where
 }
 
-func findExtremes(dst any, where []int64, src any, l lanes, greatest bool) {
+func findExtremes(dst any, where []int64, src any, l Lanes, greatest bool) {
 	switch s := src.(type) {
 	case []float64:
 		extremes(dst.([]float64), where, s, l, greatest)
@@ -141,20 +157,20 @@ func findExtremes(dst any, where []int64, src any, l lanes, greatest bool) {
 	}
 }
 
-func extremes[T ordered](dst []T, where []int64, src []T, l lanes, greatest bool) {
+func extremes[T ordered](dst []T, where []int64, src []T, l Lanes, greatest bool) {
 	var pace pacer
 	for lane := range dst {
-		first := lane/l.inner*l.n*l.inner + lane%l.inner
+		first := lane/l.Inner*l.N*l.Inner + lane%l.Inner
 		best, at := src[first], 0
-		for i := 1; i < l.n && !isNaN(best); i++ {
-			if x := src[first+i*l.inner]; (greatest && x > best) || (!greatest && x < best) || isNaN(x) {
+		for i := 1; i < l.N && !isNaN(best); i++ {
+			if x := src[first+i*l.Inner]; (greatest && x > best) || (!greatest && x < best) || isNaN(x) {
 				best, at = x, i
 			}
 		}
 		if dst[lane] = best; where != nil {
 			where[lane] = int64(at)
 		}
-		pace.did(l.n)
+		pace.did(l.N)
 	}
 }
 

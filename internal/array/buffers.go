@@ -1,0 +1,62 @@
+package array
+
+import (
+	"math/bits"
+	"sync"
+	"unsafe"
+)
+
+// mallocgc is the allocator behind make. The runtime keeps it open to other packages.
+//
+//go:linkname mallocgc runtime.mallocgc
+func mallocgc(size uintptr, typ unsafe.Pointer, zero bool) unsafe.Pointer
+
+func (slicesOf[T]) allocateBlank(n int) any {
+	const small = 64
+	if n < small {
+		return make([]T, n)
+	}
+	return unsafe.Slice((*T)(mallocgc(uintptr(n)*unsafe.Sizeof(T(0)), nil, false)), n)
+}
+
+// Blank is New for a caller that will write every element. It saves a pass over the memory.
+func Blank(t Type) *Array {
+	reserveFor(t)
+	return &Array{t, dtypes[t.DType].storage.allocateBlank(t.Size())}
+}
+
+// A Loan is blank memory for work in progress. Its Data may be longer than was asked for.
+type Loan struct {
+	Data any
+	pool *sync.Pool
+}
+
+// stepsPerOctave is how finely the sizes of loans are graded.
+const stepsPerOctave = 8
+
+var loans [NumDTypes][64 * stepsPerOctave]sync.Pool
+
+// Borrow returns room for n elements. What is not borrowed again is freed by the garbage collector.
+func Borrow(d DType, n int) *Loan {
+	shift := max(bits.Len(uint(n))-bits.Len(stepsPerOctave), 0)
+	steps := (n + 1<<shift - 1) >> shift
+	pool := &loans[d][shift*stepsPerOctave+steps]
+	if loan, ok := pool.Get().(*Loan); ok {
+		return loan
+	}
+	Reserve(steps<<shift, d.Bytes())
+	return &Loan{dtypes[d].storage.allocateBlank(steps << shift), pool}
+}
+
+// Return ends the loan. Nothing may refer to its memory any more.
+func (l *Loan) Return() { l.pool.Put(l) }
+
+// Window returns the array of a type whose elements start at some place in data.
+func Window(t Type, data any, at int) *Array {
+	return &Array{t, dtypes[t.DType].storage.cut(data, at, at+t.Size())}
+}
+
+// Clear sets the first n elements of data to zero.
+func Clear(d DType, data any, n int) { dtypes[d].storage.clear(data, n) }
+
+func (slicesOf[T]) clear(data any, n int) { clear(data.([]T)[:n]) }

@@ -1,0 +1,221 @@
+package array
+
+import "slices"
+
+// A View picks elements out of a slice: the one at an index i is at Offset + Σ i[k]·strides[k].
+// Only their order counts, so it has as few axes as it can, and at least one.
+type View struct {
+	Offset         int
+	shape, strides []int
+}
+
+// Strides returns the distance between neighbours along each axis of a row-major array.
+func Strides(shape []int) []int {
+	s, n := make([]int, len(shape)), 1
+	for k := len(shape) - 1; k >= 0; k-- {
+		s[k], n = n, n*shape[k]
+	}
+	return s
+}
+
+// NewView merges the axes that can be walked as one.
+func NewView(offset int, shape, strides []int) View {
+	both := make([]int, 2*len(shape)+2)
+	v := View{offset, both[: 1 : len(shape)+1], both[len(shape)+1:][:1]}
+	v.shape[0] = 1
+	for k, d := range shape {
+		last := len(v.shape) - 1
+		switch {
+		case d == 1:
+		case v.shape[last] == 1 || v.strides[last] == d*strides[k]:
+			v.shape[last] *= d
+			v.strides[last] = strides[k]
+		default:
+			v.shape, v.strides = append(v.shape, d), append(v.strides, strides[k])
+		}
+	}
+	return v
+}
+
+// Straight returns the view of n elements that follow each other.
+func Straight(offset, n int) View {
+	both := []int{n, min(n-1, 1)}
+	return View{offset, both[:1], both[1:]}
+}
+
+// IsStraight reports whether the elements follow each other.
+func (v View) IsStraight() bool { return len(v.shape) == 1 && (v.strides[0] == 1 || v.shape[0] == 1) }
+
+// Uniform reports whether the view repeats one element.
+func (v View) Uniform() bool { return len(v.shape) == 1 && v.strides[0] == 0 }
+
+// Equal reports whether two views pick the same elements.
+func (v View) Equal(w View) bool {
+	return v.Offset == w.Offset && slices.Equal(v.shape, w.shape) && slices.Equal(v.strides, w.strides)
+}
+
+// Along returns the strides that pick the view's elements under a shape, if there are any.
+func (v View) Along(shape []int) (strides []int, ok bool) {
+	strides = make([]int, len(shape))
+	own, covered := len(v.shape)-1, 1
+	for k := len(shape) - 1; k >= 0; k-- {
+		if shape[k] == 1 {
+			continue
+		}
+		if covered == v.shape[own] {
+			own, covered = own-1, 1
+		}
+		strides[k] = covered * v.strides[own]
+		if covered *= shape[k]; v.shape[own]%covered != 0 {
+			return nil, false
+		}
+	}
+	return strides, true
+}
+
+// Stretched returns the view that broadcasts elements, laid out by a shape and strides, to another shape.
+func Stretched(offset int, from, strides, to []int) View {
+	s := make([]int, len(to))
+	for k, stride := range strides {
+		if from[k] != 1 {
+			s[len(to)-len(from)+k] = stride
+		}
+	}
+	return NewView(offset, to, s)
+}
+
+// Sliced returns the view of the elements at start + i·step, for every index i in a shape.
+func Sliced(offset int, strides, shape, start, step []int) View {
+	s := make([]int, len(strides))
+	for k, stride := range strides {
+		offset += start[k] * stride
+		s[k] = stride * step[k]
+	}
+	return NewView(offset, shape, s)
+}
+
+func broadcastView(from, to []int) View { return Stretched(0, from, Strides(from), to) }
+
+func sliceView(whole, part, start, step []int) View {
+	return Sliced(0, Strides(whole), part, start, step)
+}
+
+// A run is a place in a slice and the distance to the next element.
+type run struct{ at, step int }
+
+// A patch is some runs of one length, a distance apart.
+type patch struct {
+	run
+	length, runs, apart int
+}
+
+// patchAt returns the largest patch that starts at a position and has at most limit elements.
+func (v *View) patchAt(position, limit int) patch {
+	last := len(v.shape) - 1
+	if last == 0 {
+		return patch{run{v.Offset + position*v.strides[0], v.strides[0]}, limit, 1, 0}
+	}
+	rest, column := position/v.shape[last], position%v.shape[last]
+	p := patch{run{v.Offset + column*v.strides[last], v.strides[last]}, min(v.shape[last]-column, limit), 1, v.strides[last-1]}
+	row := rest
+	for k := last - 1; k > 0; k-- {
+		index := rest % v.shape[k]
+		if p.at, rest = p.at+index*v.strides[k], rest/v.shape[k]; k == last-1 {
+			row = index
+		}
+	}
+	if p.at += rest * v.strides[0]; p.length == v.shape[last] {
+		p.runs = min(v.shape[last-1]-row, limit/p.length)
+	}
+	return p
+}
+
+// walk visits the view's elements from the lo-th up to the hi-th, a run at a time.
+func (v View) walk(lo, hi int, visit func(position int, r run, n int)) {
+	for position := lo; position < hi; {
+		p := v.patchAt(position, min(hi-position, pollEvery))
+		for range p.runs {
+			visit(position, p.run, p.length)
+			position, p.at = position+p.length, p.at+p.apart
+		}
+	}
+}
+
+// shortRun is the length below which a call to copy costs more than a loop.
+const shortRun = 12
+
+// gather copies the view's elements, from the lo-th on, and converts them as Go does.
+func gather[D, S ordered](dst []D, src []S, v *View, lo int) {
+	same, _ := any(src).([]D)
+	for len(dst) > 0 {
+		p := v.patchAt(lo, len(dst))
+		n := p.runs * p.length
+		if p.length < shortRun && p.runs > p.length {
+			for column := range p.length {
+				from := p.at + column*p.step
+				for to := column; to < n; to, from = to+p.length, from+p.apart {
+					dst[to] = D(src[from])
+				}
+			}
+		} else {
+			for to := 0; to < n; to, p.at = to+p.length, p.at+p.apart {
+				switch row := dst[to:][:p.length]; {
+				case p.step == 0:
+					fill(row, D(src[p.at]))
+				case p.step == 1 && same != nil:
+					copy(row, same[p.at:])
+				default:
+					cast(row, src, p.run)
+				}
+			}
+		}
+		dst, lo = dst[n:], lo+n
+	}
+}
+
+func fill[T ordered](xs []T, x T) {
+	const seed = 32
+	done := min(len(xs), seed)
+	for i := range xs[:done] {
+		xs[i] = x
+	}
+	for done < len(xs) {
+		done += copy(xs[done:], xs[:done])
+	}
+}
+
+// scatter undoes gather.
+func scatter[D, S ordered](dst []D, src []S, v *View, lo int) {
+	same, _ := any(src).([]D)
+	for from := 0; from < len(src); {
+		p := v.patchAt(lo+from, len(src)-from)
+		for range p.runs {
+			if p.step == 1 && same != nil && p.length >= shortRun {
+				copy(dst[p.at:], same[from:][:p.length])
+			} else {
+				for i, x := range src[from:][:p.length] {
+					dst[p.at+i*p.step] = D(x)
+				}
+			}
+			from, p.at = from+p.length, p.at+p.apart
+		}
+	}
+}
+
+// gatherAny is gather from the data of any array that is not complex.
+func gatherAny[W lane](dst []W, data any, v *View, lo int) {
+	switch src := data.(type) {
+	case []float64:
+		gather(dst, src, v, lo)
+	case []float32:
+		gather(dst, src, v, lo)
+	case []int64:
+		gather(dst, src, v, lo)
+	case []int32:
+		gather(dst, src, v, lo)
+	case []uint32:
+		gather(dst, src, v, lo)
+	default:
+		gather(dst, data.([]uint8), v, lo)
+	}
+}

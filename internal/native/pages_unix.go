@@ -1,0 +1,13 @@
+//go:build unix
+
+package native
+
+import "golang.org/x/sys/unix"
+
+func allocate(bytes int) ([]byte, error) {
+	return unix.Mmap(-1, 0, bytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+}
+
+func seal(memory []byte) error { return unix.Mprotect(memory, unix.PROT_READ|unix.PROT_EXEC) }
+
+func free(memory []byte) { _ = unix.Munmap(memory) }
