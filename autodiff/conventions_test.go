@@ -191,3 +191,33 @@ func TestEigenvaluesHaveADerivativeWhereVectorsDoNot(t *testing.T) {
 	equal(t, "eigenvalues", reverse(unaries["eigvalsh"])(tensor.Eye(3)), tensor.Eye(3))
 	equal(t, "singular values", reverse(unaries["svdvals"])(tensor.Eye(3)), tensor.Eye(3))
 }
+
+func TestRepeatedEigenvaluesGiveNoWrongNumber(t *testing.T) {
+	// Rounding parts the two eigenvalues of 1 by about 1e-16.
+	q, _ := tensor.QR(tensor.Rand(1).Normal(3, 3))
+	a, v := mul(q, vec(1, 1, 3)).MatMul(q.Transpose()), tensor.Rand(2).Normal(3, 3)
+	top := q.Slice(1, 2, 3).MatMul(q.Slice(1, 2, 3).Transpose())
+	for name, factor := range map[string]func(T) (values, vectors T){
+		"Eigh": tensor.Eigh,
+		"SVD": func(a T) (_, _ T) {
+			u, s, _ := tensor.SVD(add(a, a.Transpose()))
+			return div(s, 2).Reverse(), u.Reverse(1)
+		},
+	} {
+		values := func(a T) T { w, _ := factor(a); return w }
+		squares := func(a T) T { return values(a).SumSquares() }
+		near(t, name+": a gradient", autodiff.Grad(squares)(a), mul(2, a), 1e-13)
+		near(t, name+": a tie", autodiff.Grad(func(a T) T { return values(a).Index(0) })(a), div(sub(tensor.Eye(3), top), 2), 1e-13)
+		along := func(a T) T { _, u := factor(a); return u.Slice(1, 2, 3).Sum(0).SumSquares() }
+		near(t, name+": the vector that is apart", mul(autodiff.Grad(along)(a), v).Sum(), div(sub(along(add(a, mul(1e-6, v))), along(sub(a, mul(1e-6, v)))), 2e-6), 1e-7)
+		for what, got := range map[string]T{
+			"a second derivative": autodiff.HVP(squares, a, v),
+			"a series":            autodiff.Taylor(values, a, v, 1).Coeffs.Index(1),
+			"a function of a":     autodiff.Grad(func(a T) T { w, u := factor(a); return mul(mul(u, tensor.Exp(w)).MatMul(u.Transpose()), v).Sum() })(a),
+		} {
+			if size := got.Norm().Float64(); size < inf {
+				t.Errorf("%s: %s is %v, though it cannot be computed this way", name, what, got)
+			}
+		}
+	}
+}

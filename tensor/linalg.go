@@ -62,8 +62,9 @@ func Det(a Tensor) Tensor { return wrap(ir.Apply(ir.OpDet, squareMatrices("Det",
 func Cholesky(a Tensor) Tensor { return wrap(ir.Apply(ir.OpCholesky, symmetric("Cholesky", a))) }
 
 // Eigh returns the ascending eigenvalues of (a + aᵀ)/2, and its orthonormal
-// eigenvectors as columns, each with its largest element positive. At a
-// repeated eigenvalue the derivatives of the vectors are not finite.
+// eigenvectors as columns, each with its largest element positive. Values that
+// are equal to rounding share their derivatives evenly, and neither their second
+// derivatives nor those of their vectors are finite.
 func Eigh(a Tensor) (values, vectors Tensor) {
 	f := factors(ir.OpEigh, symmetric("Eigh", a))
 	return wrap(f(ir.OpEigenvalues)), wrap(f(ir.OpEigenvectors))
@@ -89,8 +90,7 @@ func QR(a Tensor) (q, r Tensor) {
 }
 
 // SVD factorises an m×n matrix into u·Diag(s)·vt, with min(m, n) descending
-// singular values. Where one is repeated or zero, the derivatives of the
-// vectors may not be finite.
+// singular values. Values that are repeated or zero are as in [Eigh].
 func SVD(a Tensor) (u, s, vt Tensor) {
 	matrix, m, n := realMatrices("SVD", a)
 	sides := []ir.Op{ir.OpLeftVectors, ir.OpRightVectors}

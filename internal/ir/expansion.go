@@ -48,7 +48,10 @@ func (e *Expansion) expand(in Instr, x []*Series, y Value, family *[]*Jet) *Seri
 	in.Type, in.Mark = s.like, Mark{}
 	j, rule := &Jet{e, in, x, s, family}, e.ruleOf(entry)
 	if rule == nil {
-		if rule = byFormula; family == nil {
+		rule = byFormula
+	}
+	if e.mayRecur(entry) {
+		if family == nil {
 			j.family = new([]*Jet)
 		}
 		*j.family = append(*j.family, j)
@@ -71,6 +74,10 @@ func (e *Expansion) ruleOf(entry *Entry) func(*Jet) recurrence {
 	}
 	return nil
 }
+
+// mayRecur reports whether an operation's formula may be used, and so may lead back to that operation.
+// A rule for a kink may leave all else to the formula.
+func (e *Expansion) mayRecur(entry *Entry) bool { return entry.Kink || e.ruleOf(entry) == nil }
 
 // did looks for an interrupt, and for room, as work adds up. Coefficients are too small to ask for their own.
 func (e *Expansion) did(work int) {
@@ -97,7 +104,7 @@ func (j *Jet) op(op Op, x ...*Series) *Series { return j.apply(Instr{Op: op}, x.
 // apply performs an operation for a rule. One that the family has met before
 // is not expanded again, which is how Sin and Cos come to define each other.
 func (j *Jet) apply(in Instr, x ...*Series) *Series {
-	if j.family != nil && j.ruleOf(&table[in.Op]) == nil {
+	if j.family != nil && j.mayRecur(&table[in.Op]) {
 		for _, other := range *j.family {
 			if other.is(&in, x) {
 				return other.Y

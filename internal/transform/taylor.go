@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/derive"
 	"github.com/nabla-go/nabla/internal/fault"
 	"github.com/nabla-go/nabla/internal/ir"
@@ -53,7 +54,9 @@ func coefficient(series []*ir.Series, k int) []ir.Value {
 
 // coefficients returns those of f(x + t·v), each as one value.
 func (f *function) coefficients(x, v []ir.Value, order int) []ir.Value {
-	series := traceAt(f.asArray, x).taylor(order, false).Along(v)
+	p := traceAt(f.asArray, x)
+	array.Reserve(order+1, p.y[0].Size()*p.y[0].DType().Bytes())
+	series := p.taylor(order, false).Along(v)
 	coeffs := make([]ir.Value, order+1)
 	for k := range coeffs {
 		coeffs[k] = coefficient(series, k)[0]
