@@ -221,3 +221,18 @@ func TestRepeatedEigenvaluesGiveNoWrongNumber(t *testing.T) {
 		}
 	}
 }
+
+func TestComplexDerivativesStayOnTheirSideOfACut(t *testing.T) {
+	for name, f := range map[string]func(T) T{
+		"Asin": tensor.Asin, "Acos": tensor.Acos, "Atan": tensor.Atan, "Asinh": tensor.Asinh, "Acosh": tensor.Acosh, "Atanh": tensor.Atanh,
+		"Sqrt": tensor.Sqrt, "Rsqrt": tensor.Rsqrt, "Log1p": tensor.Log1p,
+	} {
+		for _, z := range []complex128{2, 0.5, 2i, 0.5i, 2 + 3i} {
+			for _, signs := range [][2]float64{{1, 1}, {1, -1}, {-1, 1}, {-1, -1}} {
+				along := func(s float64) T { return of(complex(s*signs[0]*real(z), s*signs[1]*imag(z))) }
+				_, got := autodiff.JVP(f, along(1), along(1))
+				near(t, fmt.Sprint(name, " at ", along(1)), got, div(sub(f(along(1+1e-6)), f(along(1-1e-6))), 2e-6), 1e-8)
+			}
+		}
+	}
+}

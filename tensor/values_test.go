@@ -131,6 +131,21 @@ func TestElementwise(t *testing.T) {
 	})
 }
 
+func TestComplexFunctions(t *testing.T) {
+	z := of([]complex128{2, -2, 2i, 0.5 - 3i, 1e-20 + 1e-20i, -1e200 + 1e200i})
+	check(t, []shown{
+		{tensor.Asin(z), "complex128 [(1.570796327+1.316957897i) (-1.570796327+1.316957897i) (0+1.443635475i) (0.1570045948-1.830194762i) (1e-20+1e-20i) (-0.7853981634+461.5567394i)]"},
+		{tensor.Acos(z), "complex128 [(0-1.316957897i) (3.141592654-1.316957897i) (1.570796327-1.443635475i) (1.413791732+1.830194762i) (1.570796327-1e-20i) (2.35619449-461.5567394i)]"},
+		{tensor.Atan(z), "complex128 [(1.107148718+0i) (-1.107148718+0i) (1.570796327+0.5493061443i) (1.510484493-0.3352934815i) (1e-20+1e-20i) (-1.570796327+5e-201i)]"},
+		{tensor.Asinh(z), "complex128 [(1.443635475+0i) (-1.443635475+0i) (1.316957897+1.570796327i) (1.778990494-1.396149862i) (1e-20+1e-20i) (-461.5567394+0.7853981634i)]"},
+		{tensor.Acosh(z), "complex128 [(1.316957897+0i) (1.316957897+3.141592654i) (1.443635475+1.570796327i) (1.830194762-1.413791732i) (1e-20+1.570796327i) (461.5567394+2.35619449i)]"},
+		{tensor.Atanh(z), "complex128 [(0.5493061443+1.570796327i) (-0.5493061443+1.570796327i) (0+1.107148718i) (0.04893614428-1.256398184i) (1e-20+1e-20i) (-5e-201+1.570796327i)]"},
+		{tensor.Tan(of([]complex128{1 + 1000i, 3 + 0i})), "complex128 [(0+1i) (-0.1425465431+0i)]"},
+		{tensor.Exp2(of([]complex128{3 + 0i, 1 + 1i})), "complex128 [(8+0i) (1.538477803+1.277922553i)]"},
+		{tensor.Softplus(of(1000 + 1i)), "complex128 (1000+1i)"},
+	})
+}
+
 func TestReductions(t *testing.T) {
 	m, none := of([][]float64{{1, 5, 2}, {7, 3, 7}}), tensor.Zeros(0, 2)
 	check(t, []shown{
@@ -160,10 +175,13 @@ func TestReductions(t *testing.T) {
 	})
 }
 
-func TestSumsArePairwise(t *testing.T) {
+func TestLongSumsKeepTheirDigits(t *testing.T) {
 	const n = 1 << 21
 	tenths := tensor.Full(float32(0.1), n, 2)
-	for name, sum := range map[string]T{"all": tensor.Div(tenths.Sum(), 2), "columns": tenths.Sum(0), "rows": tenths.Transpose().Sum(1)} {
+	for name, sum := range map[string]T{
+		"all": tensor.Div(tenths.Sum(), 2), "columns": tenths.Sum(0), "rows": tenths.Transpose().Sum(1),
+		"running": tenths.CumSum(0).Index(n - 1), "scattered": tensor.ScatterAdd(of([]float32{0}), tensor.Full(0, n), 0.1, 0),
+	} {
 		if got := sum.Float64s()[0]; math.Abs(got/(0.1*n)-1) > 1e-6 {
 			t.Errorf("%s: got %v, want %v", name, got, 0.1*n)
 		}

@@ -42,7 +42,10 @@ func init() {
 			in.require(lead <= x[0].Rank() && slices.Equal(x[0].Shape[:lead], x[1].Shape), "%v has no row for each index in %v", x[0], x[1])
 			return x[0].WithShape(prepend(in.N, x[0].Shape[lead:])...)
 		},
-		Eval:      func(u *Use) *array.Array { return array.Scatter(u.Type, u.X[0].Array(), indicesOf(u.X[1])) },
+		Eval: func(u *Use) *array.Array {
+			rows := widened(u.X[0].Array())
+			return array.Convert(array.Scatter(rows.WithShape(u.Type.Shape...), rows, indicesOf(u.X[1])), u.Type.DType)
+		},
 		Transpose: func(u *Use, _ int, ct Value) Value { return ct.Gather(u.X[1]) },
 	}
 }

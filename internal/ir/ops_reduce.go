@@ -20,7 +20,9 @@ func init() {
 	table[OpCumSum] = Entry{
 		Name: "cumsum", Arity: 1, Batch: batchAxes, JVP: linearInFirst,
 		Shape: func(in *Instr, x []Type) Type { reducedShape(in, x); return x[0] },
-		Eval:  func(u *Use) *array.Array { return array.CumSum(u.X[0].Array(), u.Params.Axes[0]) },
+		Eval: func(u *Use) *array.Array {
+			return array.Convert(array.CumSum(widened(u.X[0].Array()), u.Params.Axes[0]), u.Type.DType)
+		},
 		Transpose: func(u *Use, _ int, ct Value) Value {
 			axis := u.Params.Axes[0]
 			return u.With(ct.Reverse(axis)).Reverse(axis)
@@ -28,6 +30,14 @@ func init() {
 	}
 	defineExtreme(OpReduceMax, OpArgMax, "max", true)
 	defineExtreme(OpReduceMin, OpArgMin, "min", false)
+}
+
+// widened is for sums that go one term at a time, and so would stall at 2^24 in float32.
+func widened(a *array.Array) *array.Array {
+	if !a.DType.Inexact() {
+		return a
+	}
+	return array.Convert(a, array.Promote(a.DType, array.Float64))
 }
 
 func defineExtreme(op, arg Op, name string, greatest bool) {

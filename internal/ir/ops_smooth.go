@@ -46,8 +46,7 @@ func defineExponentials() {
 		JVP: func(_ *Use, dx []Value) Value { return dx[0] },
 	}
 	smooth(OpExp, "exp", special.Exp, cmplx.Exp, func(_, y Value) Value { return y })
-	smooth(OpExp2, "exp2", math.Exp2, func(z complex128) complex128 { return cmplx.Exp(z * math.Ln2) },
-		func(_, y Value) Value { return Lit(math.Ln2).Mul(y) })
+	smooth(OpExp2, "exp2", math.Exp2, special.ComplexExp2, func(_, y Value) Value { return Lit(math.Ln2).Mul(y) })
 	smooth(OpExpm1, "expm1", math.Expm1, special.ComplexExpm1, func(x, _ Value) Value { return Apply(OpExp, x) })
 	overX := func(c float64) func(x, y Value) Value {
 		return func(x, y Value) Value { return Lit(c).Div(within(x, y)) }
@@ -58,8 +57,7 @@ func defineExponentials() {
 	smooth(OpLog1p, "log1p", math.Log1p, special.ComplexLog1p, func(x, y Value) Value { return overX(1)(Lit(1).Add(x), y) })
 	smooth(OpSigmoid, "sigmoid", special.Sigmoid, func(z complex128) complex128 { return 1 / (1 + cmplx.Exp(-z)) },
 		func(x, _ Value) Value { return Lit(0.25).Mul(Apply(OpSech2, Lit(0.5).Mul(x))) })
-	smooth(OpSoftplus, "softplus", special.Softplus, func(z complex128) complex128 { return special.ComplexLog1p(cmplx.Exp(z)) },
-		func(x, _ Value) Value { return Apply(OpSigmoid, x) })
+	smooth(OpSoftplus, "softplus", special.Softplus, special.ComplexSoftplus, func(x, _ Value) Value { return Apply(OpSigmoid, x) })
 }
 
 func defineRoots() {
@@ -80,17 +78,17 @@ func sqrtSeries(j *Jet) recurrence {
 	return func(k int) Value { return divided(numerator(k), twice) }
 }
 
-func oneMinusSquare[T number](x T) T { return (1 - x) * (1 + x) }
+func oneMinusSquare(x float64) float64 { return (1 - x) * (1 + x) }
 
 func defineCircular() {
-	smooth(OpOneMinusSquare, "oneminussquare", oneMinusSquare, oneMinusSquare, func(x, _ Value) Value { return Lit(-2).Mul(x) })
+	smooth(OpOneMinusSquare, "oneminussquare", oneMinusSquare, special.ComplexOneMinusSquare, func(x, _ Value) Value { return Lit(-2).Mul(x) })
 	smooth(OpSin, "sin", math.Sin, cmplx.Sin, func(x, _ Value) Value { return Apply(OpCos, x) })
 	smooth(OpCos, "cos", math.Cos, cmplx.Cos, func(x, _ Value) Value { return Apply(OpSin, x).Neg() })
-	smooth(OpTan, "tan", math.Tan, cmplx.Tan, func(_, y Value) Value { return Lit(1).Add(y.Mul(y)) })
+	smooth(OpTan, "tan", math.Tan, special.ComplexTan, func(_, y Value) Value { return Lit(1).Add(y.Mul(y)) })
 	ofAsin := func(x, _ Value) Value { return Apply(OpRsqrt, Apply(OpOneMinusSquare, x)) }
-	smooth(OpAsin, "asin", special.Asin, cmplx.Asin, ofAsin)
-	smooth(OpAcos, "acos", special.Acos, cmplx.Acos, func(x, y Value) Value { return ofAsin(x, y).Neg() })
-	smooth(OpAtan, "atan", math.Atan, cmplx.Atan, func(x, _ Value) Value { return Lit(1).Div(Lit(1).Add(x.Mul(x))) })
+	smooth(OpAsin, "asin", special.Asin, special.ComplexAsin, ofAsin)
+	smooth(OpAcos, "acos", special.Acos, special.ComplexAcos, func(x, y Value) Value { return ofAsin(x, y).Neg() })
+	smooth(OpAtan, "atan", math.Atan, special.ComplexAtan, func(x, _ Value) Value { return Lit(1).Div(Lit(1).Add(x.Mul(x))) })
 	overSquare := func(side Value, x []Value) Value {
 		h := Apply(OpHypot, x...)
 		return side.Div(h).Div(h)
@@ -107,16 +105,20 @@ func defineHyperbolic() {
 	smooth(OpCosh, "cosh", special.Cosh, cmplx.Cosh, func(x, _ Value) Value { return Apply(OpSinh, x) })
 	smooth(OpTanh, "tanh", math.Tanh, special.ComplexTanh, func(x, _ Value) Value { return Apply(OpSech2, x) })
 	smooth(OpSech2, "sech2", special.Sech2, special.ComplexSech2, func(x, y Value) Value { return Lit(-2).Mul(Apply(OpTanh, x)).Mul(y) })
-	smooth(OpAsinh, "asinh", math.Asinh, cmplx.Asinh, func(x, _ Value) Value {
+	smooth(OpAsinh, "asinh", math.Asinh, special.ComplexAsinh, func(x, y Value) Value {
 		if x.IsComplex() {
-			return Apply(OpRsqrt, one.Add(x.Mul(x)))
+			return one.Div(Apply(OpCosh, y)) // y knows the side of the cut
 		}
 		return one.Div(Apply(OpHypot, x, one))
 	})
-	smooth(OpAcosh, "acosh", math.Acosh, cmplx.Acosh, func(x, _ Value) Value {
-		return Apply(OpRsqrt, x.Sub(one)).Mul(Apply(OpRsqrt, x.Add(one)))
+	smooth(OpAcosh, "acosh", math.Acosh, special.ComplexAcosh, func(x, _ Value) Value {
+		above := x.Add(one)
+		if x.IsComplex() {
+			above = x.Sub(Lit(-1)) // keeps an imaginary part of -0
+		}
+		return Apply(OpRsqrt, x.Sub(one)).Mul(Apply(OpRsqrt, above))
 	})
-	smooth(OpAtanh, "atanh", math.Atanh, cmplx.Atanh, func(x, y Value) Value { return one.Div(within(Apply(OpOneMinusSquare, x), y)) })
+	smooth(OpAtanh, "atanh", math.Atanh, special.ComplexAtanh, func(x, y Value) Value { return one.Div(within(Apply(OpOneMinusSquare, x), y)) })
 }
 
 func defineSpecial() {

@@ -121,6 +121,12 @@ func (s *simplifier) operation(in *Instr, operands []Ref) Ref {
 	if table[in.Op].Elementwise() && in.Type.Rank() > 0 {
 		s.unstretch(in.Type.Shape, operands)
 	}
+	if in.Op == OpReshape && s.Nodes[operands[0]].Op == OpReshape {
+		operands[0], s.bypassed = s.Operands(operands[0])[0], true
+		if s.Type(operands[0]).Equal(in.Type) {
+			return operands[0]
+		}
+	}
 	for i := 0; in.Op == OpMul && i < 2; i++ {
 		n := &s.Nodes[operands[i]]
 		if n.Op == OpConst && n.Unboxed() && n.Number() == 1 {

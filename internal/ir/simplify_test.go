@@ -35,6 +35,9 @@ func TestSimplify(t *testing.T) {
 			ir.Int(1).Div(x)
 			return x
 		}, "program(x0 int64) {\n\tv0 int64 = div(1, x0)\n\treturn x0\n}"},
+		{"reshapes merge", vector, func(x ir.Value) ir.Value {
+			return x.Reshape(2, 1).Reshape(2).Neg().Reshape(2, 1).Reshape(1, 2)
+		}, "program(x0 float64[2]) {\n\tv0 float64[2] = neg(x0)\n\tv1 float64[1 2] = reshape(v0)\n\treturn v1\n}"},
 		{"elementwise operations broadcast by themselves", vector, func(x ir.Value) ir.Value {
 			return x.Sum(0).Broadcast(2).Mul(x)
 		}, "program(x0 float64[2]) {\n\tv0 float64 = sum(x0) axes=[0]\n\tv1 float64[2] = mul(v0, x0)\n\treturn v1\n}"},

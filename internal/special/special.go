@@ -4,7 +4,6 @@ package special
 
 import (
 	"math"
-	"math/cmplx"
 
 	"gonum.org/v1/gonum/mathext"
 )
@@ -154,51 +153,6 @@ func digamma(x float64) float64 {
 		tail = (tail + c) / (x * x)
 	}
 	return math.Log(x) - 0.5/x - tail - shifted
-}
-
-// ComplexExpm1 returns Exp(z) - 1 with all its digits near 0.
-func ComplexExpm1(z complex128) complex128 {
-	sin, cos := math.Sincos(imag(z))
-	half := math.Sin(imag(z) / 2)
-	return complex(math.Expm1(real(z))*cos-2*half*half, Exp(real(z))*sin)
-}
-
-// ComplexLog1p returns Log(1 + z) with all its digits near 0.
-func ComplexLog1p(z complex128) complex128 {
-	if cmplx.Abs(z) > 0.5 {
-		return cmplx.Log(1 + z)
-	}
-	x, y := real(z), imag(z)
-	return complex(math.Log1p(x*(2+x)+y*y)/2, math.Atan2(y, 1+x))
-}
-
-// ComplexSech2 returns 1/Cosh(z)².
-func ComplexSech2(z complex128) complex128 {
-	if real(z) < 0 {
-		z = -z
-	}
-	e := cmplx.Exp(-2 * z)
-	return 4 * e / ((1 + e) * (1 + e))
-}
-
-// ComplexTanh is cmplx.Tanh, which overflows on its way to ±1.
-func ComplexTanh(z complex128) complex128 {
-	if math.Abs(real(z)) > 40 {
-		return complex(math.Copysign(1, real(z)), 2*math.Sin(2*imag(z))*math.Exp(-2*math.Abs(real(z))))
-	}
-	return cmplx.Tanh(z)
-}
-
-// ComplexPow is cmplx.Pow, but exact for a small whole exponent.
-func ComplexPow(z, w complex128) complex128 {
-	n := real(w)
-	if imag(w) != 0 || n != math.Trunc(n) || math.Abs(n) > 64 {
-		return cmplx.Pow(z, w)
-	}
-	if n < 0 {
-		return 1 / WholePow(z, int64(-n))
-	}
-	return WholePow(z, int64(n))
 }
 
 // WholePow returns x^n for n ≥ 0, by squaring.
