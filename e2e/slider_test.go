@@ -20,6 +20,17 @@ func dragToEnd(t *testing.T, browser context.Context, n int) {
 	t.Helper()
 	handle := fmt.Sprintf(`document.querySelectorAll(".widget-slider .noUi-handle")[%d]`, n)
 	check(t, waitFor(browser, handle))
+	// While the page is still being laid out, the handle can move from under the mouse.
+	for atEnd := false; !atEnd; time.Sleep(200 * time.Millisecond) {
+		pullRight(t, browser, handle)
+		var err error
+		atEnd, err = chromedp.Run(browser, chromedp.Evaluate[bool](`(h => h.ariaValueNow == h.ariaValueMax)(`+handle+`)`))
+		check(t, err)
+	}
+}
+
+func pullRight(t *testing.T, browser context.Context, handle string) {
+	t.Helper()
 	at, err := chromedp.Run(browser, chromedp.Evaluate[struct{ X, Y float64 }](
 		`(box => ({X: box.x + box.width/2, Y: box.y + box.height/2}))(`+handle+`.getBoundingClientRect())`))
 	check(t, err)
