@@ -20,10 +20,15 @@ func recurrence(operations int) func(T) T {
 	}
 }
 
-func timed(f func()) time.Duration {
+// A stopwatch keeps the least of its times, which is the one that other work has disturbed least.
+type stopwatch float64
+
+func (s *stopwatch) time(f func()) {
 	start := time.Now()
 	f()
-	return time.Since(start)
+	if took := stopwatch(time.Since(start).Seconds()); *s == 0 || took < *s {
+		*s = took
+	}
 }
 
 // BenchmarkGradientCost reports the time of a gradient over that of its function. The target is at most 4.
@@ -54,12 +59,12 @@ func BenchmarkGradientCost(b *testing.B) {
 			}
 			f(c.x)
 			grad(c.x)
-			var plain, gradient time.Duration
+			var plain, gradient stopwatch
 			for b.Loop() {
-				plain += timed(func() { f(c.x) })
-				gradient += timed(func() { grad(c.x) })
+				plain.time(func() { f(c.x) })
+				gradient.time(func() { grad(c.x) })
 			}
-			b.ReportMetric(float64(gradient)/float64(plain), "gradient/function")
+			b.ReportMetric(float64(gradient/plain), "gradient/function")
 		})
 	}
 }
@@ -67,21 +72,22 @@ func BenchmarkGradientCost(b *testing.B) {
 // BenchmarkGrowth reports the time and memory of a first gradient of 10^6
 // operations over those of 10^5. Linear growth is 10.
 func BenchmarkGrowth(b *testing.B) {
-	var seconds, bytes [2]float64
+	var seconds [2]stopwatch
+	var bytes [2]float64
 	for b.Loop() {
 		for i, operations := range []int{1e5, 1e6} {
 			autodiff.ClearCache()
 			runtime.GC()
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			seconds[i] += timed(func() { autodiff.Grad(recurrence(operations))(of(0.4)) }).Seconds()
+			seconds[i].time(func() { autodiff.Grad(recurrence(operations))(of(0.4)) })
 			runtime.ReadMemStats(&after)
 			bytes[i] += float64(after.TotalAlloc - before.TotalAlloc)
 		}
 	}
-	b.ReportMetric(seconds[1]/seconds[0], "time-ratio")
+	b.ReportMetric(float64(seconds[1]/seconds[0]), "time-ratio")
 	b.ReportMetric(bytes[1]/bytes[0], "memory-ratio")
-	b.ReportMetric(seconds[1]/float64(b.N)*1e3, "ns/recorded")
+	b.ReportMetric(float64(seconds[1])*1e3, "ns/recorded")
 	b.ReportMetric(bytes[1]/float64(b.N)/1e6, "B/recorded")
 }
 
@@ -93,13 +99,13 @@ func BenchmarkTaylorOrder(b *testing.B) {
 	}
 	for name, x := range map[string]T{"scalar": of(0.5), "vector": tensor.Linspace(0, 1, 256)} {
 		b.Run(name, func(b *testing.B) {
-			var low, high time.Duration
+			var low, high stopwatch
 			for v := tensor.Ones(x.Shape()...); b.Loop(); {
-				low += timed(func() { autodiff.Taylor(f, x, v, 200) })
-				high += timed(func() { autodiff.Taylor(f, x, v, 400) })
+				low.time(func() { autodiff.Taylor(f, x, v, 200) })
+				high.time(func() { autodiff.Taylor(f, x, v, 400) })
 			}
-			b.ReportMetric(float64(high)/float64(low), "400/200")
-			b.ReportMetric(low.Seconds()/float64(b.N)*1e3, "ms/order-200")
+			b.ReportMetric(float64(high/low), "400/200")
+			b.ReportMetric(float64(low)*1e3, "ms/order-200")
 		})
 	}
 }
@@ -122,8 +128,9 @@ func BenchmarkEstimateMemory(b *testing.B) {
 // BenchmarkTaylorOfALoop reports the time of a series of order 10 for each scalar operation.
 func BenchmarkTaylorOfALoop(b *testing.B) {
 	const operations = 1e5
+	var best stopwatch
 	for b.Loop() {
-		autodiff.Taylor(recurrence(operations), of(0.4), of(1.0), 10)
+		best.time(func() { autodiff.Taylor(recurrence(operations), of(0.4), of(1.0), 10) })
 	}
-	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/operations, "ns/recorded")
+	b.ReportMetric(float64(best)*1e9/operations, "ns/recorded")
 }

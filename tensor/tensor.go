@@ -84,7 +84,7 @@ func (t Tensor) String() string { return t.ir().Peek().Text("%v") }
 
 // Format applies a verb, such as %.3f, to each element.
 func (t Tensor) Format(f fmt.State, verb rune) {
-	text := ""
+	var text string
 	if verb == 's' || verb == 'q' {
 		text = fmt.Sprintf(fmt.FormatString(f, verb), t.String())
 	} else {

@@ -184,6 +184,9 @@ func (k *customCall) jvp(u *ir.Use, dx []ir.Value) ir.Value {
 		dy = l.Apply(values.At(l.Residuals), dx)[given:]
 	}
 	if !slices.ContainsFunc(dy, ir.Value.Present) {
+		if k.untraceable != nil {
+			k.onlyHere(u).Equal(ir.Lit(1)).Require(true, ir.Mark{}) // at another x the rule may not give 0
+		}
 		return ir.Absent
 	}
 	if k.untraceable != nil {
