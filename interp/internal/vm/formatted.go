@@ -51,6 +51,8 @@ func (f *formatted) noteFormatted(c *Compiled, args []reflect.Value, x float64) 
 		f.pending = x
 	} else if strings.HasPrefix(c.name, "fmt.Fprint") && args[0].Interface() != os.Stdout && args[0].Interface() != os.Stderr {
 		f.remember([]string{anyNumeral}, x)
+	} else if hasPrefix(c.name, "slog.Float64", "slog.Any", "slog.Group") {
+		f.remember([]string{"slog"}, x) // no numeral, but a slog.Value can give its number back
 	}
 }
 
@@ -82,7 +84,7 @@ func numeralsIn(text reflect.Value) []string {
 // checkParsed precedes any call during a trace.
 func (f *formatted) checkParsed(c *Compiled, at host.Site, args []reflect.Value) {
 	var numerals []string
-	streamed := hasPrefix(c.name, "fmt.Fscan", "(*json.Decoder).Decode")
+	streamed := hasPrefix(c.name, "fmt.Fscan", "(*json.Decoder).Decode", "(slog.Value).Float64", "(slog.Value).Any")
 	if hasPrefix(c.name, "strconv.ParseFloat", "strconv.ParseComplex", "fmt.Sscan", "json.Unmarshal",
 		"big.ParseFloat", "(*big.Float).SetString", "(*big.Float).Parse", "(*big.Rat).SetString") {
 		numerals = numeralsIn(args[slices.IndexFunc(args, isText)])
