@@ -12,6 +12,9 @@ import (
 // SSA reads it first, and the compiler last, as it does every variable, field
 // and element of a statement. Cells follow the compiler.
 
+// maxHeld keeps the work linear in a literal of thousands of rows.
+const maxHeld = 200
+
 // inCompilerOrder returns a block's instructions, with reads put off past the
 // calls in the same statement that do not need them.
 func (l *lowerer) inCompilerOrder(b *ssa.BasicBlock) []ssa.Instruction {
@@ -23,10 +26,10 @@ func (l *lowerer) inCompilerOrder(b *ssa.BasicBlock) []ssa.Instruction {
 	for _, instr := range b.Instrs {
 		_, isValue := instr.(ssa.Value)
 		switch {
-		case canWait(instr):
+		case canWait(instr) && len(held) < maxHeld:
 			held = append(held, instr)
 			continue
-		case isValue:
+		case isValue && len(held) < maxHeld:
 			due := l.due(held, instr, readAt)
 			for _, h := range held {
 				if due[h] {
