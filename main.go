@@ -5,27 +5,21 @@ package main
 import (
 	"context"
 	"os"
-	"runtime"
 
 	"github.com/nabla-go/nabla/internal/cli"
+	"github.com/nabla-go/nabla/internal/memory"
 	"github.com/nabla-go/nabla/internal/notebook"
 	"github.com/nabla-go/nabla/interp"
 	"github.com/nabla-go/nabla/kernel"
 	"github.com/nabla-go/nabla/notebooks"
 )
 
-// ballast is the size of an allocation that is never touched, and so takes no real
-// memory. The collector counts it, and does not run every few cells while the heap is small.
-const ballast = 12 << 20
-
 func main() {
-	unused := make([]byte, ballast)
+	memory.KeepHeadroom()
 	app := cli.App{
 		Terminal:     notebook.Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr},
 		NewEvaluator: func() kernel.Evaluator { return interp.New() },
 		Course:       notebooks.FS,
 	}
-	status := app.Main(context.Background(), os.Args[1:])
-	runtime.KeepAlive(unused)
-	os.Exit(status)
+	os.Exit(app.Main(context.Background(), os.Args[1:]))
 }

@@ -114,7 +114,7 @@ func TestRandomCompositionsAgree(t *testing.T) {
 			near(t, "Batch", values.Index(i%rows), f(x), 1e-11)
 			near(t, "Batch of Grad", gradients.Index(i%rows), want.Reshape(-1), 1e-11)
 			near(t, "Grad of Batch", total.row(i%rows).stacked(), want, 1e-11)
-			near(t, "Compile", compiled(x).stacked(), want, 0)
+			near(t, "Compile", compiled(x).stacked(), want, 1e-13)
 		}
 	})
 }

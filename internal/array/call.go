@@ -105,19 +105,26 @@ func mapReal(k *Kernel, t Type, lane DType, operands []*Array) *Array {
 	case t.Size() == 0:
 	case k != nil && t.DType == Float64 && mapSmall[float64](k, out, operands):
 	case k != nil && t.DType == Float32 && mapSmall[float32](k, out, operands):
+	case k == nil:
+		runSteps(out, lane, operands, nil)
 	default:
-		p, buffers := &Pass{Lane: lane, Size: t.Size()}, make([]any, len(operands)+1)
-		for i, a := range operands {
-			p.Loads, buffers[i] = append(p.Loads, Access{i, broadcastView(a.Shape, t.Shape)}), a.Data
-		}
 		last := len(operands) - 1
-		if k != nil {
-			p.Steps = []Step{{k, [3]int{0, min(1, last), last}}}
-		}
-		p.Stores, buffers[last+1] = []Store{{last + len(p.Steps), Access{last + 1, Straight(0, p.Size)}}}, out.Data
-		p.Prepare().Run(buffers)
+		runSteps(out, lane, operands, []Step{{k, [3]int{0, min(1, last), last}}})
 	}
 	return out
+}
+
+// runSteps broadcasts the operands, and fills out with the last value.
+func runSteps(out *Array, lane DType, operands []*Array, steps []Step) {
+	n := len(operands)
+	p, buffers := &Pass{Lane: lane, Size: out.Size(), Loads: make([]Access, n), Steps: steps}, make([]any, n+1)
+	for i, a := range operands {
+		if p.Loads[i], buffers[i] = (Access{i, Straight(0, p.Size)}), a.Data; a.Size() != p.Size {
+			p.Loads[i].View = broadcastView(a.Shape, out.Shape)
+		}
+	}
+	p.Stores, buffers[n] = []Store{{n + len(steps) - 1, Access{n, Straight(0, p.Size)}}}, out.Data
+	p.Prepare().Run(buffers)
 }
 
 // mapSmall spares a short array the planning of a pass, if no operand needs converting or gathering.

@@ -30,6 +30,13 @@ func (k *Kernel) For(last float64) *Kernel {
 	return k
 }
 
+// Identity is the kernel of a conversion that a pass has made in loading.
+var Identity = &Kernel{
+	Real:   func(x, _, _ float64) float64 { return x },
+	Loop:   func(out, x, _, _ []float64) { copy(out, x) },
+	Vector: vecmath.Unary(func(x simd.Value) simd.Value { return x }),
+}
+
 // NonZero is the kernel of a conversion to Bool.
 var NonZero = &Kernel{
 	Real: func(x, _, _ float64) float64 {
@@ -76,7 +83,7 @@ func Convert(a *Array, to DType) *Array {
 		return mapReal(nil, t, to, []*Array{a})
 	case kind == Real:
 		out := New(t)
-		mapChunks(out, []*Array{a}, func(out, a, _, _ []float64) { copy(out, a) }, load[float64], storeReal)
+		mapChunks(out, []*Array{a}, Identity.Loop, load[float64], storeReal)
 		return out
 	}
 	lo, hi := int64(math.MinInt64), int64(math.MaxInt64)

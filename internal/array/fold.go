@@ -27,10 +27,10 @@ var reducers = [...]struct {
 	Least:    {x86.Min, vecmath.Binary(vecmath.Min)},
 }
 
-// foldPass reduces buffer 0 into buffer 1.
-func foldPass(d DType, by Reducer, l Lanes) *Pass {
+// foldPass reduces buffer 0 into some place in buffer 1.
+func foldPass(d DType, by Reducer, l Lanes, at int) *Pass {
 	size := l.Outer * l.N * l.Inner
-	return (&Pass{Lane: d, Size: size, Loads: []Access{{0, Straight(0, size)}}, Folds: []Fold{{0, 1, by}}, Lanes: l}).Prepare()
+	return (&Pass{Lane: d, Size: size, Loads: []Access{{0, Straight(0, size)}}, Folds: []Fold{{0, 1, at, by}}, Lanes: l}).Prepare()
 }
 
 // fold takes a tile, which starts at lo, into one result for each block.

@@ -64,7 +64,10 @@ func (p *Pass) arrange() {
 	for i, step := range p.Steps {
 		vector := step.Kernel.Vector.Serves(p.path, p.Lane == Float32)
 		own := step.Kernel.picoseconds(vector)
-		if p.picoseconds += own; !vector {
+		// Which kernel serves a uniform exponent is known only in a run.
+		last := step.Operands[2]
+		undecided := step.Kernel.Fixed != nil && last < len(p.Loads) && p.Loads[last].View.Uniform()
+		if p.picoseconds += own; !vector || undecided {
 			own = stageCost
 		}
 		if cost += own; cost > stageCost {
@@ -218,6 +221,9 @@ func (s *sweep[W]) runStage(st *stage, at, n int) {
 		c := call{kernel: s.Steps[i].Kernel, path: s.path}
 		for k, x := range s.Steps[i].Operands {
 			c.set(k, s.address(x, at), s.slots[x].uniform)
+		}
+		if c.kernel.Fixed != nil && s.slots[s.Steps[i].Operands[2]].uniform {
+			c.kernel = c.kernel.For(float64(*(*W)(c.operands[2])))
 		}
 		apply(&c, unsafe.Slice((*W)(s.address(len(s.Loads)+i, at)), n))
 	}

@@ -81,6 +81,13 @@ func stackOf[T gemm.Float](f Factor) gemm.Stack[T] {
 	return gemm.Stack[T]{Data: f.Data.([]T)[f.View.Offset:], Next: s[0], Row: s[1], Col: s[2]}
 }
 
+// Thin reports whether the product of two factors has only one row, or one column.
+func Thin(a, b Factor) bool {
+	_, rows, _ := a.sizes()
+	_, _, cols := b.sizes()
+	return rows == 1 || cols == 1
+}
+
 // MultiplyInto writes the products of two stacks that are not empty to the start of dst.
 func MultiplyInto(dst any, a, b Factor) {
 	var s gemm.Sizes

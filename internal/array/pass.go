@@ -27,10 +27,10 @@ type Store struct {
 	Access
 }
 
-// A Fold reduces a value along the pass's Lanes, into the start of a buffer of the lane's dtype.
+// A Fold reduces a value along the pass's Lanes, into some place in a buffer of the lane's dtype.
 type Fold struct {
-	Value, Buffer int
-	By            Reducer
+	Value, Buffer, At int
+	By                Reducer
 }
 
 // A Pass does elementwise operations, and the reductions after them, in one sweep
@@ -43,7 +43,7 @@ type Pass struct {
 	Size  int
 	Loads []Access // of any dtype but the complex ones; they are converted
 	Steps []Step
-	// A pass reads no buffer that it writes.
+	// A pass reads no element that it writes.
 	Stores []Store
 	Folds  []Fold
 	Lanes  Lanes
@@ -64,7 +64,7 @@ func (p *Pass) Prepare() *Pass {
 	p.divide(max(1000*taskNanoseconds/each, 1))
 	if len(p.Folds) > 0 && p.blocks > 1 {
 		for _, f := range p.Folds {
-			p.later = append(p.later, foldPass(p.Lane, f.By, Lanes{p.Lanes.Outer, p.blocks, p.Lanes.Inner}))
+			p.later = append(p.later, foldPass(p.Lane, f.By, Lanes{p.Lanes.Outer, p.blocks, p.Lanes.Inner}, f.At))
 		}
 	}
 	return p
@@ -192,10 +192,10 @@ func (s *sweep[W]) tile(lo, n int) {
 		}
 	}
 	for i, f := range s.Folds {
-		dst := s.buffers[f.Buffer]
+		dst := s.buffers[f.Buffer].([]W)[f.At:]
 		if s.partials != nil {
-			dst = s.partials[i].Data
+			dst = s.partials[i].Data.([]W)
 		}
-		s.fold(f.By, dst.([]W), s.result(f.Value, n), lo)
+		s.fold(f.By, dst, s.result(f.Value, n), lo)
 	}
 }

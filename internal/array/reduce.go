@@ -9,28 +9,33 @@ import (
 // Lanes sees an array as Outer × N × Inner, to work along the middle axis.
 type Lanes struct{ Outer, N, Inner int }
 
-// LanesOf returns the lanes along the axes from one up to another.
-func LanesOf(shape []int, from, to int) Lanes {
+func lanesOf(shape []int, from, to int) Lanes {
 	return Lanes{Count(shape[:from]), Count(shape[from:to]), Count(shape[to:])}
+}
+
+// LastRun returns the lanes along the last neighbours among some sorted axes, and the shape and axes that they leave.
+func LastRun(shape, axes []int) (l Lanes, shapeLeft, axesLeft []int) {
+	start := len(axes) - 1
+	for start > 0 && axes[start-1] == axes[start]-1 {
+		start--
+	}
+	from, to := axes[start], axes[len(axes)-1]+1
+	return lanesOf(shape, from, to), slices.Concat(shape[:from], shape[to:]), axes[:start]
 }
 
 // reduce removes the sorted axes, a run of neighbours at a time. It needs along for what is not real.
 func reduce(a *Array, axes []int, by Reducer, along func(dst, src any, l Lanes)) *Array {
-	for end := len(axes); end > 0; {
-		start := end - 1
-		for start > 0 && axes[start-1] == axes[start]-1 {
-			start--
-		}
-		from, to := axes[start], axes[end-1]+1
-		out := New(a.WithShape(slices.Concat(a.Shape[:from], a.Shape[to:])...))
-		switch l := LanesOf(a.Shape, from, to); {
+	for len(axes) > 0 {
+		l, shape, rest := LastRun(a.Shape, axes)
+		out := New(a.WithShape(shape...))
+		switch {
 		case a.Size() == 0:
 		case a.DType.Kind() == Real:
-			foldPass(a.DType, by, l).Run([]any{a.Data, out.Data})
+			foldPass(a.DType, by, l, 0).Run([]any{a.Data, out.Data})
 		default:
 			along(out.Data, a.Data, l)
 		}
-		a, end = out, start
+		a, axes = out, rest
 	}
 	return a
 }
@@ -102,7 +107,7 @@ func (r *rowSummer[T]) sum(dst, rows []T, depth int) {
 func CumSum(a *Array, axis int) *Array {
 	out := New(a.Type)
 	if a.Size() > 0 {
-		a.storage().cumSum(out.Data, a.Data, LanesOf(a.Shape, axis, axis+1))
+		a.storage().cumSum(out.Data, a.Data, lanesOf(a.Shape, axis, axis+1))
 	}
 	return out
 }
@@ -135,7 +140,7 @@ func ArgExtreme(a *Array, axis int, greatest bool) *Array {
 	best := New(a.WithShape(slices.Concat(a.Shape[:axis], a.Shape[axis+1:])...))
 	where := New(Type{Int64, best.Shape})
 	if a.Size() > 0 {
-		findExtremes(best.Data, where.Data.([]int64), a.Data, LanesOf(a.Shape, axis, axis+1), greatest)
+		findExtremes(best.Data, where.Data.([]int64), a.Data, lanesOf(a.Shape, axis, axis+1), greatest)
 	}
 	return where
 }

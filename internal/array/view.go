@@ -39,12 +39,12 @@ func NewView(offset int, shape, strides []int) View {
 
 // Straight returns the view of n elements that follow each other.
 func Straight(offset, n int) View {
-	both := []int{n, min(n-1, 1)}
+	both := []int{n, min(n/2, 1)}
 	return View{offset, both[:1], both[1:]}
 }
 
 // IsStraight reports whether the elements follow each other.
-func (v View) IsStraight() bool { return len(v.shape) == 1 && (v.strides[0] == 1 || v.shape[0] == 1) }
+func (v View) IsStraight() bool { return len(v.shape) == 1 && (v.strides[0] == 1 || v.shape[0] <= 1) }
 
 // Uniform reports whether the view repeats one element.
 func (v View) Uniform() bool { return len(v.shape) == 1 && v.strides[0] == 0 }
@@ -71,6 +71,18 @@ func (v View) Along(shape []int) (strides []int, ok bool) {
 		}
 	}
 	return strides, true
+}
+
+// Block returns the view of the i-th run of some elements, if there is one.
+func (v View) Block(i, size int) (View, bool) {
+	k, rest := len(v.shape)-1, size
+	for ; k > 0 && rest%v.shape[k] == 0; k-- {
+		rest /= v.shape[k]
+	}
+	if k > 0 && v.shape[k]%rest != 0 {
+		return View{}, false
+	}
+	return NewView(v.patchAt(i*size, 1).at, append([]int{rest}, v.shape[k+1:]...), v.strides[k:]), true
 }
 
 // Stretched returns the view that broadcasts elements, laid out by a shape and strides, to another shape.

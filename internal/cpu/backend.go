@@ -22,7 +22,9 @@ func (device) Upload(a *array.Array) (backend.Buffer, error) { return ir.FromArr
 
 func (device) Download(b backend.Buffer) (*array.Array, error) { return b.(ir.Value).Array(), nil }
 
-func (device) Compile(p *ir.Program) (backend.Executable, error) { return executable{NewPlan(p)}, nil }
+func (device) Compile(p *ir.Program) (backend.Executable, error) {
+	return executable{NewHotPlan(p)}, nil
+}
 
 type executable struct{ plan *Plan }
 
@@ -38,7 +40,7 @@ func (e executable) Run(inputs []backend.Buffer) (outputs []backend.Buffer, err 
 		}
 		values[i] = b.(ir.Value)
 	}
-	if failure := fault.Catch(func() { values = e.plan.run(values) }); failure != nil {
+	if failure := fault.Catch(func() { values = e.plan.Apply(values) }); failure != nil {
 		return nil, failure
 	}
 	for _, v := range values {

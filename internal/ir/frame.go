@@ -26,6 +26,3 @@ func (f *Frame) Set(r Ref, v Value) {
 	f.Numbers[r] = float64(len(f.arrays))
 	f.arrays = append(f.arrays, v.boxed)
 }
-
-// Drop lets go of the array of a node that is not unboxed.
-func (f *Frame) Drop(r Ref) { f.arrays[int(f.Numbers[r])] = nil }

@@ -97,6 +97,9 @@ func (p *Program) Operands(r Ref) []Ref {
 	return p.operands[start:p.Nodes[r].end]
 }
 
+// OperandCount returns how many operands all nodes have together.
+func (p *Program) OperandCount() int { return len(p.operands) }
+
 // Type returns the type of a node.
 func (p *Program) Type(r Ref) Type {
 	id := p.Nodes[r].typ

@@ -39,8 +39,11 @@ func Load(routine []byte) (*Code, error) {
 
 // Call runs the routine. Go cannot stop a goroutine inside it, for a garbage
 // collection or anything else, so it must return within about a millisecond.
-func (c *Code) Call(arguments unsafe.Pointer, count int) uint64 {
-	result := call(&c.memory[0], arguments, count)
+func (c *Code) Call(arguments unsafe.Pointer, count int) uint64 { return c.CallAt(0, arguments, count) }
+
+// CallAt is Call of a routine that starts so many bytes in.
+func (c *Code) CallAt(entry int, arguments unsafe.Pointer, count int) uint64 {
+	result := call(&c.memory[entry], arguments, count)
 	runtime.KeepAlive(c)
 	return result
 }

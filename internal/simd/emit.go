@@ -18,8 +18,9 @@ const (
 var errTooManyValues = errors.New("simd: the formula needs more scratch memory than a routine has")
 
 const (
-	never = math.MaxInt32
-	noReg = x86.Vec(0xff)
+	never    = math.MaxInt32
+	homeless = -1
+	noReg    = x86.Vec(0xff)
 )
 
 // A usage says when an instruction's result, and each of its operands, is next needed after it.
@@ -58,7 +59,7 @@ type emitter struct {
 	// address returns the memory of a load or store. It may emit code that changes spare.
 	address func(in *instruction) x86.Operand
 	// homes has, for some values, a place in the routine's arguments where they may be kept.
-	homes    map[id]int
+	homes    []int32
 	routines []x86.Label // for opCall
 	tail     bool        // only some lanes count
 
@@ -185,7 +186,7 @@ func (e *emitter) store(in *instruction, x id) {
 		return
 	}
 	e.Store(e.address(in), from)
-	if home, has := e.homes[x]; has && home == int(in.n) {
+	if e.homes != nil && int64(e.homes[x]) == in.n {
 		e.places[x].atHome = true
 	}
 }
@@ -257,7 +258,7 @@ func (e *emitter) inMemory(x id) bool {
 
 func (e *emitter) assignMemory(x id) {
 	p := &e.places[x]
-	if _, p.atHome = e.homes[x]; p.atHome {
+	if p.atHome = e.homes != nil && e.homes[x] != homeless; p.atHome {
 		return
 	}
 	if last := len(e.freeSlots) - 1; last >= 0 {

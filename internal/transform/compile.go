@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/nabla-go/nabla/internal/backend"
 	"github.com/nabla-go/nabla/internal/cpu"
 	"github.com/nabla-go/nabla/internal/fault"
 	"github.com/nabla-go/nabla/internal/host"
@@ -30,12 +29,11 @@ type compiled struct {
 
 // A version stands for the calls with one structure of argument that pass its guards.
 type version struct {
-	in, out    *tree.Tree
-	seen       host.Observation
-	executable backend.Executable
-	bytes      int
-	devices    []ir.Device
-	program    *ir.Program
+	in, out *tree.Tree
+	seen    host.Observation
+	plan    *cpu.Plan
+	bytes   int
+	devices []ir.Device
 }
 
 func newCompiled(origin call) *compiled {
@@ -44,8 +42,18 @@ func newCompiled(origin call) *compiled {
 	return c
 }
 
+// functionAt is quick for the commonest argument: one leaf, like that of the call before.
+func (c *compiled) functionAt(at reflect.Value) (*function, []ir.Value) {
+	if versions := *c.versions.Load(); len(versions) > 0 {
+		if leaf, ok := versions[0].in.Again(at); ok {
+			return &function{op: c.origin.op, f: c.origin.args[0], in: versions[0].in}, []ir.Value{leaf}
+		}
+	}
+	return c.origin.functionAt(at)
+}
+
 func (c *compiled) call(at reflect.Value) []reflect.Value {
-	f, x := c.origin.functionAt(at)
+	f, x := c.functionAt(at)
 	if trace.Inside() || !ir.AllConcrete(x) {
 		y := f.apply(x)
 		return one(f.out.Build(y))
@@ -71,11 +79,8 @@ func (c *compiled) call(at reflect.Value) []reflect.Value {
 }
 
 func (v *version) run(x []ir.Value) (y []ir.Value, ok bool) {
-	if fault.Catch(func() { y, ok = backend.Placed(v.program, x) }) != nil || ok {
-		return y, ok
-	}
-	y, err := backend.Call(cpu.Backend, v.executable, x)
-	return y, err == nil
+	ok = fault.Catch(func() { y = v.plan.Apply(x) }) == nil
+	return y, ok
 }
 
 func (c *compiled) trace(f *function, x []ir.Value) []ir.Value {
@@ -85,11 +90,14 @@ func (c *compiled) trace(f *function, x []ir.Value) []ir.Value {
 	if seen.Effect() == "" && seen.Opaque() == "" && !f.in.Opaque && !f.out.Opaque &&
 		tape.Lapses() == 0 && len(p.Inputs) == len(x) && p.Repeatable() {
 		p = p.Simplify()
-		executable, err := cpu.Backend.Compile(p)
-		if err != nil {
-			panic(err)
+		v := &version{f.in, f.out, seen, cpu.NewHotPlan(p), 2*p.Bytes() + p.ConstantBytes(), devicesOf(x)}
+		c.update(v, nil)
+		// The first call must give the very numbers that later ones will.
+		if v.plan.Approximates(x) {
+			if y, ok := v.run(x); ok {
+				return y
+			}
 		}
-		c.update(&version{f.in, f.out, seen, executable, 2*p.Bytes() + p.ConstantBytes(), devicesOf(x), p}, nil)
 	}
 	return tape.Results(tape.Outputs)
 }

@@ -30,18 +30,23 @@ func jacobian(f mapping) mapping {
 		p := traceAt(f, x)
 		in, out := side{typesOf(x), inexact}, side{typesOf(p.y), everything}
 		if in.size() <= out.size() || slices.ContainsFunc(p.y, ir.Value.IsComplex) {
-			return []ir.Value{p.sweeps(derive.Forward, in, out).T()}
+			return []ir.Value{p.sweeps(derive.Forward, in, out)}
 		}
 		return []ir.Value{p.sweeps(derive.Reverse, out, in)}
 	}
 }
 
-// sweeps returns a matrix with a row of derivatives for each unit vector of one side.
+// sweeps returns the Jacobian, from the derivatives along each unit vector of one side.
 func (p point) sweeps(mode derive.Mode, from, to side) ir.Value {
 	l, residuals := p.linear(mode, derive.All(len(p.x)))
 	n, seeded := from.size(), devicesOf(p.x)
 	if mode == derive.Reverse {
 		seeded = devicesOf(p.y)
+	}
+	if n > 1 && from.plain() && to.plain() && ir.DeviceOf(p.x) == nil {
+		if derivatives, ok := l.Sparse(residuals); ok {
+			return scattered(derivatives, l.Present, mode, n, to)
+		}
 	}
 	results := slices.Repeat([]ir.Value{ir.Absent}, len(to.types))
 	switch {
@@ -73,8 +78,42 @@ func (p point) sweeps(mode derive.Mode, from, to side) ir.Value {
 	if !inexact(matrix.Type()) {
 		matrix = matrix.As(array.Float64)
 	}
+	if mode == derive.Forward {
+		matrix = matrix.T()
+	}
 	if device := ir.DeviceOf(p.x); device != nil {
 		return matrix.To(device)
 	}
 	return matrix
+}
+
+// plain reports whether the side has only float64s.
+func (s side) plain() bool {
+	return !slices.ContainsFunc(s.types, func(t ir.Type) bool { return t.DType != array.Float64 })
+}
+
+// scattered puts the terms of the derivatives that are present among the zeros of a Jacobian.
+func scattered(derivatives [][]derive.Terms, present []bool, mode derive.Mode, seeds int, to side) ir.Value {
+	shape, perElement, perSeed := []int{to.size(), seeds}, seeds, 1
+	if mode == derive.Reverse {
+		shape, perElement, perSeed = []int{seeds, to.size()}, 1, to.size()
+	}
+	var at []int
+	var parts []ir.Value
+	first := 0
+	for i, t := range to.types {
+		if present[i] {
+			for element, terms := range derivatives[0] {
+				for _, term := range terms {
+					at, parts = append(at, (first+element)*perElement+term.Seed*perSeed), append(parts, term.Value)
+				}
+			}
+			derivatives = derivatives[1:]
+		}
+		first += t.Size()
+	}
+	if len(parts) == 0 {
+		return filled(ir.Type{Shape: shape}, 0)
+	}
+	return ir.Assemble(shape, at, parts)
 }

@@ -91,6 +91,16 @@ func Flatten(op, name string, v reflect.Value) (*Tree, []ir.Value) {
 	return &t, f.leaves
 }
 
+// Again returns the leaf of v, without the cost of Flatten, if t is the tree of v and has nothing but that leaf.
+func (t *Tree) Again(v reflect.Value) (leaf ir.Value, ok bool) {
+	n := &t.nodes[0]
+	if !n.class.isLeaf() || v.Type() != n.typ || isNil(v) != n.isNil {
+		return leaf, false
+	}
+	leaf = leafOf(addressable(v), n.class)
+	return leaf, leaf.Type().Equal(t.Leaves[0])
+}
+
 func (f *flattener) walk(v reflect.Value) {
 	ir.Pace(len(f.nodes))
 	at, leaves := len(f.nodes), len(f.leaves)
@@ -242,7 +252,7 @@ func cloneList(v reflect.Value) reflect.Value {
 // Equal reports whether two values differ at most in the numbers of their
 // leaves, and in what makes them Opaque.
 func (t *Tree) Equal(u *Tree) bool {
-	return slices.EqualFunc(t.Leaves, u.Leaves, ir.Type.Equal) && slices.EqualFunc(t.nodes, u.nodes, func(a, b node) bool {
+	return t == u || slices.EqualFunc(t.Leaves, u.Leaves, ir.Type.Equal) && slices.EqualFunc(t.nodes, u.nodes, func(a, b node) bool {
 		return a.typ == b.typ && a.isNil == b.isNil && a.parts == b.parts && a.same == b.same &&
 			(!a.fixed.IsValid() || a.class == opaque || reflect.DeepEqual(a.fixed.Interface(), b.fixed.Interface()))
 	})

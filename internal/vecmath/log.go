@@ -96,10 +96,9 @@ func atanh(x value) value {
 	return unlessTiny(x, size.Less(one).Select(y, x.Num(math.Inf(1)).Or(size.Is(x86.NotEqual, one))))
 }
 
-// PowOf is x^y on float64 lanes. It declines a whole y, whose powers are to be
-// exact where they can be, and all the edges.
+// PowOf is x^y on float64 lanes. It is exact where a lane can hold the power, and declines all the edges.
 func PowOf(x, y value) value {
-	k, f := reduceAnyLog(x)
+	k, f := reduceAnyLog(x.Abs())
 	// y multiplies the error of the logarithm, so its first two terms are taken as pairs.
 	s := pairOf(f).over(orderedSum(x.Num(2), f)).balanced()
 	z := s.mul(s)
@@ -107,7 +106,9 @@ func PowOf(x, y value) value {
 	log := ln2.times(k).add(pair{s.hi.Times(2), s.lo.Times(2)}.add(s.mul(z).mul(series))).balanced()
 	power := exactProduct(y, log.hi)
 	k, r := reduceExp(power.hi)
-	result := expOfReduced(k, exactSum(r.hi, r.lo.Add(y.MulAdd(log.lo, power.lo))))
-	edge := x.Num(0).Is(x86.NotLess, x).Or(IsInf(x)).Or(power.hi.Abs().Is(x86.NotLess, x.Num(saturates(x))))
-	return result.Unless(edge.Or(y.Round(x86.ToEven).Equal(y)))
+	result := expNearOne(exactSum(r.hi, r.lo.Add(y.MulAdd(log.lo, power.lo)))).hi.Scale(k)
+
+	broken := func(y value) value { return y.Round(x86.ToEven).Is(x86.NotEqual, y) }
+	edge := x.Equal(x.Num(0)).Or(x.Abs().Is(x86.NotLess, x.Num(math.Inf(1)))).Or(x.Less(x.Num(0)).And(broken(y)))
+	return result.Xor(x.SignBit().And(broken(y.Times(0.5)))).Unless(edge.Or(power.hi.Abs().Is(x86.NotLess, x.Num(saturates(x)))))
 }

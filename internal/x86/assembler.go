@@ -88,6 +88,9 @@ type constant struct {
 	bytes string
 }
 
+// Len returns the bytes of code so far.
+func (a *Assembler) Len() int { return len(a.code) }
+
 // NewLabel returns a label that Mark has yet to place.
 func (a *Assembler) NewLabel() Label {
 	a.places = append(a.places, -1)
