@@ -17,8 +17,10 @@ package flat
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -54,43 +56,70 @@ type Function struct {
 
 // Code is a compiled Function.
 type Code struct {
+	*steps
 	variables []Variable
-	slots     []reflect.Type // the variables, then yaegi's own temporaries
-	labels    map[string]Step
-	lines     map[unsafe.Pointer]int
+	ops       []Op // by line
+}
+
+// The steps of a function depend only on its text and types, so functions can share them.
+type steps struct {
+	slots  []reflect.Type // the variables, then yaegi's own temporaries
+	labels map[string]Step
+	lines  map[unsafe.Pointer]int
 }
 
 // Compile has yaegi compile f. Only labels that control can reach get a step.
 func Compile(f Function) (code *Code, err error) {
+	code = &Code{variables: f.Variables, ops: make([]Op, len(f.Lines))}
+	lines, hasOp := slices.Clone(f.Lines), make([]byte, len(f.Lines))
+	for i, line := range lines {
+		if code.ops[i] = line.Op; line.Op != nil {
+			lines[i].Op, hasOp[i] = func(*Frame) {}, 1 // shared steps must not keep f's values alive
+		}
+	}
+	source, symbols := f.source()
+	key := string(hasOp) + source
+	if code.steps = recent.find(key); code.steps != nil && code.typesMatch() {
+		return code, nil
+	}
+	if code.steps, err = generate(source, symbols, lines); err != nil {
+		return nil, fmt.Errorf("yaegi: %w", err)
+	}
+	if !code.typesMatch() {
+		return nil, errors.New("yaegi: a variable has the wrong type")
+	}
+	recent.add(key, code.steps)
+	return code, nil
+}
+
+func (c *Code) typesMatch() bool {
+	return slices.EqualFunc(c.variables, c.slots[:len(c.variables)], func(v Variable, t reflect.Type) bool { return v.Type == t })
+}
+
+func generate(source string, symbols map[string]reflect.Value, lines []Line) (_ *steps, err error) {
 	defer func() {
 		if r := recover(); r != nil {
-			err = fmt.Errorf("yaegi: %v", r)
+			err = fmt.Errorf("%v", r)
 		}
 	}()
-	source, symbols := f.source()
 	engine := interp.New(interp.Options{})
 	if err := engine.Use(interp.Exports{"h/h": symbols}); err != nil {
 		return nil, err
 	}
 	program, err := engine.Compile(source)
 	if err != nil {
-		return nil, fmt.Errorf("yaegi: %w", err)
+		return nil, err
 	}
-	code = &Code{variables: f.Variables, labels: map[string]Step{}, lines: map[unsafe.Pointer]int{}}
-	graph := newGraph(program, engine.FileSet(), f.Lines)
-	graph.prepare(code.lines)
+	s := &steps{labels: map[string]Step{}, lines: map[unsafe.Pointer]int{}}
+	graph := newGraph(program, engine.FileSet(), lines)
+	graph.prepare(s.lines)
 	// Executing the file runs nothing of ours, and makes yaegi generate the steps.
 	if _, err := engine.Execute(program); err != nil {
-		return nil, fmt.Errorf("yaegi: %w", err)
+		return nil, err
 	}
-	graph.labels(code.labels)
-	code.slots = graph.slots()
-	for i, v := range f.Variables {
-		if code.slots[i] != v.Type {
-			return nil, fmt.Errorf("yaegi: variable %d is a %v, not a %v", i, code.slots[i], v.Type)
-		}
-	}
-	return code, nil
+	graph.labels(s.labels)
+	s.slots = graph.slots()
+	return s, nil
 }
 
 // firstLine is where Lines[0] stands in the source.
@@ -147,7 +176,7 @@ func (c *Code) FrameSize() int { return len(c.slots) * int(unsafe.Sizeof(reflect
 
 // Bind readies a frame whose variables live in memory.
 func (c *Code) Bind(f *Frame, memory unsafe.Pointer) {
-	f.data = make([]reflect.Value, len(c.slots))
+	f.data, f.ops = make([]reflect.Value, len(c.slots)), c.ops
 	for i, v := range c.variables {
 		f.data[i] = reflect.NewAt(v.Type, unsafe.Add(cmp.Or(v.Base, memory), v.Offset)).Elem()
 	}

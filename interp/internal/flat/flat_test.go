@@ -16,7 +16,7 @@ func TestMirrorsMatchYaegi(t *testing.T) {
 		reflect.TypeFor[Frame](): frame.Type.Elem(),
 	} {
 		for field := range mirror.Fields() {
-			if field.Name == "_" {
+			if field.Name == "_" || field.Name == "ops" {
 				continue
 			}
 			want, ok := real.FieldByName(field.Name)
@@ -25,7 +25,7 @@ func TestMirrorsMatchYaegi(t *testing.T) {
 			}
 		}
 	}
-	if got, want := unsafe.Sizeof(Frame{}), frame.Type.Elem().Size(); got != want {
+	if got, want := unsafe.Offsetof(Frame{}.ops), frame.Type.Elem().Size(); got != want {
 		t.Errorf("a Frame has %d bytes, and yaegi's %d", got, want)
 	}
 }
@@ -60,5 +60,28 @@ func TestLoopWithHostOp(t *testing.T) {
 	}
 	if want := []int{1, 2, 3, 4, 1, 2, 3, 4}; !reflect.DeepEqual(lines[:8], want) {
 		t.Errorf("ran lines %v, want them to start with %v", lines, want)
+	}
+}
+
+func TestLikeFunctionsKeepTheirOwnOpsAndTypes(t *testing.T) {
+	for _, length := range []int{1, 1, 2} {
+		memory := [4]int{0, 0, 7, 8}
+		pair := reflect.ArrayOf(length, reflect.TypeFor[int]())
+		ran := false
+		code, err := Compile(Function{
+			[]Variable{{Type: pair}, {Type: pair, Offset: 2 * unsafe.Sizeof(0)}},
+			[]Line{{Label: "top"}, {Text: "v0 = v1"}, {Op: func(*Frame) { ran = true }}, {Text: "return"}},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var frame Frame
+		code.Bind(&frame, unsafe.Pointer(&memory))
+		for step := code.At("top"); step != nil; {
+			step = step(&frame)
+		}
+		if want := [4]int{7, 8 * (length - 1), 7, 8}; !ran || memory != want {
+			t.Errorf("length %d: ran %v, memory %v", length, ran, memory)
+		}
 	}
 }

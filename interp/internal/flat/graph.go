@@ -14,7 +14,7 @@ import (
 // This file holds all that nabla knows of yaegi's insides. A test compares
 // Frame and node with the real types.
 
-// A Frame is laid out as yaegi's frame.
+// A Frame starts as yaegi's frame does.
 type Frame struct {
 	_    uint64
 	_    [3]unsafe.Pointer
@@ -23,6 +23,8 @@ type Frame struct {
 	_    [][]reflect.Value
 	_    any
 	_    reflect.SelectCase
+
+	ops []Op
 }
 
 // A node is laid out as the start of yaegi's node.
@@ -135,9 +137,9 @@ func (g *graph) hostSteps(ops []int, lineOf map[unsafe.Pointer]int) func(*node) 
 	return func(n *node) {
 		step := n.tnext.exec
 		for _, index := range slices.Backward(ops) {
-			op, next := g.lines[index].Op, step
+			next := step
 			step = func(f *Frame) Step {
-				op(f)
+				f.ops[index](f)
 				return next
 			}
 			lineOf[identity(step)] = index
