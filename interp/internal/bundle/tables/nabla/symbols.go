@@ -8,6 +8,7 @@ import (
 
 	autodiff "github.com/nabla-go/nabla/autodiff"
 	display "github.com/nabla-go/nabla/display"
+	gpu "github.com/nabla-go/nabla/gpu"
 	tensor "github.com/nabla-go/nabla/tensor"
 )
 
@@ -20,6 +21,7 @@ var Archive string
 var Paths = []string{
 	"github.com/nabla-go/nabla/autodiff",
 	"github.com/nabla-go/nabla/display",
+	"github.com/nabla-go/nabla/gpu",
 	"github.com/nabla-go/nabla/tensor",
 }
 
@@ -33,8 +35,10 @@ func Symbols(importPath string) map[string]any {
 			"ClearCache":     autodiff.ClearCache,
 			"Derivative":     (*autodiff.Derivative)(nil),
 			"Estimate":       (*autodiff.Estimate)(nil),
+			"Explanation":    (*autodiff.Explanation)(nil),
 			"Pack":           autodiff.Pack,
 			"Program":        (*autodiff.Program)(nil),
+			"Report":         (*autodiff.Report)(nil),
 			"Series":         (*autodiff.Series)(nil),
 			"TensorEstimate": (*autodiff.TensorEstimate)(nil),
 		}
@@ -51,6 +55,12 @@ func Symbols(importPath string) map[string]any {
 			"Show":     display.Show,
 			"Slider":   display.Slider,
 			"Sliders":  display.Sliders,
+		}
+	case "github.com/nabla-go/nabla/gpu":
+		return map[string]any{
+			"Devices": gpu.Devices,
+			"Info":    (*gpu.Info)(nil),
+			"Open":    gpu.Open,
 		}
 	case "github.com/nabla-go/nabla/tensor":
 		return map[string]any{

@@ -1,0 +1,132 @@
+package formula
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Fraction returns p/q in lowest terms if x is that to its last places, and that is unlikely to be chance.
+func Fraction(x float64) (p, q float64, ok bool) {
+	size := math.Abs(x)
+	if whole(x) || !(size < 1e15) {
+		return x, 1, size < 1e15
+	}
+	near := func(p, q float64) bool { return math.Abs(p/q-size) <= 1e-15*size }
+	// The convergents of the continued fraction.
+	p0, q0, p1, q1 := 0.0, 1.0, 1.0, 0.0
+	for rest := size; p1*q1 <= 1e10 && q1 <= 1e10; rest = 1 / (rest - math.Floor(rest)) {
+		if p0, q0, p1, q1 = p1, q1, math.Floor(rest)*p1+p0, math.Floor(rest)*q1+q0; p1*q1 <= 1e10 && near(p1, q1) {
+			return math.Copysign(p1, x), q1, p1*q1 <= 1e7 || smooth(q1)
+		}
+	}
+	q = math.Round(1 / size)
+	return math.Copysign(1, x), q, q < 2e13 && near(1, q) && smooth(q)
+}
+
+// smooth reports whether a whole number has only small prime factors, as factorials and powers do.
+func smooth(n float64) bool {
+	for _, prime := range []float64{2, 3, 5, 7, 11, 13} {
+		for math.Mod(n, prime) == 0 {
+			n /= prime
+		}
+	}
+	return n == 1
+}
+
+// decimal writes x, which is not negative, to some significant digits.
+func decimal(x float64, digits int) string {
+	switch {
+	case math.IsNaN(x):
+		return `\mathrm{NaN}`
+	case math.IsInf(x, 0):
+		return `\infty`
+	}
+	text := strconv.FormatFloat(x, 'g', digits, 64)
+	mantissa, exponent, scientific := strings.Cut(text, "e")
+	power, _ := strconv.Atoi(exponent)
+	switch {
+	case !scientific:
+		return text
+	case mantissa == "1":
+		return fmt.Sprintf("10^{%d}", power)
+	}
+	return fmt.Sprintf(`%s \cdot 10^{%d}`, mantissa, power)
+}
+
+// ratio writes a coefficient that is not negative as a numerator and a denominator, each "" if it is 1.
+// What the user would have typed as a decimal stays one.
+func ratio(x float64) (above, below string) {
+	p, q, ok := Fraction(x)
+	if typed := len(strconv.FormatFloat(x, 'e', -1, 64)) <= len("1.2345678e+00"); !ok || p > 1e6 || typed && q > 8 && (p > 1 || math.Mod(q, 10) == 0) {
+		return decimal(x, 15), ""
+	}
+	return unlessOne(p), unlessOne(q)
+}
+
+func unlessOne(n float64) string {
+	if n == 1 {
+		return ""
+	}
+	return strconv.FormatFloat(n, 'f', -1, 64)
+}
+
+// constants are the numbers that are recognised in a program, times a small fraction.
+var constants = []struct {
+	text         string
+	value, power float64
+}{
+	{`\pi`, math.Pi, 1}, {`\pi`, math.Pi, -1}, {`\pi`, math.Pi, 0.5}, {`\pi`, math.Pi, -0.5}, {`\pi`, math.Pi, 2},
+	{`\ln(2)`, math.Ln2, 1}, {`\ln(2)`, math.Ln2, -1}, {`\ln(10)`, math.Ln10, 1}, {`\ln(10)`, math.Ln10, -1},
+	{`e`, math.E, 1}, {`\sqrt{2}`, math.Sqrt2, 1}, {`\sqrt{3}`, math.Sqrt(3), 1}, {`\sqrt{2 \pi}`, math.Sqrt2 * math.SqrtPi, -1},
+}
+
+func (a *algebra) literal(x float64) *expr {
+	named := func(text string) *expr { return a.intern(expr{kind: constant, form: form{text: text}}) }
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return a.sum(part{named(decimal(math.Abs(x), 1)), math.Copysign(1, x)})
+	}
+	for _, c := range constants {
+		if p, q, ok := Fraction(x / math.Pow(c.value, c.power)); ok && p != 0 && math.Abs(p) <= 360 && q <= 360 {
+			return a.sum(part{a.power(named(c.text), c.power), p / q})
+		}
+	}
+	return a.number(x)
+}
+
+// Polynomial writes a power series in a variable, with at most some terms, and fractions where they are exact.
+func Polynomial(coefficients []complex128, variable string, maxTerms int) string {
+	var b strings.Builder
+	power := func(k int) string { return [...]string{"", variable, fmt.Sprintf("%s^{%d}", variable, k)}[min(k, 2)] }
+	order := len(coefficients)
+	for k, z := range coefficients {
+		if z == 0 {
+			continue
+		}
+		if maxTerms--; maxTerms < 0 {
+			order = k
+			break
+		}
+		negative, text := term(z, power(k))
+		b.WriteString(sign(negative, b.Len() == 0) + text)
+	}
+	return b.String() + sign(false, b.Len() == 0) + `O\left(` + power(order) + `\right)`
+}
+
+func term(z complex128, power string) (negative bool, text string) {
+	const digits = 6
+	x := real(z)
+	switch {
+	case imag(z) == 0:
+	case x == 0:
+		x, power = imag(z), strings.TrimSpace("i "+power)
+	default:
+		return false, fmt.Sprintf(`\left(%s%s%s%s\,i\right) %s`,
+			sign(x < 0, true), decimal(math.Abs(x), digits), sign(imag(z) < 0, false), decimal(math.Abs(imag(z)), digits), power)
+	}
+	if p, q, ok := Fraction(math.Abs(x)); ok {
+		return x < 0, quotient([]string{unlessOne(p), power}, []string{unlessOne(q)})
+	}
+	return x < 0, strings.TrimSuffix(decimal(math.Abs(x), digits)+`\,`+power, `\,`)
+}
