@@ -53,13 +53,32 @@ func TestSolveODE(t *testing.T) {
 		{"a run of zeros", clock(func(t, _ T) T { return tensor.Pow(t, 30) }), vec(0, 0), 0, 2, 0x1p31 / 31, 1e-13},
 		{"a kink", clock(func(t, _ T) T { return tensor.Abs(sub(t, 1)) }), vec(0, 0), 0, 3, 2.5, 1e-12},
 		{"a pulse", clock(func(t, _ T) T { return tensor.Less(tensor.Abs(sub(t, 1)), 0.3) }), vec(0, 0), 0, 3, 0.6, 1e-12},
+		{"a narrow pulse", clock(func(t, _ T) T { return tensor.Less(tensor.Abs(sub(t, 1.1)), 1e-3) }), vec(0, 0), 0, 3, 2e-3, 1e-11},
+		{"a smooth pulse", clock(func(t, _ T) T { return tensor.Exp(tensor.Neg(tensor.Pow(sub(t, 10), 2))) }), vec(0, 1), 0, 100, 1 + math.SqrtPi, 1e-13},
+		{"a pulse past underflow", clock(func(t, _ T) T { return tensor.Exp(tensor.Neg(tensor.Pow(sub(t, 50), 2))) }), vec(0, 1), 0, 100, 1 + math.SqrtPi, 1e-13},
+		{"a rectified wave", clock(func(t, _ T) T { return tensor.Maximum(tensor.Sin(t), 0) }), vec(4, 0), 0, 16 * math.Pi, 16, 1e-12},
+		{"a square wave", clock(func(t, _ T) T { return tensor.Greater(tensor.Sin(t), 0) }), vec(4, 0), 0, 16 * math.Pi, 8 * math.Pi, 1e-12},
+		{"a square wave by Mod", clock(func(t, _ T) T { return tensor.Less(tensor.Mod(t, 1), 0.25) }), vec(0.5, 0), 0, 16, 4, 1e-12},
+		{"a tiny kink", clock(func(t, _ T) T { return mul(1e-20, tensor.Abs(sub(t, 1))) }), vec(0, 0), 0, 3, 2.5e-20, 1e-12},
+		{"a branch that rounding decides", func(y T) T {
+			return tensor.Where(tensor.Less(tensor.Exp(tensor.Log(y)), y), tensor.Neg(y), mul(y, -1))
+		}, of(1.0), 0, 2, math.Exp(-2), 1e-13},
 		{"float32", tensor.Neg, of(float32(1)), 0, 2, math.Exp(-2), 1e-6},
 	} {
-		states := autodiff.SolveODE(c.f, c.y, []float64{c.from, c.to}, 0).Float64s()
-		if got := states[len(states)-1]; got != c.want && !(math.Abs(got/c.want-1) <= c.tolerance) {
-			t.Errorf("%s: got %v, want %v", c.name, got, c.want)
-		}
+		t.Run(c.name, func(t *testing.T) {
+			states := autodiff.SolveODE(c.f, c.y, []float64{c.from, c.to}, 0).Float64s()
+			if got := states[len(states)-1]; got != c.want && !(math.Abs(got/c.want-1) <= c.tolerance) {
+				t.Errorf("got %v, want %v", got, c.want)
+			}
+		})
 	}
+	heat := func(u T) T {
+		padded := tensor.Pad(u, []int{1}, []int{1}, nil)
+		return sub(add(padded.Slice(0, 0, 201), padded.Slice(0, 2, 203)), mul(2, u))
+	}
+	// At the spike the solution is Exp(-2t) times the Bessel function I₀(2t).
+	spike := tensor.ScatterAdd(tensor.Zeros(201), 100, 1, 0)
+	near(t, "heat from a spike", autodiff.SolveODE(heat, spike, []float64{0, 5}, 1e-12).Index(1, 100), 0.1278333371634286, 1e-12)
 	near(t, "a loose tolerance", autodiff.SolveODE(tensor.Neg, of(1.0), []float64{0, 1, 1, 2}, 1e-6), tensor.Exp(vec(0, -1, -1, -2)), 1e-6)
 
 	solve := func(f func(T) T, tolerance float64, times ...float64) func() {

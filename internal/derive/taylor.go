@@ -52,8 +52,9 @@ func (t Taylor) Along(v []ir.Value) []*ir.Series {
 }
 
 // Flow returns the series of the y for which y' = scale·p(y). The first inputs
-// of the program are y, and its outputs are like them.
-func (t Taylor) Flow(scale float64) []*ir.Series {
+// of the program are y, and its outputs are like them. It also returns the
+// series of all functions in p that are no polynomial, up to one order less.
+func (t Taylor) Flow(scale float64) (y, inner []*ir.Series) {
 	p := t.Program
 	series, state := make([]*ir.Series, len(p.Nodes)), p.Inputs[:len(p.Outputs)]
 	var slopes, moving []*ir.Series
@@ -68,7 +69,12 @@ func (t Taylor) Flow(scale float64) []*ir.Series {
 			})
 		}
 	}
-	t.expand(series, p.Needed(), func(r ir.Ref) { moving = append(moving, series[r]) })
+	t.expand(series, All(len(p.Nodes)), func(r ir.Ref) {
+		moving = append(moving, series[r])
+		if op := p.Nodes[r].Op; series[r].Moves() && op.Entry().Elementwise() && (op.Entry().Transpose == nil || op == ir.OpDiv) && !op.Entry().Kink {
+			inner = append(inner, series[r])
+		}
+	})
 	slopes = t.at(series, p.Outputs)
 	// Asking in the order of the program keeps the recursion shallow.
 	for k := 1; k < t.Order; k++ {
@@ -76,7 +82,7 @@ func (t Taylor) Flow(scale float64) []*ir.Series {
 			s.At(k)
 		}
 	}
-	return t.at(series, state)
+	return t.at(series, state), inner
 }
 
 // expand gives a series to each needed node that depends on one, and visits it.

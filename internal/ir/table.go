@@ -263,12 +263,6 @@ func (e *Entry) Accepts(d array.DType) bool {
 // MayFail reports whether the operation can panic for some numbers of the right type.
 func (in *Instr) MayFail() bool { return table[in.Op].Fails != nil && table[in.Op].Fails(in) }
 
-// MayBreak reports whether the operation has jumps or kinks, past which its series does not hold.
-func (op Op) MayBreak() bool {
-	e := &table[op]
-	return (e.Flat && e.Arity > 0) || e.Kink || op == OpMod || op == OpRemainder || op == OpSign || op == OpAtan2 || op == OpCall
-}
-
 func always(*Instr) bool { return true }
 
 func (e *Entry) resultDType(operands array.DType) array.DType {

@@ -42,34 +42,53 @@ func (s system) slopes(y []ir.Value) []ir.Value {
 }
 
 // Slope is ode.System's.
-func (s system) Slope(y ir.Value) ir.Value { return s.state.join(s.slopes(s.leaves(y))) }
+func (s system) Slope(y ir.Value) (ir.Value, ode.Path) {
+	tape := s.record(y)
+	return s.state.join(concrete(tape.Results(tape.Outputs))), pathOf(tape)
+}
+
+func pathOf(tape *ir.Tape) (path ode.Path) {
+	p := tape.Recorded()
+	for i := range p.Nodes {
+		r := ir.Ref(i)
+		u := ir.Use{Instr: p.Instr(r), X: concrete(tape.Results(p.Operands(r))), Y: tape.Result(r).Concrete()}
+		if branch := u.Branch(); branch.Present() {
+			path = append(path, branch)
+		}
+	}
+	return path
+}
 
 // record traces f. A tie is no fault here, since the solver checks each step.
 func (s system) record(y ir.Value) *ir.Tape { return trace.Record(trace.ToKeep, s.leaves(y), s.slopes) }
 
-// flow returns the coefficients of the solution, from the values of a run of p.
-func (s system) flow(p *ir.Program, value func(ir.Ref) ir.Value, scale float64, order int) []ir.Value {
-	series, coeffs := derive.Taylor{Program: p, Value: value, Order: order}.Flow(scale), make([]ir.Value, order+1)
-	for k := range coeffs {
-		coeffs[k] = s.state.join(coefficient(series, k))
+// flow returns the coefficients of the solution and of the functions in p, from the values of a run of it.
+func (s system) flow(p *ir.Program, value func(ir.Ref) ir.Value, scale float64, order int) (e ode.Expansion) {
+	y, inner := derive.Taylor{Program: p, Value: value, Order: order}.Flow(scale)
+	e.Inner = make([][]ir.Value, len(inner))
+	for k := range order + 1 {
+		e.Coeffs = append(e.Coeffs, s.state.join(coefficient(y, k)))
 	}
-	return coeffs
+	for k := range order {
+		for i, c := range coefficient(inner, k) {
+			e.Inner[i] = append(e.Inner[i], c)
+		}
+	}
+	return e
 }
 
 // Expand is ode.System's.
 func (s system) Expand(y ir.Value, scale float64, order int) ode.Expansion {
 	tape := s.record(y)
 	p, sources := tape.Recorded(), tape.Sources()
-	e := ode.Expansion{
-		Coeffs: s.flow(p, tape.Result, scale, order),
-		Smooth: !slices.ContainsFunc(p.Nodes, func(n ir.Node) bool { return n.Op.MayBreak() }),
-	}
+	e := s.flow(p, tape.Result, scale, order)
+	e.Path = pathOf(tape)
 	if !slices.ContainsFunc(sources, trace.MayDifferentiate) {
 		return e
 	}
 	again := traceAt(func(x []ir.Value) []ir.Value {
 		values := p.Replay(x)
-		return s.flow(p, func(r ir.Ref) ir.Value { return values[r] }, scale, order)
+		return s.flow(p, func(r ir.Ref) ir.Value { return values[r] }, scale, order).Coeffs
 	}, concrete(sources))
 	// One direction moves the state, and one what f captures.
 	all := side{typesOf(sources), inexact}
@@ -95,7 +114,7 @@ func (c call) taylorODE() []reflect.Value {
 	order := requireOrder(c.op, int(c.args[2].Int()))
 	s, y := c.system()
 	tape := s.record(y)
-	return c.series(s.stacked(s.flow(tape.Recorded(), tape.Result, 1, order)), nil)
+	return c.series(s.stacked(s.flow(tape.Recorded(), tape.Result, 1, order).Coeffs), nil)
 }
 
 func (c call) solveODE() []reflect.Value {
