@@ -275,6 +275,8 @@ func saturate[D int64 | int32 | uint32](dst []D, src []float64, lo, hi D) {
 
 func storeComplex(data any, at int, src []complex128) {
 	switch dst := data.(type) {
+	case []complex128:
+		copy(dst[at:], src)
 	case []complex64:
 		for i, z := range src {
 			dst[at+i] = complex64(z)

@@ -93,7 +93,7 @@ func defineCircular() {
 		h := Apply(OpHypot, x...)
 		return side.Div(h).Div(h)
 	}
-	table[OpAtan2] = Entry{Name: "atan2", Arity: 2, Kernel: binary(math.Atan2), Partials: []Partial{
+	table[OpAtan2] = Entry{Name: "atan2", Arity: 2, Kernel: binary(special.Atan2), Partials: []Partial{
 		func(x []Value, _ Value) Value { return overSquare(x[1], x) },
 		func(x []Value, _ Value) Value { return overSquare(x[0], x).Neg() },
 	}}

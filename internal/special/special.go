@@ -85,13 +85,19 @@ func Acos(x float64) float64 {
 	return math.Acos(x)
 }
 
-// Pow is math.Pow, quicker for the commonest exponents.
+// Pow is math.Pow, quicker for the commonest exponents, and also of subnormal numbers.
 func Pow(x, y float64) float64 {
 	if y == 2 {
 		return x * x
 	}
+	if subnormal(x) && math.Abs(y) < 2 {
+		return math.Pow(x*0x1p64, y) * math.Exp2(-64*y)
+	}
 	return math.Pow(x, y)
 }
+
+// Atan2 is math.Atan2, which loses the sign of y where y/x underflows.
+func Atan2(y, x float64) float64 { return math.Copysign(math.Atan2(y, x), y) }
 
 // PowLog returns x^y·Log(x)^k, which is the k-th derivative of x^y in y, with
 // its limit at x = 0. It is 0 for a negative k.

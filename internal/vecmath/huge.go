@@ -65,29 +65,43 @@ func reduceHuge(x float64) (turns uint64, hi, lo float64) {
 	return turns, hi, math.FMA(part, quarter[0], -hi) + part*quarter[1] + rest*quarter[0]
 }
 
-// hugeSincos is math.Sincos with all its digits near the zeros.
-func hugeSincos(x float64) (sin, cos float64) {
-	if math.IsInf(x, 0) || math.IsNaN(x) || math.Abs(x) < 1 {
-		return math.Sincos(x)
+// A split is a number and a small correction to it.
+type split struct{ hi, lo float64 }
+
+// hugeSincos is math.Sincos of a finite x of at least 1, with all its digits near the zeros, and some more.
+func hugeSincos(x float64) (sin, cos split) {
+	turns, r, lo := reduceHuge(x)
+	square := float64(r * r)
+	var ofSin, ofCos float64
+	for n := 20.0; n > 2; n -= 2 {
+		ofSin, ofCos = (1-ofSin)*square/(n*(n+1)), (1-ofCos)*square/(n*(n-1))
 	}
-	turns, hi, lo := reduceHuge(math.Abs(x))
-	sin, cos = math.Sincos(hi)
-	sin, cos = sin+lo*cos, cos-lo*sin
+	sin = split{r, lo*(1-square/2) - r*square/6*(1-ofSin)}
+	cos.hi = 1 - square/2
+	cos.lo = (1 - cos.hi - square/2) + (square/2*ofCos - math.FMA(r, r, -square)/2 - lo*r)
 	for range turns % 4 {
-		sin, cos = cos, -sin
+		sin, cos = cos, split{-sin.hi, -sin.lo}
 	}
-	return sin * math.Copysign(1, x), cos
+	return sin, cos
 }
 
-func hugeTan(x, _, _ float64) float64 {
-	if math.IsInf(x, 0) || math.IsNaN(x) || math.Abs(x) < 1 {
-		return math.Tan(x)
+// ofHuge returns the Rare of a function of the sine and cosine that is odd or even.
+func ofHuge(odd bool, f func(sin, cos split) float64) func(x, _, _ float64) float64 {
+	return func(x, _, _ float64) float64 {
+		if math.IsInf(x, 0) || math.IsNaN(x) {
+			return math.NaN()
+		}
+		y := f(hugeSincos(math.Abs(x)))
+		if odd && x < 0 {
+			return -y
+		}
+		return y
 	}
-	turns, hi, lo := reduceHuge(math.Abs(x))
-	sin, cos := math.Sincos(hi)
-	if turns%2 != 0 {
-		sin, cos = cos, -sin
-	}
-	tan := sin / cos
-	return (tan + (math.FMA(-tan, cos, sin)/cos + lo*(1+tan*tan))) * math.Copysign(1, x)
+}
+
+func (s split) rounded() float64 { return s.hi + s.lo }
+
+func (s split) over(d split) float64 {
+	q := s.rounded() / d.rounded()
+	return q + (math.FMA(-q, d.hi, s.hi)+math.FMA(-q, d.lo, s.lo))/d.rounded()
 }

@@ -8,21 +8,15 @@ import (
 
 // The circular functions and their inverses.
 var (
-	Sin   = circular(sin, func(sin, _ float64) float64 { return sin })
-	Cos   = circular(cos, func(_, cos float64) float64 { return cos })
-	Tan   = &simd.Function{Build: Unary(tan).Build, Heavy: true, DoubleOnly: true, Rare: hugeTan}
+	Sin   = &simd.Function{Build: Unary(sin).Build, Heavy: true, Rare: ofHuge(true, func(sin, _ split) float64 { return sin.rounded() })}
+	Cos   = &simd.Function{Build: Unary(cos).Build, Heavy: true, Rare: ofHuge(false, func(_, cos split) float64 { return cos.rounded() })}
+	Tan   = &simd.Function{Build: Unary(tan).Build, Heavy: true, Rare: ofHuge(true, split.over), DoubleOnly: true}
 	Asin  = heavy(asin)
 	Acos  = heavy(acos)
 	Atan  = heavy(atan)
 	Atan2 = &simd.Function{Build: Binary(atan2).Build, Heavy: true}
 	Hypot = &simd.Function{Build: Binary(hypot).Build, Heavy: true}
 )
-
-func circular(f func(value) value, part func(sin, cos float64) float64) *simd.Function {
-	function := heavy(f)
-	function.Rare = func(x, _, _ float64) float64 { return part(hugeSincos(x)) }
-	return function
-}
 
 // huge returns the mask of where three parts of π/2 are too few to reduce x.
 func huge(x value) value { return x.Num(pick(x, 0x1p30, 0x1p15)).Less(x.Abs()) }
