@@ -188,8 +188,8 @@ func TestDetAtSingularMatrices(t *testing.T) {
 }
 
 func TestEigenvaluesHaveADerivativeWhereVectorsDoNot(t *testing.T) {
-	equal(t, "eigenvalues", reverse(unaries["eigvalsh"])(tensor.Eye(3)), tensor.Eye(3))
-	equal(t, "singular values", reverse(unaries["svdvals"])(tensor.Eye(3)), tensor.Eye(3))
+	equal(t, "eigenvalues", reverse(func(a T) T { w, _ := tensor.Eigh(a); return w })(tensor.Eye(3)), tensor.Eye(3))
+	equal(t, "singular values", reverse(func(a T) T { _, s, _ := tensor.SVD(a); return s })(tensor.Eye(3)), tensor.Eye(3))
 }
 
 func TestRepeatedEigenvaluesGiveNoWrongNumber(t *testing.T) {

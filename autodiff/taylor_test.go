@@ -7,19 +7,11 @@ import (
 	"testing"
 
 	"github.com/nabla-go/nabla/autodiff"
+	"github.com/nabla-go/nabla/internal/oracletest"
 	"github.com/nabla-go/nabla/tensor"
 )
 
-func ofPair(f func(a, b any) T) func(T) T { return func(x T) T { return f(x.Index(0), x.Index(1)) } }
-
-var mathFunctions = map[string]func(T) T{
-	"Exp": tensor.Exp, "Exp2": tensor.Exp2, "Expm1": tensor.Expm1, "Log": tensor.Log, "Log2": tensor.Log2, "Log10": tensor.Log10,
-	"Log1p": tensor.Log1p, "Sqrt": tensor.Sqrt, "Cbrt": tensor.Cbrt, "Sin": tensor.Sin, "Cos": tensor.Cos, "Tan": tensor.Tan,
-	"Sinh": tensor.Sinh, "Cosh": tensor.Cosh, "Tanh": tensor.Tanh, "Asin": tensor.Asin, "Acos": tensor.Acos, "Atan": tensor.Atan,
-	"Asinh": tensor.Asinh, "Acosh": tensor.Acosh, "Atanh": tensor.Atanh, "Erf": tensor.Erf, "Erfc": tensor.Erfc,
-	"Gamma": tensor.Gamma, "Lgamma": tensor.Lgamma, "Abs": tensor.Abs,
-	"Pow": ofPair(tensor.Pow), "Atan2": ofPair(tensor.Atan2), "Hypot": ofPair(tensor.Hypot), "Div": ofPair(div),
-}
+var ofPair = oracletest.OfPair
 
 // inEveryMode checks each coefficient, to a relative tolerance, of a series that is taken alone, in a batch and compiled.
 func inEveryMode(t *testing.T, name string, f func(T) T, x, v T, tolerance float64, want ...float64) {
@@ -43,13 +35,11 @@ func inEveryMode(t *testing.T, name string, f func(T) T, x, v T, tolerance float
 	}
 }
 
+func TestOperationsAgreeWithJAX(t *testing.T) { oracletest.Setting{}.Operations(t) }
+
 func TestSeriesAgreeWithMpmath(t *testing.T) {
-	type row struct {
-		Func         string
-		X, V, Coeffs []float64
-	}
-	for _, r := range readOracle[row](t, "taylor.jsonl", 55) {
-		inEveryMode(t, r.Func, mathFunctions[r.Func], of(r.X), of(r.V), 1e-9, r.Coeffs...)
+	for _, r := range oracletest.AllSeries(t) {
+		inEveryMode(t, r.Func, r.Apply, of(r.X), of(r.V), 1e-9, r.Coeffs...)
 	}
 }
 

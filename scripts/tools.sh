@@ -25,7 +25,7 @@ use_test_tools() {
 
 # need_browser installs Chromium, unless it or Chrome is there.
 need_browser() {
-	local browser sudo=
+	local browser
 	for browser in chromium chromium-browser google-chrome '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'; do
 		if command -v "$browser" >/dev/null; then return; fi
 	done
@@ -33,8 +33,39 @@ need_browser() {
 		echo "The tests need a browser: install Chromium or Google Chrome." >&2
 		return 1
 	fi
-	echo "Installing Chromium." >&2
+	install_from_debian chromium
+}
+
+install_from_debian() {
+	local sudo=
+	echo "Installing $*." >&2
 	[ "$(id -u)" = 0 ] || sudo=sudo
 	$sudo apt-get update -qq
-	$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null
+	$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >/dev/null
+}
+
+# use_gpu_libraries points the tests, and builds with the tag cu, at wgpu-native,
+# NVRTC and their headers. These come from conda-forge, for Linux on amd64.
+use_gpu_libraries() {
+	local dir="${XDG_CACHE_HOME:-$HOME/.cache}/nabla/gpu" conda
+	local packages=(wgpu-native=27 webgpu-headers cuda-version=12.9 cuda-nvrtc cuda-cudart-dev cuda-driver-dev)
+	if [ "$(cat "$dir/.packages" 2>/dev/null)" != "${packages[*]}" ]; then
+		if ! conda=$(command -v micromamba || command -v conda); then
+			echo "The GPU libraries come from conda-forge: install micromamba or conda." >&2
+			return 1
+		fi
+		echo "Installing into $dir: ${packages[*]}" >&2
+		rm -rf "$dir"
+		"$conda" create --yes --quiet --prefix "$dir" --override-channels --channel conda-forge "${packages[@]}" >&2
+		echo "${packages[*]}" >"$dir/.packages"
+	fi
+	export NABLA_WGPU_LIB="$dir/lib/libwgpu_native.so" NABLA_NVRTC_LIB="$dir/lib/libnvrtc.so.12"
+	export NABLA_TEST_WEBGPU="$dir/include" NABLA_TEST_CUDA="$dir/targets/x86_64-linux"
+}
+
+# need_software_gpu installs Mesa's lavapipe, and the compiler that the test driver for CUDA uses.
+need_software_gpu() {
+	if ! compgen -G '/usr/share/vulkan/icd.d/lvp_icd*' >/dev/null || ! command -v g++ >/dev/null; then
+		install_from_debian mesa-vulkan-drivers libvulkan1 g++
+	fi
 }

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/nabla-go/nabla/gpu"
 	"github.com/nabla-go/nabla/install"
 	"github.com/nabla-go/nabla/internal/frontend"
 	"github.com/nabla-go/nabla/internal/memory"
@@ -28,6 +30,9 @@ func (a *App) doctor(ctx context.Context, line *commandLine) error {
 		{Part: "memory", State: "cells may use " + humanize.Bytes(memory.Limit())},
 	}, install.Check(ctx))
 	findings = append(findings, a.tryCell(ctx))
+	for _, device := range gpu.Devices() {
+		findings = append(findings, install.Finding{Part: device.Name, State: strings.TrimPrefix(device.String(), device.Name+": ")})
+	}
 	var err error
 	for _, finding := range findings {
 		if finding.Broken {

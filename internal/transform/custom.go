@@ -32,6 +32,10 @@ func (c call) custom(mode derive.Mode, at reflect.Value) []reflect.Value {
 		return one(invoke(c.args[0], at))
 	}
 	f, x := c.functionAt(at)
+	if device := ir.DeviceOf(x); device != nil && !ir.AllConcrete(x) {
+		panic(fault.New("%s: a function with a rule of its own cannot be traced on %s", c.op, device.Name()).
+			Advise("Move its tensors to the CPU with To(tensor.Device{})."))
+	}
 	k := &customCall{function: *f, made: &c.args[0], mode: mode, x: concrete(x)}
 	seen := k.evaluate(x)
 	if ir.AllConcrete(x) {

@@ -39,7 +39,7 @@ var patterns = map[string][]string{
 		"gonum.org/v1/plot/vg/vgimg",
 		"gonum.org/v1/plot/vg/vgsvg",
 	},
-	"nabla": {module + "autodiff", module + "display", module + "tensor"},
+	"nabla": {module + "autodiff", module + "display", module + "gpu", module + "tensor"},
 }
 
 var private = regexp.MustCompile(`(^|/)(internal|vendor)(/|$)`)

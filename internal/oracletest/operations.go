@@ -1,33 +1,15 @@
-package autodiff_test
+package oracletest
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
+	"slices"
 	"testing"
 
 	"github.com/nabla-go/nabla/autodiff"
+	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/irtest"
 	"github.com/nabla-go/nabla/tensor"
 )
-
-func readOracle[Row any](t *testing.T, name string, count int) (rows []Row) {
-	file, err := os.Open("testdata/" + name)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	for decoder := json.NewDecoder(file); decoder.More(); {
-		var row Row
-		if err := decoder.Decode(&row); err != nil {
-			t.Fatal(err)
-		}
-		rows = append(rows, row)
-	}
-	if len(rows) != count {
-		t.Fatalf("%s has %d rows, want %d", name, len(rows), count)
-	}
-	return rows
-}
 
 type stored struct {
 	DType string
@@ -48,7 +30,7 @@ func (s *stored) tensor() T {
 	for dtype.String() != s.DType {
 		dtype++
 	}
-	return of(s.Data).As(dtype).Reshape(s.Shape...)
+	return tensor.Of(s.Data).As(dtype).Reshape(s.Shape...)
 }
 
 func tensors(list []*stored) (ts []T) {
@@ -87,7 +69,7 @@ var (
 		"svdvals":  func(a T) T { _, s, _ := tensor.SVD(a); return s },
 	}
 	binaries = map[string]func(a, b any) T{
-		"add": add, "sub": sub, "mul": mul, "div": div, "pow": tensor.Pow,
+		"add": tensor.Add, "sub": tensor.Sub, "mul": tensor.Mul, "div": tensor.Div, "pow": tensor.Pow,
 		"maximum": tensor.Maximum, "minimum": tensor.Minimum, "atan2": tensor.Atan2, "hypot": tensor.Hypot,
 	}
 	alongAxes = map[string]func(T, ...int) T{
@@ -153,15 +135,40 @@ func (row opRow) apply(x []T) T {
 func (row opRow) mendClamp(t *testing.T) {
 	const at, hi = 3, 2
 	x := tensors(row.Inputs)
-	x[hi] = add(x[hi], 0.25)
+	x[hi] = tensor.Add(x[hi], 0.25)
 	if slope := (row.apply(x).At(at) - row.Output.tensor().At(at)) / 0.25; slope != 1 || row.JVP.Data[at] != 0.0 {
 		t.Fatalf("the slope is %v and JAX gives %v; want 1 and 0", slope, row.JVP.Data[at])
 	}
 	row.JVP.Data[at], row.VJP[hi].Data[at] = row.Tangents[hi].Data[at], row.Cotangent.Data[at]
 }
 
-func TestOperationsAgreeWithJAX(t *testing.T) {
-	for i, row := range readOracle[opRow](t, "tensor-ops.jsonl", 126) {
+// A Setting is where and how precisely the operations are done. The zero Setting is the CPU, in float64.
+type Setting struct {
+	Device  tensor.Device
+	Float32 bool
+}
+
+func (s Setting) place(list ...*stored) []T {
+	ts := tensors(list)
+	for i, t := range ts {
+		if s.Float32 && t.DType() == tensor.Float64 {
+			t = t.As(tensor.Float32)
+		}
+		ts[i] = t.To(s.Device)
+	}
+	return ts
+}
+
+// Operations compares the value and derivatives of tensor operations with JAX's. A GPU has no complex ones.
+func (s Setting) Operations(t *testing.T) {
+	tolerance, noise := 1e-10, 1e-4
+	if s.Float32 {
+		tolerance, noise = 1e-4, 1
+	}
+	for i, row := range read[opRow](t, "tensor-ops.jsonl", 126) {
+		if s.Device != (tensor.Device{}) && slices.ContainsFunc(row.Inputs, func(x *stored) bool { return x.DType == "complex128" }) {
+			continue
+		}
 		t.Run(fmt.Sprint(i+1, "-", row.Op), func(t *testing.T) {
 			if row.Op == "clamp" {
 				row.mendClamp(t)
@@ -175,15 +182,19 @@ func TestOperationsAgreeWithJAX(t *testing.T) {
 					// Scaled, so that the tolerance is of the largest element even where that is small.
 					scale := tensor.Abs(w.tensor()).Max().Float64()
 					if scale < 1e-14 {
-						scale = 1e-4
+						scale = noise
 					}
-					near(t, what, div(got[k], scale), div(w.tensor(), scale), 1e-10)
+					if got[k].Device() != s.Device {
+						t.Errorf("%s is on %v, want %v", what, got[k].Device(), s.Device)
+					}
+					scaled := func(x T) ir.Value { return ir.Handle(tensor.Div(x.To(tensor.Device{}), scale)).Value() }
+					irtest.Close(t, what, scaled(got[k]), scaled(s.place(w)[0]), tolerance)
 				}
 			}
-			x, v := tensors(row.Inputs), tensors(row.Tangents)
+			x, v := s.place(row.Inputs...), s.place(row.Tangents...)
 			pull := func(x []T) []T {
 				_, pullback := autodiff.VJP(row.apply, x)
-				return pullback(row.Cotangent.tensor())
+				return pullback(s.place(row.Cotangent)[0])
 			}
 			y, dy := autodiff.JVP(row.apply, x, v)
 			check("the value", []T{row.apply(x), y}, row.Output, row.Output)

@@ -1,0 +1,146 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nabla-go/nabla/gpu/internal/shader"
+	"github.com/nabla-go/nabla/internal/fault"
+)
+
+// A kernel is one that is being written.
+type kernel struct {
+	*lowering
+	Launch
+	text  strings.Builder
+	names map[string]string
+	// cost is about how many operations one thread does.
+	cost     int
+	tiles    []string
+	tileSize int
+}
+
+func (l *lowering) newKernel() *kernel {
+	return &kernel{lowering: l, Launch: Launch{Words: []uint64{0}}, names: map[string]string{}}
+}
+
+func (k *kernel) line(format string, args ...any) { fmt.Fprintf(&k.text, format+"\n", args...) }
+
+// word passes a number to the kernel, and returns the expression for it. A negative one wraps, as an idx does.
+func (k *kernel) word(n int) string {
+	k.Words = append(k.Words, uint64(n))
+	return fmt.Sprint("$", len(k.Words)-1)
+}
+
+// let passes numbers to the kernel under names, which are separated by spaces.
+func (k *kernel) let(names string, numbers ...int) {
+	for i, name := range strings.Fields(names) {
+		k.line("let %s = %s;", name, k.word(numbers[i]))
+	}
+}
+
+// once returns the name of an expression, which is computed where its key is first met.
+func (k *kernel) once(key string, expression func() string) string {
+	if k.names[key] == "" {
+		text := expression()
+		k.names[key] = fmt.Sprint("t", len(k.names))
+		k.line("let %s = %s;", k.names[key], text)
+	}
+	return k.names[key]
+}
+
+// bind returns the number of the operand that is a slot.
+func (k *kernel) bind(s *Slot, written bool) int {
+	i := slices.Index(k.Slots, s)
+	if i < 0 {
+		i, k.Slots, k.Written = len(k.Slots), append(k.Slots, s), append(k.Written, false)
+	}
+	k.Written[i] = k.Written[i] || written
+	return i
+}
+
+func (k *kernel) load(s *Slot) string  { return fmt.Sprint("load", k.bind(s, false)) }
+func (k *kernel) store(s *Slot) string { return fmt.Sprint("store", k.bind(s, true)) }
+
+// distance returns how far the element at a row-major position is from the
+// layout's first. It may declare names, which the rest of the block can use.
+func (k *kernel) distance(position string, l layout) string {
+	l = l.merged()
+	return k.once(fmt.Sprint(position, l.shape, l.strides), func() string {
+		terms, rest := []string{"idx(0)"}, position
+		for axis := len(l.shape) - 1; axis >= 0; axis-- {
+			coordinate, whole := rest, rest
+			if key := fmt.Sprint(position, l.shape[axis:]); axis > 0 {
+				n := k.once("n"+key, func() string { return k.word(l.shape[axis]) })
+				rest = k.once("/"+key, func() string { return whole + " / " + n })
+				coordinate = fmt.Sprintf("(%s - %s * %s)", whole, rest, n)
+			}
+			if l.strides[axis] != 0 {
+				terms = append(terms, coordinate+" * "+k.word(l.strides[axis]))
+			}
+		}
+		return strings.Join(terms[min(1, len(terms)-1):], " + ")
+	})
+}
+
+func (k *kernel) address(position string, l layout) string {
+	return k.distance(position, l) + " + " + k.word(l.offset)
+}
+
+func (k *kernel) buffers() (count int) {
+	for _, s := range k.Slots {
+		count += k.Pages(s.Bytes())
+	}
+	return count
+}
+
+func (k *kernel) fits() bool { return k.buffers() <= k.Buffers && len(k.Words) <= shader.MaxWords }
+
+// launch finishes a kernel whose indices stay below some reach, or below the size of an operand.
+func (k *kernel) launch(reach int) *Launch {
+	if !k.fits() {
+		panic(fault.Shortage("%s is out of memory for one operation: this needs %d buffers of %d MiB, and a kernel may have %d",
+			k.Name, k.buffers(), k.PageBytes>>20, k.Buffers).
+			Advise("Work on less at a time."))
+	}
+	text := shader.Kernel{PageBytes: k.PageBytes, Words: len(k.Words), Tiles: k.tiles, TileSize: k.tileSize, Body: k.text.String()}
+	for i, s := range k.Slots {
+		text.Operands = append(text.Operands, shader.Operand{DType: s.DType, Written: k.Written[i], Pages: k.Pages(s.Bytes())})
+		reach = max(reach, s.Size)
+	}
+	text.Wide = reach >= k.WideFrom
+	key := fmt.Sprint(text)
+	if k.sources[key] == "" {
+		k.sources[key] = k.Dialect.Source(&text)
+	}
+	launch := k.Launch
+	launch.Source, launch.Work = k.sources[key], (k.cost+memoryCost*len(k.Slots))*shader.GroupSize
+	return &launch
+}
+
+// memoryCost is that of loading or storing an element, in additions.
+const memoryCost = 8
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func (l *lowering) step(groups int, launches ...*Launch) *Step {
+	s := &Step{Launches: launches, Groups: groups, Chunk: l.Groups}
+	for _, launch := range launches {
+		s.Chunk = min(s.Chunk, max(l.Work/launch.Work, 1))
+	}
+	return s
+}
+
+// begin starts a kernel that has some threads.
+func (l *lowering) begin(threads int) *kernel {
+	k := l.newKernel()
+	k.line("if (id >= %s) { return; }", k.word(threads))
+	return k
+}
+
+// end finishes a kernel from begin.
+func (k *kernel) end() *Step {
+	threads := int(k.Words[1])
+	return k.step(ceilDiv(threads, shader.GroupSize), k.launch(threads))
+}
