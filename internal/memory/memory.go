@@ -5,63 +5,24 @@ package memory
 import (
 	"fmt"
 	"math"
-	"os"
 	"runtime"
 	"runtime/metrics"
-	"sync"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
 )
 
 const (
-	setting = "NABLA_MEMORY_LIMIT"
 	// smallRequest is the size below which asking would cost more than allocating.
 	smallRequest = 1 << 20
-	// assumedMemory stands in where the system does not tell its memory.
-	assumedMemory = 8 << 30
+	// usualStack is what a goroutine that does little holds, outside the heap.
+	usualStack = 4 << 10
 )
 
-var limit = sync.OnceValue(func() uint64 {
-	bytes, err := limitFrom(os.Getenv(setting))
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "nabla:", err)
-	}
-	return bytes
-})
-
-// Limit returns how many bytes the heap may hold: $NABLA_MEMORY_LIMIT, or else
-// half of the least of physical memory and the cgroup's limit.
-func Limit() uint64 { return limit() }
-
-// limitFrom returns the default limit, with an error, if text is not a size.
-func limitFrom(text string) (uint64, error) {
-	if bytes, err := humanize.ParseBytes(text); err == nil && bytes > 0 {
-		return bytes, nil
-	}
-	bytes := available() / 2
-	if text == "" {
-		return bytes, nil
-	}
-	return bytes, fmt.Errorf("%s=%q is not a size such as 2G or 500MB; using %s", setting, text, humanize.Bytes(bytes))
-}
-
-func available() uint64 {
-	bytes, err := memlimit.FromSystem()
-	if err != nil {
-		bytes = assumedMemory
-	}
-	if group, err := memlimit.FromCgroup(); err == nil && group > 0 {
-		return min(bytes, group)
-	}
-	return bytes
-}
-
-// InUse returns the bytes in the heap now, with garbage not yet collected.
+// InUse returns the bytes in the heap now, with garbage not yet collected, and an allowance for each goroutine.
 func InUse() uint64 {
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(sample)
-	return sample[0].Value.Uint64()
+	return sample[0].Value.Uint64() + usualStack*uint64(runtime.NumGoroutine())
 }
 
 // Collect frees all garbage. That takes two cycles, since a sync.Pool holds on through one.
@@ -110,5 +71,5 @@ func (s *shortage) Error() string {
 }
 
 func (s *shortage) Advice() string {
-	return "Work on less at a time, or start nabla with a larger " + setting + "."
+	return "Work on less at a time, or start nabla with a larger " + setting + ". The limit is " + InForce().Reason + "."
 }

@@ -11,18 +11,33 @@ import (
 	"github.com/nabla-go/nabla/internal/host"
 )
 
-func TestSetting(t *testing.T) {
-	half := available() / 2
+func TestBudget(t *testing.T) {
+	const physical = 16e9
 	for _, c := range []struct {
-		text  string
-		want  uint64
-		wrong bool
+		text             string
+		group, hub, want uint64
+		says             string
 	}{
-		{"2G", 2e9, false}, {"500MB", 5e8, false}, {"1.5 GiB", 3 << 29, false},
-		{"", half, false}, {"lots", half, true}, {"0", half, true}, {"-1G", half, true},
+		{"", 0, 0, 8e9, "half of this machine's 16 GB"},
+		{"", 32e9, 0, 8e9, "this machine's"},
+		{"", 3e9, 0, 15e8, "half of the cgroup's 3.0 GB"},
+		{"", 3e9, 1e9, 5e8, "half of the hub's 1.0 GB"},
+		{"500MB", 3e9, 0, 5e8, "set by"},
+		{"1.5 GiB", 0, 0, 3 << 29, "set by"},
+		{"20G", 0, 0, 20e9, "set by"},
+		{"3G", 3e9, 6e9, 2e9, "two thirds of the cgroup's"},
+		{"lots", 3e9, 0, 15e8, "not a size"},
+		{"-1G", 0, 0, 8e9, "not a size"},
+		{"0", 0, 0, 8e9, "too little"},
+		{"512", 0, 0, 8e9, "512 B, too little"},
 	} {
-		if got, err := limitFrom(c.text); got != c.want || (err != nil) != c.wrong {
-			t.Errorf("limitFrom(%q) = %d, %v; want %d", c.text, got, err, c.want)
+		got := budgetFrom(c.text, physical, ceiling{c.group, "the cgroup's"}, ceiling{c.hub, "the hub's"})
+		said := got.Reason
+		if got.Fault != nil {
+			said = got.Fault.Error()
+		}
+		if got.Bytes != c.want || !strings.Contains(said, c.says) {
+			t.Errorf("%+v: got %+v", c, got)
 		}
 	}
 }

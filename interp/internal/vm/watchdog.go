@@ -11,7 +11,11 @@ import (
 )
 
 const (
-	watchPeriod = 100 * time.Millisecond
+	// watchedPerMillisecond makes the watch closer as the limit is smaller, so that
+	// a loop that fills memory at full speed overshoots by a small part of it.
+	watchedPerMillisecond = 32 << 20
+	leastWatchPeriod      = 5 * time.Millisecond
+	mostWatchPeriod       = 100 * time.Millisecond
 	// watchSlack lets cells run, and free memory, when the heap is already over the limit.
 	watchSlack = 64 << 20
 )
@@ -19,7 +23,8 @@ const (
 // WatchMemory stops the code that fills the heap with small allocations, which
 // are not checked one by one. It returns when done is closed.
 func (m *Machine) WatchMemory(done <-chan struct{}) {
-	ticker := time.NewTicker(watchPeriod)
+	period := time.Duration(memory.Limit()/watchedPerMillisecond) * time.Millisecond
+	ticker := time.NewTicker(min(max(period, leastWatchPeriod), mostWatchPeriod))
 	defer ticker.Stop()
 	allowed := memory.Limit()
 	for {
