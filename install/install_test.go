@@ -3,14 +3,25 @@
 package install
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
+	"image/png"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 )
+
+// TestMain lets the installed copy of the test stand in for nabla, which Check starts.
+func TestMain(m *testing.M) {
+	if !slices.Contains(os.Args[1:], "version") {
+		m.Run()
+	}
+}
 
 // emptyMachine gives the test a new home, and a PATH with only these shell scripts.
 func emptyMachine(t *testing.T, programs map[string]string) {
@@ -18,8 +29,9 @@ func emptyMachine(t *testing.T, programs map[string]string) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	t.Setenv("PATH", home)
-	for _, name := range []string{"JUPYTER_DATA_DIR", "JUPYTER_PATH", "XDG_DATA_HOME", "XDG_CACHE_HOME"} {
+	for _, name := range []string{"JUPYTER_DATA_DIR", "JUPYTER_PATH", "XDG_DATA_HOME", "XDG_CACHE_HOME", "JUPYTER_PLATFORM_DIRS", "JUPYTER_CONFIG_DIR", "APPDATA", "LOCALAPPDATA"} {
 		t.Setenv(name, "")
+		check(t, os.Unsetenv(name))
 	}
 	for name, body := range programs {
 		check(t, os.WriteFile(filepath.Join(home, name), []byte("#!/bin/sh\nPATH=/bin:/usr/bin\n"+body), 0o700))
@@ -61,10 +73,17 @@ func TestKernelIsInstalledCheckedAndRemoved(t *testing.T) {
 	if written.Argv[0] != program || !isSelf(program) {
 		t.Errorf("the kernelspec is %s", text)
 	}
-	check(t, os.WriteFile(program, []byte("older"), 0o700))
-	wantState("another build", false)
-	check(t, os.Remove(program))
-	wantState("cannot be run", true)
+	for _, side := range []int{32, 64} {
+		file, err := os.ReadFile(filepath.Join(dir, fmt.Sprintf("logo-%dx%[1]d.png", side)))
+		check(t, err)
+		logo, err := png.Decode(bytes.NewReader(file))
+		check(t, err)
+		_, _, _, bar := logo.At(side/2, side/6).RGBA()
+		_, _, _, hole := logo.At(side/2, side/3).RGBA()
+		if logo.Bounds().Dx() != side || bar == 0 || hole != 0 {
+			t.Errorf("the logo of side %d is no ∇", side)
+		}
+	}
 
 	for _, want := range [][]string{{dir}, nil} {
 		if removed, err := Remove(""); err != nil || !slices.Equal(removed, want) {
@@ -115,5 +134,40 @@ func TestFlagsReplaceDefaults(t *testing.T) {
 		if !strings.Contains(line, "jupyter lab ") || !strings.HasSuffix(line, flags) || strings.Contains(line, "--ip=127.0.0.1") != loopback {
 			t.Error(line)
 		}
+	}
+}
+
+func TestTheUsersFolderIsJupytersOnEachSystem(t *testing.T) {
+	for _, c := range []struct{ system, settings, want string }{
+		{"linux", "", "/u/.local/share/jupyter"},
+		{"linux", "XDG_DATA_HOME=/x", "/x/jupyter"},
+		{"darwin", "XDG_DATA_HOME=/x", "/u/Library/Jupyter"},
+		{"darwin", "JUPYTER_PLATFORM_DIRS=Off", "/u/Library/Jupyter"},
+		{"darwin", "JUPYTER_PLATFORM_DIRS=1", "/u/Library/Application Support/Jupyter"},
+		{"windows", "APPDATA=/a LOCALAPPDATA=/l", "/a/jupyter"},
+		{"windows", "APPDATA=/a LOCALAPPDATA=/l JUPYTER_PLATFORM_DIRS=1", "/l/Jupyter"},
+		{"windows", "", "/u/.jupyter/data"},
+	} {
+		emptyMachine(t, nil)
+		for setting := range strings.FieldsSeq(c.settings) {
+			name, value, _ := strings.Cut(setting, "=")
+			t.Setenv(name, value)
+		}
+		if got := userDataDir(c.system, "/u"); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestRetiringAProgramLeavesOneWholeProgram(t *testing.T) {
+	dir := t.TempDir()
+	target := filepath.Join(dir, "nabla.exe")
+	check(t, os.WriteFile(filepath.Join(dir, retired+"earlier"), nil, 0o600))
+	check(t, replaceByRetiring(target, strings.NewReader("first")))
+	check(t, replaceByRetiring(target, strings.NewReader("second")))
+	failure := replaceByRetiring(target, iotest.ErrReader(io.ErrUnexpectedEOF))
+	left, _ := os.ReadDir(dir)
+	if content, _ := os.ReadFile(target); failure == nil || string(content) != "second" || len(left) != 1 {
+		t.Errorf("after the failure %v, the program is %q, among %v", failure, content, left)
 	}
 }

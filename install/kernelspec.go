@@ -3,10 +3,8 @@ package install
 
 import (
 	"bytes"
-	_ "embed"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,9 +15,6 @@ import (
 )
 
 const specFile = "kernel.json"
-
-//go:embed logo.svg
-var logo []byte
 
 type spec struct {
 	Argv          []string `json:"argv"`
@@ -44,8 +39,10 @@ func Kernel(prefix string) (dir string, err error) {
 	if err := copySelf(program); err != nil {
 		return "", err
 	}
-	if err := atomicfile.Write(filepath.Join(dir, "logo-svg.svg"), bytes.NewReader(logo), 0o644); err != nil {
-		return "", err
+	for name, logo := range logos() {
+		if err := atomicfile.Write(filepath.Join(dir, name), bytes.NewReader(logo), 0o644); err != nil {
+			return "", err
+		}
 	}
 	// A signal also reaches the programs that a cell started, but Windows has none.
 	interruptMode := "signal"
@@ -84,35 +81,4 @@ func Remove(prefix string) (removed []string, err error) {
 		removed = append(removed, dir)
 	}
 	return removed, nil
-}
-
-func copySelf(target string) error {
-	if isSelf(target) {
-		return nil // Windows could not replace it while a kernel runs
-	}
-	self, err := openSelf()
-	if err != nil {
-		return fmt.Errorf("cannot find the running program: %w", err)
-	}
-	defer self.Close()
-	return atomicfile.Write(target, self, 0o755)
-}
-
-func openSelf() (*os.File, error) {
-	path, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	return os.Open(path)
-}
-
-// isSelf reports whether the file at path is a copy of the running program.
-func isSelf(path string) bool {
-	self, err := os.Executable()
-	if err != nil {
-		return false
-	}
-	ours, ourErr := os.ReadFile(self)
-	theirs, theirErr := os.ReadFile(path)
-	return ourErr == nil && theirErr == nil && bytes.Equal(ours, theirs)
 }

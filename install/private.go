@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -38,7 +39,11 @@ func installers(dir string) []installer {
 		return installer{program, [][]string{{program, "-m", "venv", dir}, withPackages(python, "-m", "pip", "install", "--quiet")}}
 	}
 	uv := installer{"uv", [][]string{{"uv", "venv", "--no-project", dir}, withPackages("uv", "pip", "install", "--python", python)}}
-	return []installer{conda("micromamba"), conda("conda"), uv, venv("python3")}
+	system := "python3"
+	if runtime.GOOS == "windows" {
+		system = "python" // there, python3 is most often a link to the Store
+	}
+	return []installer{conda("micromamba"), conda("conda"), uv, venv(system)}
 }
 
 func (i installer) present() bool {

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/nabla-go/nabla/internal/about"
+	"github.com/nabla-go/nabla/internal/memory"
 	"github.com/nabla-go/nabla/internal/notebook"
 	"github.com/nabla-go/nabla/kernel"
 )
@@ -41,11 +42,12 @@ type command struct {
 
 var commands = []command{
 	{"lab", "[DIR] [-- JUPYTER FLAGS]", "Install the kernel, put the notebooks in DIR and start JupyterLab there", (*App).lab},
+	{"notebooks", "[DIR]", "Put the notebooks in DIR, and keep those that were edited", (*App).notebooks},
 	{"install", "[--prefix DIR | --sys-prefix]", "Register the kernel with Jupyter", (*App).install},
 	{"uninstall", "[--prefix DIR | --sys-prefix]", "Remove the kernel, and a JupyterLab that nabla set up", (*App).uninstall},
 	{"run", "NOTEBOOK [-o OUT]", "Run a notebook without Jupyter, and print its outputs", (*App).run},
 	{"kernel", "-f FILE", "Serve a connection file; this is what Jupyter starts", (*App).kernel},
-	{"doctor", "", "Check the installation", (*App).doctor},
+	{"doctor", "", "Check the installation, and say how to mend it", (*App).doctor},
 	{"version", "", "Print the version", (*App).version},
 }
 
@@ -116,5 +118,6 @@ func (a *App) kernel(ctx context.Context, line *commandLine) error {
 	if *file == "" {
 		return misuse{errors.New("no connection file")}
 	}
+	memory.Confine()
 	return kernel.Serve(ctx, *file, a.NewEvaluator())
 }

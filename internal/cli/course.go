@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -13,9 +14,43 @@ import (
 	"github.com/nabla-go/nabla/internal/atomicfile"
 )
 
+const defaultFolder = "nabla-notebooks"
+
 // ledgerFile holds the checksum that each notebook had when it was handed out.
 // That tells a notebook that the user edited from one that is only out of date.
 const ledgerFile = ".nabla-course.json"
+
+func (a *App) notebooks(_ context.Context, line *commandLine) error {
+	_, err := a.placeCourse(line)
+	return err
+}
+
+// placeCourse hands out the course in the folder that line names, and returns that.
+func (a *App) placeCourse(line *commandLine) (dir string, err error) {
+	if err := line.parse(1); err != nil {
+		return "", err
+	}
+	if dir, err = workingFolder(line.Arg(0)); err != nil {
+		return "", err
+	}
+	edited, err := handOut(a.Course, dir)
+	if err != nil {
+		return "", fmt.Errorf("cannot put the notebooks in %s: %w", dir, err)
+	}
+	fmt.Fprintln(a.Out, "The notebooks are in", dir)
+	for _, name := range edited {
+		fmt.Fprintf(a.Out, "Kept your %s. Rename or delete it to get a fresh one.\n", name)
+	}
+	return dir, nil
+}
+
+func workingFolder(given string) (string, error) {
+	if given != "" {
+		return filepath.Abs(given)
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, defaultFolder), err
+}
 
 // handOut brings the course in dir up to date, but for the files that were edited, which it returns.
 func handOut(course fs.FS, dir string) (edited []string, err error) {

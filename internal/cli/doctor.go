@@ -27,7 +27,7 @@ func (a *App) doctor(ctx context.Context, line *commandLine) error {
 	}
 	findings := slices.Concat([]install.Finding{
 		{Part: "nabla", State: build()},
-		{Part: "memory", State: "cells may use " + humanize.Bytes(memory.Limit())},
+		checkMemory(memory.InForce()),
 	}, install.Check(ctx))
 	findings = append(findings, a.tryCell(ctx))
 	for _, device := range gpu.Devices() {
@@ -40,8 +40,18 @@ func (a *App) doctor(ctx context.Context, line *commandLine) error {
 			err = errors.New("the installation needs repair")
 		}
 		fmt.Fprintf(a.Out, "%-11s %s\n", finding.Part, finding.State)
+		if finding.Advice != "" {
+			fmt.Fprintf(a.Out, "%-11s %s\n", "", finding.Advice)
+		}
 	}
 	return err
+}
+
+func checkMemory(budget memory.Budget) install.Finding {
+	if budget.Fault != nil {
+		return install.Finding{Part: "memory", State: budget.Fault.Error(), Broken: true, Advice: "Give it a size with a unit, or unset it."}
+	}
+	return install.Finding{Part: "memory", State: "cells may use " + humanize.Bytes(budget.Bytes) + ", " + budget.Reason}
 }
 
 func (a *App) tryCell(ctx context.Context) install.Finding {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nabla-go/nabla/internal/about"
 	"github.com/nabla-go/nabla/internal/atomicfile"
+	"github.com/nabla-go/nabla/internal/memory"
 	"github.com/nabla-go/nabla/internal/notebook"
 )
 
@@ -44,6 +45,7 @@ func (a *App) run(ctx context.Context, line *commandLine) error {
 	defer stop()
 	// A reader that has had enough, such as head, must not end the run before OUT is written.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	memory.Confine()
 	if err = book.Run(ctx, a.NewEvaluator(), a.Terminal); err != nil {
 		err = fmt.Errorf("notebook %s: %w", path, err)
 	}
