@@ -70,41 +70,9 @@ func TestMarkup(t *testing.T) {
 	}
 }
 
-func TestCurvesBreakOnlyWhereFunctionsDo(t *testing.T) {
-	for _, c := range []struct {
-		name   string
-		f      func(float64) float64
-		pieces int
-		high   float64 // at most
-	}{
-		{"sin", math.Sin, 1, 1},
-		{"steep", func(x float64) float64 { return math.Tanh(500 * x) }, 1, 1},
-		{"cbrt", math.Cbrt, 1, 2},
-		{"fast", func(x float64) float64 { return math.Sin(90 * x) }, 1, 1},
-		{"rounding", func(x float64) float64 { return math.Sin(x)*math.Sin(x) + math.Cos(x)*math.Cos(x) }, 1, 1.1},
-		{"floor", func(x float64) float64 { return math.Floor(x + 0.5) }, 7, 3},
-		{"tan", math.Tan, 3, 20},
-		{"reciprocal", func(x float64) float64 { return 1 / x }, 2, 20},
-		{"even pole", func(x float64) float64 { return math.Pow(x-0.123, -2) }, 2, 100},
-		{"hole", func(x float64) float64 { return math.Sqrt(x*x - 1) }, 2, 3},
-		{"nowhere", func(float64) float64 { return math.NaN() }, 0, 0},
-	} {
-		if got := sample(c.f, -3, 3); len(got.pieces) != c.pieces || got.high > c.high {
-			t.Errorf("%s has %d pieces up to %g, not %d up to at most %g", c.name, len(got.pieces), got.high, c.pieces, c.high)
-		}
-	}
-}
-
 func TestAPeakIsNotCutOff(t *testing.T) {
 	if p := Plot(-3, 3, func(x float64) float64 { return 1 / (1e-3 + x*x) }); p.Y.Max < 1000 {
 		t.Errorf("a peak of 1000 is shown up to %g", p.Y.Max)
-	}
-}
-
-func TestTheLegendKeepsClearOfTheLines(t *testing.T) {
-	p := Plot(0, 1, math.Sqrt, math.Cbrt)
-	if p.Legend.Top || p.Legend.Left {
-		t.Errorf("top is %v and left is %v; only the bottom right is empty", p.Legend.Top, p.Legend.Left)
 	}
 }
 

@@ -2,100 +2,95 @@ package display
 
 import (
 	"fmt"
-	"image/color"
 	"math"
+	"strings"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/font"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
-
+	"github.com/nabla-go/nabla/internal/chart"
 	"github.com/nabla-go/nabla/internal/fault"
+	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/naming"
+	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/tensor"
 )
 
-// lineColours are Okabe and Ito's, which colour-blind readers can tell apart.
-var lineColours = []color.RGBA{
-	{0x00, 0x72, 0xb2, 0xff}, {0xd5, 0x5e, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff},
-	{0xcc, 0x79, 0xa7, 0xff}, {0xe6, 0x9f, 0x00, 0xff}, {0x56, 0xb4, 0xe9, 0xff},
-}
-
 // Plot draws each function between from and to. A line has a gap where its
-// function jumps, has a pole, or is NaN. The legend numbers the functions in order.
+// function jumps, has a pole, or is NaN. The legend names the functions as the call does.
 //
-// The result is shown as a picture. Before that, it can be given a title, other
-// axes or more data, as any gonum plot can:
+//	display.Plot(-3, 3, math.Tanh, Grad(math.Tanh)).Titled("tanh and its derivative")
+func Plot(from, to float64, fs ...func(float64) float64) *Figure {
+	requireInterval("display.Plot", from, to)
+	f := newFigure()
+	f.X.Min, f.X.Max = from, to
+	for i, name := range argumentNames(2, len(fs), "f") {
+		fault.Unless(fs[i] != nil, "display.Plot: function %d is nil", i+1)
+		f.chart.Function(name, func(x float64) float64 { return trace.Number(fs[i](x)) }, from, to, chart.Intervals)
+	}
+	return f
+}
+
+// Lines draws a line through each series of ys, with a gap at each NaN or
+// infinity. A series is a slice of numbers or a tensor, and a matrix is a series
+// for each column. If xs is nil, the points are at 0, 1, 2 and so on.
 //
-//	p := display.Plot(-3, 3, math.Tanh, Grad(math.Tanh))
-//	p.Title.Text = "tanh and its derivative"
-//	p
-func Plot(from, to float64, fs ...func(float64) float64) *plot.Plot {
-	if width := to - from; !(width > 0) || math.IsInf(width, 0) {
-		panic(fault.New("display.Plot: cannot draw from %v to %v", from, to).Advise("Give two finite numbers, the smaller first."))
-	}
-	p := newPlot()
-	low, high := math.Inf(1), math.Inf(-1)
-	var drawn plotter.XYs
-	for i, f := range fs {
-		if f == nil {
-			panic(fault.New("display.Plot: function %d is nil", i+1))
-		}
-		c := sample(f, from, to)
-		style := plotter.DefaultLineStyle
-		style.Color, style.Width = lineColours[i%len(lineColours)], vg.Points(1.5)
-		for _, piece := range c.pieces {
-			p.Add(&plotter.Line{XYs: piece, LineStyle: style})
-			drawn = append(drawn, piece...)
-		}
-		switch name := fmt.Sprint("f", i+1); {
-		case len(c.pieces) == 0:
-			p.Legend.Add(name+" (no finite value)", &plotter.Line{LineStyle: style})
-		case len(fs) > 1:
-			p.Legend.Add(name, &plotter.Line{LineStyle: style})
-		}
-		low, high = min(low, c.low), max(high, c.high)
-	}
-	p.X.Min, p.X.Max = from, to
-	if low <= high {
-		p.Y.Min, p.Y.Max = withRoom(low, high)
-	}
-	placeLegend(p, drawn)
-	return p
+//	display.Lines(nil, losses).LogY()
+func Lines(xs any, ys ...any) *Figure { return newFigure().Lines(xs, ys...) }
+
+// Scatter is [Lines] with a dot for each point, and no line.
+func Scatter(xs any, ys ...any) *Figure { return newFigure().Scatter(xs, ys...) }
+
+// Contour draws the level lines of a function of two numbers, over a box. Where f is NaN or infinite, it leaves a blank.
+//
+//	display.Contour(-2, 2, -1, 3, f).Field(Grad(f)).Path(visited)
+func Contour(left, right, bottom, top float64, f func([]float64) float64) *Figure {
+	requireInterval("display.Contour", left, right)
+	requireInterval("display.Contour", bottom, top)
+	fault.Unless(f != nil, "display.Contour: the function is nil")
+	figure := newFigure()
+	figure.chart.Contour(func(x, y float64) float64 { return trace.Number(f([]float64{x, y})) }, left, right, bottom, top)
+	return figure
 }
 
-// placeLegend chooses the corner that is farthest from the points.
-func placeLegend(p *plot.Plot, points plotter.XYs) {
-	best := -1.0
-	for _, corner := range []plotter.XY{{X: 1, Y: 1}, {X: 0, Y: 1}, {X: 1, Y: 0}, {X: 0, Y: 0}} {
-		nearest := 1.0
-		for _, at := range points {
-			nearest = min(nearest, max(math.Abs(p.X.Norm(at.X)-corner.X), math.Abs(p.Y.Norm(at.Y)-corner.Y)))
-		}
-		if nearest > best {
-			best, p.Legend.Left, p.Legend.Top = nearest, corner.X == 0, corner.Y == 1
-		}
+// Heatmap draws a matrix in colours, with its first row at the top. The matrix
+// is a tensor, a slice of slices or a gonum matrix.
+func Heatmap(matrix any) *Figure {
+	data, shape := numbers("display.Heatmap", matrix)
+	fault.Unless(len(shape) == 2 && len(data) > 0, "display.Heatmap: shape %v is not that of a matrix with elements", shape)
+	f := newFigure()
+	f.chart.Heatmap(data, shape[0], shape[1])
+	return f
+}
+
+func requireInterval(op string, from, to float64) {
+	if !(from < to) || max(math.Abs(from), math.Abs(to)) > 1e300 {
+		panic(fault.New("%s: cannot draw from %v to %v", op, from, to).Advise("Give two finite numbers, the smaller first."))
 	}
 }
 
-// withRoom keeps lines off the border, and does not magnify rounding errors.
-func withRoom(low, high float64) (from, to float64) {
-	room := high/20 - low/20
-	if size := max(-low, high); room <= 1e-13*size {
-		room = size / 20
+// numbers returns the elements and shape of whatever tensor.Of takes.
+func numbers(op string, v any) (data []float64, shape []int) {
+	var t tensor.Tensor
+	if err := fault.Catch(func() { t = tensor.Of(v) }); err != nil {
+		panic(fault.New("%s: %v", op, err).Advise("Give a slice of numbers, a tensor or a gonum matrix."))
 	}
-	return low - room, high + room
+	if t.DType() == tensor.Complex128 || t.DType() == tensor.Complex64 {
+		panic(fault.New("%s: the numbers are complex", op).Advise("Draw their tensor.Real, Imag or Abs."))
+	}
+	return ir.Handle(t).Value().Peek().Float64s(), t.Shape()
 }
 
-func newPlot() *plot.Plot {
-	p := plot.New()
-	for _, f := range []*font.Font{
-		&p.Title.TextStyle.Font, &p.Legend.TextStyle.Font,
-		&p.X.Label.TextStyle.Font, &p.X.Tick.Label.Font, &p.Y.Label.TextStyle.Font, &p.Y.Tick.Label.Font,
-	} {
-		f.Variant = "Sans"
+// argumentNames returns the text of the last arguments of the cell's call, where that is short, and else a numbered name.
+func argumentNames(first, count int, prefix string) []string {
+	const longest = 24
+	var written []string
+	if host.Current != nil {
+		written = naming.Source(host.Current.Site()).Arguments
 	}
-	p.Legend.Top, p.Legend.Padding = true, vg.Points(3)
-	grid := plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 0xdd}, color.Gray{Y: 0xdd}
-	p.Add(grid)
-	return p
+	names := make([]string, count)
+	for i := range names {
+		if names[i] = fmt.Sprint(prefix, i+1); len(written) == first+count && len(written[first+i]) <= longest && !strings.Contains(written[first+i], "{") {
+			names[i] = written[first+i]
+		}
+	}
+	return names
 }

@@ -91,3 +91,6 @@ func (o *output) holds(line string) bool {
 		return b.Data[mime] != nil && strings.Contains(fmt.Sprintf("%s", b.Data[mime]), text)
 	})
 }
+
+// Update counts as one more output.
+func (o *output) Update(b frontend.Bundle, id string) { o.Display(b, id) }

@@ -94,39 +94,3 @@ func (a *algebra) literal(x float64) *expr {
 	}
 	return a.number(x)
 }
-
-// Polynomial writes a power series in a variable, with at most some terms, and fractions where they are exact.
-func Polynomial(coefficients []complex128, variable string, maxTerms int) string {
-	var b strings.Builder
-	power := func(k int) string { return [...]string{"", variable, fmt.Sprintf("%s^{%d}", variable, k)}[min(k, 2)] }
-	order := len(coefficients)
-	for k, z := range coefficients {
-		if z == 0 {
-			continue
-		}
-		if maxTerms--; maxTerms < 0 {
-			order = k
-			break
-		}
-		negative, text := term(z, power(k))
-		b.WriteString(sign(negative, b.Len() == 0) + text)
-	}
-	return b.String() + sign(false, b.Len() == 0) + `O\left(` + power(order) + `\right)`
-}
-
-func term(z complex128, power string) (negative bool, text string) {
-	const digits = 6
-	x := real(z)
-	switch {
-	case imag(z) == 0:
-	case x == 0:
-		x, power = imag(z), strings.TrimSpace("i "+power)
-	default:
-		return false, fmt.Sprintf(`\left(%s%s%s%s\,i\right) %s`,
-			sign(x < 0, true), decimal(math.Abs(x), digits), sign(imag(z) < 0, false), decimal(math.Abs(imag(z)), digits), power)
-	}
-	if p, q, ok := Fraction(math.Abs(x)); ok {
-		return x < 0, quotient([]string{unlessOne(p), power}, []string{unlessOne(q)})
-	}
-	return x < 0, strings.TrimSuffix(decimal(math.Abs(x), digits)+`\,`+power, `\,`)
-}

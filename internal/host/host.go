@@ -37,6 +37,8 @@ type Host interface {
 type Source struct {
 	Text     string // the expression, on one line
 	Variable string // what the expression is assigned to
+	// Arguments are those of a call.
+	Arguments []string
 }
 
 // An Observation tells whether a traced call can stand for later ones.

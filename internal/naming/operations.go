@@ -59,7 +59,7 @@ func (p *Program) Expression(r ir.Ref, name func(ir.Ref) string) string {
 	case in.Params != nil && in.Params.Axes != nil && (in.Type.Rank() > 0 || in.Op == ir.OpTranspose):
 		x = append(x, strings.ReplaceAll(strings.Trim(fmt.Sprint(in.Params.Axes), "[]"), " ", ", "))
 	}
-	return Function(in.Op) + "(" + strings.Join(x, ", ") + ")"
+	return strings.ToLower(Function(in.Op)) + "(" + strings.Join(x, ", ") + ")"
 }
 
 // A Namer gives distinct names to the nodes that a picture or a table shows.

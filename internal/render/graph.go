@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -22,14 +21,6 @@ const (
 	// maxListing is the most nodes whose listing is the plain text.
 	maxListing = 400
 )
-
-// as returns v as the internal type that its own is defined on.
-func as[T any](v any) (under T, ok bool) {
-	if value, t := reflect.ValueOf(v), reflect.TypeFor[T](); value.IsValid() && value.CanConvert(t) {
-		return value.Convert(t).Interface().(T), true
-	}
-	return under, false
-}
 
 func programForms(program *transform.Program) map[string]any {
 	p, data := program.Named(), map[string]any{}

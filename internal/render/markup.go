@@ -15,7 +15,7 @@ func quiet(text string) string {
 	if text == "" {
 		return ""
 	}
-	return fmt.Sprintf(`<div style="color:%s;font-size:12px;margin-top:3px;margin-bottom:3px">%s</div>`+"\n", grey, html.EscapeString(text))
+	return fmt.Sprintf(`<div style="color:%s;font-size:12px;margin-top:3px;margin-bottom:3px">%s</div>`+"\n", grey, escape(text))
 }
 
 func heading(text string) string {
@@ -64,27 +64,50 @@ func imageTag(kind string, file []byte, description, style string) string {
 		html.EscapeString(description), style, kind, base64.StdEncoding.EncodeToString(file))
 }
 
-// tableTag starts a table. MathJax must not take two dollar signs in a user's text for a formula.
-const tableTag = `<table class="tex2jax_ignore mathjax_ignore" style="margin-left:0;margin-bottom:6px;font-family:monospace;table-layout:auto">`
+// escape keeps a user's text from being markup. MathJax would take what lies between
+// dollar signs for a formula, but does not look across elements.
+func escape(text string) string {
+	return strings.NewReplacer("\n", "<br>", "$", "<span>$</span>", `\`, `<span>\</span>`).Replace(html.EscapeString(text))
+}
 
-// textTable writes rows of text under the first, which is the header. A row may have a tint.
-func textTable(rows [][]string, tint func(row int) string) string {
+const tableTag = `<table style="margin-left:0;margin-bottom:6px;font-family:monospace;table-layout:auto">`
+
+// textTable writes rows of text under the first, which is the header, and tints those that are flagged.
+func textTable(rows [][]string, flagged []bool, colour string) string {
 	var b strings.Builder
-	b.WriteString(tableTag + "<thead>")
-	for i, row := range rows {
-		tag, style := "td", "text-align:left;max-width:none"
-		if i == 0 {
-			tag, style = "th", style+";font-family:sans-serif"
-		} else if tint != nil && tint(i-1) != "" {
-			style += ";background-color:rgba(" + tint(i-1) + ",0.2)"
+	for i, row := range rows[1:] {
+		style := ""
+		if flagged != nil && flagged[i] {
+			style = ";background-color:rgba(" + colour + ",0.2)"
 		}
 		b.WriteString("<tr>")
-		for _, cell := range row {
-			fmt.Fprintf(&b, `<%s style="%s">%s</%[1]s>`, tag, style, strings.ReplaceAll(html.EscapeString(cell), "\n", "<br>"))
+		for _, text := range row {
+			fmt.Fprintf(&b, `<td style="%s%s">%s</td>`, cellStyle, style, escape(text))
 		}
-		if b.WriteString("</tr>\n"); i == 0 {
-			b.WriteString("</thead><tbody>")
-		}
+		b.WriteString("</tr>\n")
 	}
-	return b.String() + "</tbody></table>\n"
+	return table(rows[0], b.String())
+}
+
+const cellStyle = "text-align:left;max-width:none"
+
+// markupTable writes rows of markup. The first column names the others.
+func markupTable(header []string, rows [][]string) string {
+	var b strings.Builder
+	for _, row := range rows {
+		fmt.Fprintf(&b, `<tr><th style="%s;font-weight:normal">%s</th>`, cellStyle, row[0])
+		for _, markup := range row[1:] {
+			fmt.Fprintf(&b, `<td style="%s">%s</td>`, cellStyle, markup)
+		}
+		b.WriteString("</tr>\n")
+	}
+	return table(header, b.String())
+}
+
+func table(header []string, body string) string {
+	markup := tableTag + "<thead><tr>"
+	for _, text := range header {
+		markup += fmt.Sprintf(`<th style="%s;font-family:sans-serif">%s</th>`, cellStyle, escape(text))
+	}
+	return markup + "</tr></thead><tbody>\n" + body + "</tbody></table>\n"
 }

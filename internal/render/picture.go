@@ -6,7 +6,9 @@ import (
 	"image"
 	"image/color"
 	"image/png"
+	"reflect"
 	"strings"
+	"unicode"
 
 	"golang.org/x/image/draw"
 	"gonum.org/v1/plot"
@@ -37,15 +39,43 @@ func plotForms(p *plot.Plot) frontend.Bundle {
 	picture, _ := encodePNG(raster.Image())
 	data := map[string]any{plainType: cut(describePlot(p)), pngType: picture}
 	if segments <= maxSegments {
-		vector := vgsvg.New(plotWidth, plotHeight)
-		paint(p, vector)
-		var svg strings.Builder
-		if _, err := vector.WriteTo(&svg); err == nil {
-			data[svgType] = svg.String()
-		}
+		data[svgType] = plotSVG(p)
 	}
 	size := map[string]any{"width": int(plotWidth.Dots(pageDPI)), "height": int(plotHeight.Dots(pageDPI))}
 	return frontend.Bundle{Data: data, Metadata: map[string]any{pngType: size}}
+}
+
+// plotOf returns v if it is a gonum plot, or the one that it embeds, as a display.Figure does.
+func plotOf(v any) *plot.Plot {
+	if p, ok := v.(*plot.Plot); ok {
+		return p
+	}
+	if s := reflect.Indirect(reflect.ValueOf(v)); s.Kind() == reflect.Struct && s.NumField() > 0 && s.Type().Field(0).Anonymous {
+		p, _ := field(s, 0).Interface().(*plot.Plot)
+		return p
+	}
+	return nil
+}
+
+func plotSVG(p *plot.Plot) string {
+	vector := vgsvg.New(plotWidth, plotHeight)
+	paint(p, vector)
+	var svg strings.Builder
+	_, _ = vector.WriteTo(&svg) // a Builder never fails
+	// Liberation Sans is seldom installed, and has the widths of Arial.
+	return strings.NewReplacer("font-family:Liberation Sans;", "font-family:Liberation Sans,Arial,Helvetica,sans-serif;").Replace(strings.Map(legalXML, svg.String()))
+}
+
+func legalXML(r rune) rune {
+	if r < ' ' && !unicode.IsSpace(r) || r == '\v' || r == '\f' {
+		return unicode.ReplacementChar
+	}
+	return r
+}
+
+// plotImage is a plot inside other markup.
+func plotImage(p *plot.Plot, description string) string {
+	return svgImage(plotSVG(p), description, "max-width:100%")
 }
 
 func describePlot(p *plot.Plot) string {

@@ -12,10 +12,12 @@ import (
 	"reflect"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/plot"
 
+	"github.com/nabla-go/nabla/autodiff"
+	"github.com/nabla-go/nabla/internal/explain"
 	"github.com/nabla-go/nabla/internal/frontend"
 	"github.com/nabla-go/nabla/internal/transform"
+	"github.com/nabla-go/nabla/internal/verify"
 )
 
 const (
@@ -53,11 +55,11 @@ func forms(v any) frontend.Bundle {
 	if isNilPointer(reflect.ValueOf(v)) {
 		return frontend.Bundle{Data: map[string]any{}}
 	}
-	if p, ok := v.(*plot.Plot); ok {
+	if p := plotOf(v); p != nil {
 		return plotForms(p)
 	}
-	if p, ok := as[*transform.Program](v); ok {
-		return frontend.Bundle{Data: programForms(p)}
+	if p, ok := v.(*autodiff.Program); ok {
+		return frontend.Bundle{Data: programForms((*transform.Program)(p))}
 	}
 	data := ownForms(v)
 	if len(data) == 0 && v != nil {
@@ -69,9 +71,15 @@ func forms(v any) frontend.Bundle {
 // stockForms serves the values that have no look of their own.
 func stockForms(v any) map[string]any {
 	if isTensor(reflect.TypeOf(v)) {
-		return tensorForms(numbersOf(reflect.ValueOf(v)))
+		return tensorForms(reflect.ValueOf(v))
 	}
 	switch v := v.(type) {
+	case autodiff.Series:
+		return seriesForms(v)
+	case autodiff.Explanation:
+		return explanationForms(explain.Explanation(v))
+	case autodiff.Report:
+		return reportForms(verify.Report(v))
 	case mat.Matrix:
 		if isGonumMatrix(v) {
 			return matrixForms(v)
@@ -80,6 +88,9 @@ func stockForms(v any) map[string]any {
 		if isPicture(v) {
 			return imageForms(v)
 		}
+	}
+	if markup := containerHTML(reflect.ValueOf(v)); markup != "" {
+		return map[string]any{htmlType: markup}
 	}
 	return map[string]any{}
 }

@@ -158,15 +158,9 @@ func (p *printer) list(opening string, count int, item func(i int), closing stri
 }
 
 func (p *printer) printStruct(v reflect.Value, at place) {
-	if !v.CanAddr() {
-		addressable := reflect.New(v.Type()).Elem()
-		addressable.Set(v)
-		v = addressable
-	}
 	p.list("{", v.NumField(), func(i int) {
-		field := v.Type().Field(i)
-		readable := reflect.NewAt(field.Type, v.Field(i).Addr().UnsafePointer()).Elem()
-		p.print(readable, place{unexported: at.unexported || !field.IsExported() && !field.Anonymous})
+		f := v.Type().Field(i)
+		p.print(field(v, i), place{unexported: at.unexported || !f.IsExported() && !f.Anonymous})
 	}, "}")
 }
 

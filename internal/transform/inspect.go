@@ -51,12 +51,12 @@ func (c call) check() []reflect.Value {
 	p.F = nearby(f, f.out)
 	record := func(x []ir.Value) *ir.Tape { return trace.Record(trace.ToDifferentiate, x, f.apply) }
 	p.Trace = func(x []ir.Value) (tape *ir.Tape) {
-		attempt(func() { tape = record(x) })
+		Attempt(func() { tape = record(x) })
 		return tape
 	}
 	if p.Given == nil {
 		p.Tape = record(p.X)
-	} else if failure := attempt(func() { p.Tape = record(p.X) }); failure != nil {
+	} else if failure := Attempt(func() { p.Tape = record(p.X) }); failure != nil {
 		line, _, _ := strings.Cut(fmt.Sprint(failure), "\n")
 		p.Untraced = naming.Clip(line, 200)
 	}
@@ -66,15 +66,15 @@ func (c call) check() []reflect.Value {
 // nearby returns f on numbers. It gives nil where f panics or gives a result of other shapes, as it may outside its domain.
 func nearby(f *function, like *tree.Tree) mapping {
 	return func(x []ir.Value) (y []ir.Value) {
-		if attempt(func() { y = concrete(f.apply(x)) }) != nil || !slices.EqualFunc(f.out.Leaves, like.Leaves, ir.Type.Equal) {
+		if Attempt(func() { y = concrete(f.apply(x)) }) != nil || !slices.EqualFunc(f.out.Leaves, like.Leaves, ir.Type.Equal) {
 			return nil
 		}
 		return y
 	}
 }
 
-// attempt returns what run panics with. An interrupt still ends the cell.
-func attempt(run func()) (failure any) {
+// Attempt returns what run panics with. An interrupt still ends the cell.
+func Attempt(run func()) (failure any) {
 	defer func() {
 		if failure = recover(); failure != nil {
 			host.Poll()

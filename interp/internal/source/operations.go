@@ -71,6 +71,11 @@ func (x operations) add(n ast.Node, positions ...token.Pos) {
 	if source.Variable == "_" {
 		source.Variable = ""
 	}
+	if call, ok := n.(*ast.CallExpr); ok && !call.Ellipsis.IsValid() {
+		for _, arg := range call.Args {
+			source.Arguments = append(source.Arguments, x.brief(arg))
+		}
+	}
 	for _, pos := range positions {
 		if p, ok := x.Locate(pos); ok {
 			x.found[p.Offset] = source

@@ -45,13 +45,18 @@ func Symbols(importPath string) map[string]any {
 	case "github.com/nabla-go/nabla/display":
 		return map[string]any{
 			"Clear":    display.Clear,
+			"Contour":  display.Contour,
 			"Control":  (*display.Control)(nil),
+			"Figure":   (*display.Figure)(nil),
 			"HTML":     (*display.HTML)(nil),
+			"Heatmap":  display.Heatmap,
 			"LaTeX":    (*display.LaTeX)(nil),
+			"Lines":    display.Lines,
 			"Markdown": (*display.Markdown)(nil),
 			"Output":   (*display.Output)(nil),
 			"Plot":     display.Plot,
 			"Progress": display.Progress,
+			"Scatter":  display.Scatter,
 			"Show":     display.Show,
 			"Slider":   display.Slider,
 			"Sliders":  display.Sliders,

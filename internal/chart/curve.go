@@ -1,4 +1,4 @@
-package display
+package chart
 
 import (
 	"math"
@@ -9,8 +9,8 @@ import (
 	"github.com/nabla-go/nabla/internal/host"
 )
 
-// intervals is about how many pixels wide a plot is.
-const intervals = 600
+// Intervals is about how many pixels wide a plot is.
+const Intervals = 600
 
 // A curve is a function's graph, in unbroken pieces.
 type curve struct {
@@ -21,13 +21,17 @@ type curve struct {
 // finite leaves room for the arithmetic of drawing.
 func finite(y float64) bool { return math.Abs(y) <= 1e300 }
 
-func sample(f func(float64) float64, from, to float64) curve {
+// sample spaces its points evenly, or with geometric in one ratio.
+func sample(f func(float64) float64, from, to float64, intervals int, geometric bool) curve {
 	points := make(plotter.XYs, intervals+1)
 	var heights []float64
 	for i := range points {
 		host.Poll()
-		t := float64(i) / intervals
+		t := float64(i) / float64(intervals)
 		x := from*(1-t) + to*t
+		if geometric {
+			x = math.Pow(from, 1-t) * math.Pow(to, t)
+		}
 		if points[i] = (plotter.XY{X: x, Y: f(x)}); finite(points[i].Y) {
 			heights = append(heights, points[i].Y)
 		}

@@ -1,0 +1,89 @@
+package formula
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// A Notation is a way to write a polynomial in t.
+type Notation struct {
+	variable, power, times, minus, remainder string
+	fraction                                 func(numerator, power, denominator string) string
+	decimal                                  func(x float64) string
+}
+
+const polynomialDigits = 6
+
+func plainDecimal(x float64) string { return strconv.FormatFloat(x, 'g', polynomialDigits, 64) }
+
+// The notations. HTML needs no script or font, so it reads the same on every page.
+var (
+	LaTeX = Notation{
+		"t", "t^{%d}", `\,`, "-", `O\left(%s\right)`,
+		func(p, power, q string) string { return quotient([]string{p, power}, []string{q}) },
+		func(x float64) string { return decimal(x, polynomialDigits) },
+	}
+	Plain = Notation{
+		"t", "t^%d", " ", "-", "O(%s)",
+		func(p, power, q string) string {
+			return strings.TrimSuffix(cmp.Or(strings.TrimSpace(p+" "+power), "1")+"/"+q, "/")
+		},
+		plainDecimal,
+	}
+	HTML = Notation{
+		"<i>t</i>", "<i>t</i><sup>%d</sup>", "&thinsp;", "−", "<i>O</i>(%s)",
+		func(p, power, q string) string {
+			if q == "" {
+				return cmp.Or(p+power, "1")
+			}
+			return `<span style="display:inline-block;vertical-align:middle;text-align:center;line-height:1.25">` +
+				`<span style="display:block">` + cmp.Or(p+power, "1") + `</span>` +
+				`<span style="display:block;border-top-width:1px;border-top-style:solid">` + q + `</span></span>`
+		},
+		func(x float64) string {
+			mantissa, exponent, scientific := strings.Cut(plainDecimal(x), "e")
+			if power, _ := strconv.Atoi(exponent); scientific {
+				return strings.ReplaceAll(fmt.Sprintf("%s·10<sup>%d</sup>", mantissa, power), "-", "−")
+			}
+			return mantissa
+		},
+	}
+)
+
+// Polynomial writes the first terms of a power series, with fractions where they are exact.
+func (n Notation) Polynomial(coefficients []complex128, terms int) string {
+	var b strings.Builder
+	power := func(k int) string { return [...]string{"", n.variable, fmt.Sprintf(n.power, k)}[min(k, 2)] }
+	order := len(coefficients)
+	for k, z := range coefficients {
+		if z == 0 {
+			continue
+		}
+		if terms--; terms < 0 {
+			order = k
+			break
+		}
+		negative, text := n.term(z, power(k))
+		b.WriteString(n.sign(negative, b.Len() == 0) + text)
+	}
+	return b.String() + n.sign(false, b.Len() == 0) + fmt.Sprintf(n.remainder, power(order))
+}
+
+func (n Notation) sign(negative, first bool) string {
+	return strings.ReplaceAll(sign(negative, first), "-", n.minus)
+}
+
+func (n Notation) term(z complex128, power string) (negative bool, text string) {
+	x, y := real(z), imag(z)
+	if p, q, ok := Fraction(math.Abs(x)); ok && y == 0 {
+		return x < 0, n.fraction(unlessOne(p), power, unlessOne(q))
+	}
+	negative, text = x < 0, strings.TrimPrefix(n.decimal(math.Abs(x)), "+")
+	if y != 0 {
+		negative, text = false, "("+n.sign(x < 0, true)+text+n.sign(y < 0, false)+n.decimal(math.Abs(y))+"i)"
+	}
+	return negative, strings.TrimSuffix(text+n.times+power, n.times)
+}
