@@ -1,14 +1,12 @@
 package ir
 
 import (
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/host"
 	"github.com/nabla-go/nabla/internal/memory"
 )
 
@@ -238,48 +236,6 @@ func (t *Tape) record(in *Instr, x []Value, y Value) (v Value, ok bool) {
 		t.Nodes[r].flags |= flags & flagVaried
 	}
 	return t.traced(r, y), true
-}
-
-// A Scalar is a float64 operand for RecordScalar: a node of the tape, or if Ref is negative a number.
-type Scalar struct {
-	Ref    Ref
-	Number float64
-}
-
-// RecordScalar is Apply for an elementwise operation from one or two float64s
-// to a float64, at a fraction of the cost. It fails if the tape has ended.
-func (t *Tape) RecordScalar(site host.Site, op Op, a, b Scalar) (r Ref, ok bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.ended || int(max(a.Ref, b.Ref)) >= len(t.Nodes) {
-		return 0, false
-	}
-	t.makeRoom(3)
-	e := &table[op]
-	first := t.scalar(a)
-	second := first
-	if e.Arity == 2 {
-		second = t.scalar(b)
-		t.operands = append(t.operands, first, second)
-	} else {
-		t.operands = append(t.operands, first)
-	}
-	flags := uint8(flagPlain)
-	if !e.Flat {
-		flags |= (t.Nodes[first].flags | t.Nodes[second].flags) & flagVaried
-	}
-	r = t.push(Node{Op: op, flags: flags, site: site})
-	t.keepNumber(e.Real(t.frame.Numbers[first], t.frame.Numbers[second], 0))
-	return r, true
-}
-
-func (t *Tape) scalar(s Scalar) Ref {
-	if s.Ref >= 0 {
-		return s.Ref
-	}
-	r := t.push(Node{Op: OpConst, attr: int64(math.Float64bits(s.Number))})
-	t.keepNumber(s.Number)
-	return r
 }
 
 // At returns the value of a node, or false if there is no such node.

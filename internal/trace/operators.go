@@ -29,16 +29,23 @@ func Max(at Site, a, b float64) float64 { return apply(at, ir.OpMax, a, b) }
 // Neg returns -a.
 func Neg(at Site, a float64) float64 { return apply(at, ir.OpNeg, a, 0) }
 
-// apply performs an operation of one or two operands.
-func apply(at Site, op ir.Op, a, b float64) float64 {
-	var t *Trace
+// soleTrace returns the trace in progress of a and b, if they have just one.
+func soleTrace(a, b float64) (t *Trace) {
 	switch {
 	case Is(a):
 		t = running(a)
 	case Is(b):
 		t = running(b)
 	}
-	if t != nil && t.takes(a) && t.takes(b) {
+	if t == nil || !t.takes(a) || !t.takes(b) {
+		return nil
+	}
+	return t
+}
+
+// apply performs an operation of one or two operands.
+func apply(at Site, op ir.Op, a, b float64) float64 {
+	if t := soleTrace(a, b); t != nil {
 		if r, ok := t.tape.RecordScalar(at, op, scalar(a), scalar(b)); ok {
 			return t.tracer(r)
 		}
@@ -82,25 +89,39 @@ func Test(at Site, op token.Token, a, b float64) Condition {
 	if x.Number() == y.Number() && math.Float64bits(a) != math.Float64bits(b) && host.Current != nil && (x.Varied() || y.Varied()) {
 		host.Current.Warn(at, tieWarning)
 	}
+	comparison, swapped := comparisonOf(op)
+	if swapped {
+		x, y = y, x
+	}
+	return Condition{on(at, comparison, x, y)}
+}
+
+func comparisonOf(op token.Token) (comparison ir.Op, swapped bool) {
 	switch op {
 	case token.EQL:
-		return Condition{on(at, ir.OpEqual, x, y)}
+		return ir.OpEqual, false
 	case token.NEQ:
-		return Condition{on(at, ir.OpNotEqual, x, y)}
-	case token.LSS:
-		return Condition{on(at, ir.OpLess, x, y)}
-	case token.LEQ:
-		return Condition{on(at, ir.OpLessEqual, x, y)}
-	case token.GTR:
-		return Condition{on(at, ir.OpLess, y, x)}
-	case token.GEQ:
-		return Condition{on(at, ir.OpLessEqual, y, x)}
+		return ir.OpNotEqual, false
+	case token.LSS, token.GTR:
+		return ir.OpLess, op == token.GTR
+	case token.LEQ, token.GEQ:
+		return ir.OpLessEqual, op == token.GEQ
 	}
 	panic("trace: " + op.String() + " is not a comparison")
 }
 
 // Compare compares a and b, under a guard. It warns of an exact tie of a differentiated value.
 func Compare(at Site, op token.Token, a, b float64) bool {
+	if t := soleTrace(a, b); t != nil {
+		comparison, swapped := comparisonOf(op)
+		x, y := scalar(a), scalar(b)
+		if swapped {
+			x, y = y, x
+		}
+		if holds, ok := t.tape.RecordBranch(at, comparison, x, y); ok {
+			return holds
+		}
+	}
 	return Test(at, op, a, b).truth.Decide(ir.Mark{Site: at})
 }
 

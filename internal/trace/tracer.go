@@ -102,7 +102,7 @@ func Fill(dst []float64, v ir.Value) {
 	if host.Current != nil {
 		element.Site = host.Current.Site()
 	}
-	for element.N = range dst {
+	for element.N = fillQuickly(dst, v, element.Site); element.N < len(dst); element.N++ {
 		ir.Pace(element.N)
 		if v.Rank() == 0 {
 			dst[0] = Float(v)
@@ -111,6 +111,23 @@ func Fill(dst []float64, v ir.Value) {
 		}
 	}
 	LeftSlice(dst)
+}
+
+// fillQuickly writes the tracers of a traced array's elements, and returns how many it could.
+func fillQuickly(dst []float64, v ir.Value, at Site) (done int) {
+	const atOnce = 1 << 14
+	v, tape := v.Resolve()
+	for ; done < len(dst) && tape != nil && host.Current != nil; host.Poll() {
+		n := min(atOnce, len(dst)-done)
+		first, ok := tape.RecordElements(at, v, done, done+n)
+		if !ok {
+			break
+		}
+		for t, r := tape.Owner.(*Trace), first; r < first+ir.Ref(n); r, done = r+1, done+1 {
+			dst[done] = t.tracer(r)
+		}
+	}
+	return done
 }
 
 // Gather returns the value of a shape whose elements xs stand for. It keeps xs.
@@ -146,6 +163,9 @@ func Number(x float64) float64 {
 // retained becomes its number, or the enclosing trace's tracer; any other panics.
 func Settle(x float64) float64 {
 	if !Is(x) {
+		return x
+	}
+	if t := running(x); t != nil && t.tape.Recording() {
 		return x
 	}
 	return Float(Value(x))

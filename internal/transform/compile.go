@@ -42,18 +42,8 @@ func newCompiled(origin call) *compiled {
 	return c
 }
 
-// functionAt is quick for the commonest argument: one leaf, like that of the call before.
-func (c *compiled) functionAt(at reflect.Value) (*function, []ir.Value) {
-	if versions := *c.versions.Load(); len(versions) > 0 {
-		if leaf, ok := versions[0].in.Again(at); ok {
-			return &function{op: c.origin.op, f: c.origin.args[0], in: versions[0].in}, []ir.Value{leaf}
-		}
-	}
-	return c.origin.functionAt(at)
-}
-
 func (c *compiled) call(at reflect.Value) []reflect.Value {
-	f, x := c.functionAt(at)
+	f, x := c.origin.functionAt(at)
 	if trace.Inside() || !ir.AllConcrete(x) {
 		y := f.apply(x)
 		return one(f.out.Build(y))

@@ -45,6 +45,11 @@ func (p point) gradient() []ir.Value { return p.pullback()([]ir.Value{filled(p.y
 
 func (f *function) gradient(x []ir.Value) []ir.Value { return traceAt(f.scalar, x).gradient() }
 
+func (c call) grad(at reflect.Value) []reflect.Value {
+	f, x := c.differentiableAt(at)
+	return one(f.in.Build(f.gradient(x)))
+}
+
 func (c call) valueAndGrad(at reflect.Value) []reflect.Value {
 	f, x := c.differentiableAt(at)
 	p := traceAt(f.scalar, x)

@@ -38,7 +38,7 @@ func Entry(name string) func(signature reflect.Type, args []reflect.Value) []ref
 }
 
 var entries = map[string]entry{
-	"Grad":         returning(func(c call, x reflect.Value) []reflect.Value { return c.valueAndGrad(x)[1:] }),
+	"Grad":         returning(call.grad),
 	"ValueAndGrad": returning(call.valueAndGrad),
 	"JVP":          call.jvp,
 	"VJP":          call.vjp,

@@ -85,20 +85,23 @@ type flattener struct {
 // Flatten takes v apart, and copies its leaves. An error starts with the name
 // of the operation, and calls v by the given name.
 func Flatten(op, name string, v reflect.Value) (*Tree, []ir.Value) {
-	f := flattener{op: op, path: path{name}}
-	f.walk(addressable(v))
-	t := f.Tree
-	return &t, f.leaves
-}
-
-// Again returns the leaf of v, without the cost of Flatten, if t is the tree of v and has nothing but that leaf.
-func (t *Tree) Again(v reflect.Value) (leaf ir.Value, ok bool) {
-	n := &t.nodes[0]
-	if !n.class.isLeaf() || v.Type() != n.typ || isNil(v) != n.isNil {
-		return leaf, false
+	// Most values are one leaf, whose tree then takes one allocation.
+	small := new(struct {
+		Tree
+		node [1]node
+		leaf [1]ir.Type
+	})
+	v = addressable(v)
+	if class := classOf(v.Type()); class.isLeaf() {
+		leaf := leafOf(v, class)
+		small.node[0], small.leaf[0] = node{typ: v.Type(), class: class, isNil: isNil(v), end: 1, hasLeaves: true, same: -1}, leaf.Type()
+		small.Tree = Tree{nodes: small.node[:], Leaves: small.leaf[:]}
+		return &small.Tree, []ir.Value{leaf}
 	}
-	leaf = leafOf(addressable(v), n.class)
-	return leaf, leaf.Type().Equal(t.Leaves[0])
+	f := flattener{op: op, path: path{name}}
+	f.walk(v)
+	small.Tree = f.Tree
+	return &small.Tree, f.leaves
 }
 
 func (f *flattener) walk(v reflect.Value) {
@@ -252,7 +255,7 @@ func cloneList(v reflect.Value) reflect.Value {
 // Equal reports whether two values differ at most in the numbers of their
 // leaves, and in what makes them Opaque.
 func (t *Tree) Equal(u *Tree) bool {
-	return t == u || slices.EqualFunc(t.Leaves, u.Leaves, ir.Type.Equal) && slices.EqualFunc(t.nodes, u.nodes, func(a, b node) bool {
+	return slices.EqualFunc(t.Leaves, u.Leaves, ir.Type.Equal) && slices.EqualFunc(t.nodes, u.nodes, func(a, b node) bool {
 		return a.typ == b.typ && a.isNil == b.isNil && a.parts == b.parts && a.same == b.same &&
 			(!a.fixed.IsValid() || a.class == opaque || reflect.DeepEqual(a.fixed.Interface(), b.fixed.Interface()))
 	})
