@@ -73,15 +73,18 @@ func TestClients(t *testing.T) {
 		t.Fatal("no files")
 	}
 	for _, file := range files {
-		t.Run(filepath.Base(file), func(t *testing.T) {
-			python := command(t.Context(), filepath.Join(pythonDir, "python"), "-m", "unittest", "--verbose", filepath.Base(file))
-			python.Dir = "clients"
-			printed, err := python.CombinedOutput()
-			// After a skip, the last line is "OK (skipped=1)".
-			if err != nil || !bytes.HasSuffix(printed, []byte("\nOK\n")) {
-				t.Errorf("%v\n%s", err, printed)
-			}
-		})
+		t.Run(filepath.Base(file), func(t *testing.T) { runClient(t, filepath.Base(file)) })
+	}
+}
+
+func runClient(t *testing.T, file string, env ...string) {
+	t.Helper()
+	python := command(t.Context(), filepath.Join(pythonDir, "python"), "-m", "unittest", "--verbose", file)
+	python.Dir, python.Env = "clients", append(python.Env, env...)
+	printed, err := python.CombinedOutput()
+	// After a skip, the last line is "OK (skipped=1)".
+	if err != nil || !bytes.HasSuffix(printed, []byte("\nOK\n")) {
+		t.Errorf("%v\n%s", err, printed)
 	}
 }
 

@@ -20,7 +20,15 @@ use_tools() {
 }
 
 use_test_tools() {
-	use_tools test 'jupyterlab==4.*' jupyterlab_widgets nbclient jupyter_console jupyter_kernel_test pexpect numpy 'ruff==0.16.*' 'mypy==1.20.*'
+	use_tools test 'jupyterlab==4.*' jupyterlab_widgets jupyterhub nbclient jupyter_console jupyter_kernel_test pexpect numpy 'ruff==0.16.*' 'mypy==1.20.*'
+}
+
+# use_fresh_kernel ROOT builds the kernel in ROOT, and has Jupyter find it until the script ends.
+use_fresh_kernel() {
+	kernel_prefix=$(mktemp -d)
+	trap 'rm -rf "$kernel_prefix"' EXIT
+	CGO_ENABLED=0 go run -C "$1" . install --prefix "$kernel_prefix" >/dev/null
+	export JUPYTER_PATH="$kernel_prefix/share/jupyter"
 }
 
 # need_browser installs Chromium, unless it or Chrome is there.

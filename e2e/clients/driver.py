@@ -97,7 +97,10 @@ class Kernel:
             if is_ours and message["content"].get("execution_state") == "idle":
                 return cell
 
+    @property
+    def process(self) -> int:
+        return int(getattr(self.manager.provisioner, "pid", 0))
+
     def megabytes(self) -> float:
         """Returns the resident size of the kernel's process."""
-        process = str(getattr(self.manager.provisioner, "pid", ""))
-        return int(subprocess.check_output(["/bin/ps", "-o", "rss=", "-p", process])) * 1024 / 1e6
+        return int(subprocess.check_output(["/bin/ps", "-o", "rss=", "-p", str(self.process)])) * 1024 / 1e6
