@@ -1,0 +1,218 @@
+"""Times compiled derivatives in nabla and in JAX. "scripts/benchmark compiled [WORD...]" runs it, on Linux."""
+
+import math
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from driver import Kernel
+
+# measure prints the seconds of the first call, the best mean of three rounds of later ones, and a checksum.
+GO_PRELUDE = """
+func measure[X, Y any](g func(X) Y, inputs ...X) {
+	began := time.Now()
+	g(inputs[0])
+	first, best := time.Since(began).Seconds(), math.Inf(1)
+	for range 3 {
+		began, calls := time.Now(), 0
+		for ; time.Since(began) < 300*time.Millisecond; calls++ { g(inputs[calls%2]) }
+		best = min(best, time.Since(began).Seconds()/float64(calls))
+	}
+	y := tensor.Of(g(inputs[1])).As(tensor.Float64)
+	fmt.Println(first, best, (y * y).Sum().Float64())
+}
+func data(phase float64, shape ...int) tensor.Tensor {
+	size := tensor.Zeros(shape...).Reshape(-1).Shape()[0]
+	return tensor.Sin(tensor.Arange(size) + phase).Reshape(shape...)
+}
+func rosenbrock(x []float64) (sum float64) {
+	for i := range len(x) - 1 { a, b := x[i+1]-x[i]*x[i], 1-x[i]; sum += 100*a*a + b*b }
+	return sum
+}
+"""
+PYTHON_PRELUDE = """
+import time, jax, jax.numpy as jnp, numpy as np
+from jax.experimental.jet import jet
+jax.config.update("jax_enable_x64", True)
+jax.config.update("jax_cpu_enable_async_dispatch", ASYNCHRONOUS)
+def measure(g, *inputs):
+    began = time.perf_counter()
+    g(inputs[0]).block_until_ready()
+    first, best = time.perf_counter() - began, float("inf")
+    for _ in range(3):
+        began, calls = time.perf_counter(), 0
+        while time.perf_counter() - began < 0.3:
+            g(inputs[calls % 2]).block_until_ready()
+            calls += 1
+        best = min(best, (time.perf_counter() - began) / calls)
+    print(first, best, np.square(np.asarray(g(inputs[1]), float)).sum())
+def data(phase, *shape): return jnp.asarray(np.sin(np.arange(np.prod(shape)) + phase).reshape(shape))
+def rosenbrock(x): return jnp.sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2)
+"""
+
+
+@dataclass
+class Work:
+    """One computation in both languages, in which SIZE stands for its size."""
+
+    name: str
+    size: int
+    aim: float
+    go: str
+    python: str
+    tolerance: float = 1e-9
+
+
+WORK = [
+    Work(
+        "gradient of Rosenbrock, SIZE variables",
+        100,
+        2,
+        "measure(Compile(Grad(rosenbrock)), data(0, SIZE).Float64s(), data(1, SIZE).Float64s())",
+        "measure(jax.jit(jax.grad(rosenbrock)), data(0, SIZE), data(1, SIZE))",
+    ),
+    Work(
+        "Hessian of Rosenbrock, SIZE variables",
+        100,
+        1,
+        "measure(Compile(Hessian(rosenbrock)), data(0, SIZE).Float64s(), data(1, SIZE).Float64s())",
+        "measure(jax.jit(jax.hessian(rosenbrock)), data(0, SIZE), data(1, SIZE))",
+    ),
+    Work(
+        "gradient of a pendulum, SIZE steps",
+        1000,
+        1,
+        """
+func pendulum(p []float64) float64 {
+	angle, speed := p[0], p[1]
+	for range SIZE { speed -= 0.01 * (math.Sin(angle) + 0.1*p[2]*speed); angle += 0.01 * speed }
+	return angle*angle + speed*speed
+}
+measure(Compile(Grad(pendulum)), data(0, 3).Float64s(), data(1, 3).Float64s())""",
+        """
+def pendulum(p):
+    def step(state, _):
+        angle, speed = state
+        speed -= 0.01 * (jnp.sin(angle) + 0.1 * p[2] * speed)
+        return (angle + 0.01 * speed, speed), None
+    (angle, speed), _ = jax.lax.scan(step, (p[0], p[1]), length=SIZE)
+    return angle * angle + speed * speed
+measure(jax.jit(jax.grad(pendulum)), data(0, 3), data(1, 3))""",
+    ),
+    Work(
+        "series of order 8, SIZE rows",
+        100_000,
+        2,
+        """
+func f(x []float64) float64 { return math.Sin(x[0])*math.Cos(x[1]) + math.Exp(x[0]*x[1]/2) }
+vs := data(2, SIZE, 2)
+series := func(xs tensor.Tensor) tensor.Tensor { return TaylorBatch(f, xs, vs, 8).Coeffs }
+measure(Compile(series), data(0, SIZE, 2), data(1, SIZE, 2))""",
+        """
+def f(x): return jnp.sin(x[0]) * jnp.cos(x[1]) + jnp.exp(x[0] * x[1] / 2)
+def series(x, v):
+    first, rest = jet(f, (x,), ([v] + 7 * [jnp.zeros(2)],), factorial_scaled=False)
+    return jnp.stack([first, *rest])
+rows, vs = jax.jit(jax.vmap(series, out_axes=1)), data(2, SIZE, 2)
+measure(lambda xs: rows(xs, vs), data(0, SIZE, 2), data(1, SIZE, 2))""",
+    ),
+    Work(
+        "gradient of LogSumExp, SIZE elements",
+        1_000_000,
+        1,
+        """
+func f(x tensor.Tensor) tensor.Tensor { top := x.Max(); return top + tensor.Log(tensor.Exp(x-top).Sum()) }
+measure(Compile(Grad(f)), data(0, SIZE), data(1, SIZE))""",
+        """
+def f(x): top = x.max(); return top + jnp.log(jnp.exp(x - top).sum())
+measure(jax.jit(jax.grad(f)), data(0, SIZE), data(1, SIZE))""",
+    ),
+    Work(
+        "Laplacian of a network, SIZE rows",
+        1000,
+        1,
+        """
+inner, outer := data(2, 16, 64)/4, data(3, 64, 64)/8
+func f(x tensor.Tensor) tensor.Tensor { return tensor.Tanh(tensor.Tanh(x.MatMul(inner)).MatMul(outer)).Sum() }
+measure[any](Compile(Batch(Laplacian(f))), data(0, SIZE, 16), data(1, SIZE, 16))""",
+        """
+inner, outer = data(2, 16, 64) / 4, data(3, 64, 64) / 8
+def f(x): return jnp.tanh(jnp.tanh(x @ inner) @ outer).sum()
+def laplacian(x):
+    def second(v): return jax.jvp(lambda y: jax.jvp(f, (y,), (v,))[1], (x,), (v,))[1]
+    return jax.vmap(second)(jnp.eye(16)).sum()
+measure(jax.jit(jax.vmap(laplacian)), data(0, SIZE, 16), data(1, SIZE, 16))""",
+    ),
+    Work(
+        "gradient of a float32 network, SIZE rows",
+        256,
+        0.8,
+        """
+func single(t tensor.Tensor) tensor.Tensor { return t.As(tensor.Float32) }
+rows, outer := single(data(2, SIZE, 784)), single(data(3, 512, 10)/16)
+func f(w tensor.Tensor) tensor.Tensor { y := tensor.Tanh(rows.MatMul(w)).MatMul(outer); return (y * y).Mean() }
+measure(Compile(Grad(f)), single(data(0, 784, 512)/28), single(data(1, 784, 512)/28))""",
+        """
+def single(t): return t.astype("float32")
+rows, outer = single(data(2, SIZE, 784)), single(data(3, 512, 10) / 16)
+def f(w): return jnp.mean((jnp.tanh(rows @ w) @ outer) ** 2)
+measure(jax.jit(jax.grad(f)), single(data(0, 784, 512) / 28), single(data(1, 784, 512) / 28))""",
+        tolerance=1e-3,
+    ),
+]
+
+
+@dataclass(order=True)
+class Figures:
+    """What one fresh kernel measured."""
+
+    warm: float
+    first: float
+    checksum: float
+    megabytes: float
+
+
+def measure(kernel_name: str, prelude: str, code: str) -> Figures:
+    with Kernel(kernel_name) as kernel:
+        cells = [kernel.run(prelude), kernel.run(code)]
+        if error := "".join(cell.error for cell in cells):
+            raise SystemExit(error)
+        status = Path(f"/proc/{getattr(kernel.manager.provisioner, 'pid', '')}/status").read_text()
+    first, warm, checksum = map(float, cells[1].printed().split())
+    return Figures(warm, first, checksum, int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6)
+
+
+def duration(seconds: float) -> str:
+    number, unit = (seconds * 1e6, "µs") if seconds < 1e-3 else (seconds * 1e3, "ms")
+    return f"{number:.{1 if number < 100 else 0}f} {unit}"
+
+
+def row(work: Work, size: int) -> list[str]:
+    go, python = (code.replace("SIZE", str(size)) for code in (work.go, work.python))
+    ours = min(measure("nabla", GO_PRELUDE, go) for _ in range(2))
+    theirs = min(measure("python3", PYTHON_PRELUDE.replace("ASYNCHRONOUS", str(a)), python) for a in (False, True))
+    name = work.name.replace("SIZE", f"{size:,}")
+    if not math.isclose(ours.checksum, theirs.checksum, rel_tol=work.tolerance):
+        raise SystemExit(f"{name}: nabla gives {ours.checksum}, and JAX {theirs.checksum}")
+    return [
+        name,
+        duration(ours.warm),
+        duration(theirs.warm),
+        f"{theirs.warm / ours.warm:.1f}",
+        str(work.aim) if size == work.size else "",
+        f"{duration(ours.first)} / {duration(theirs.first)}",
+        f"{ours.megabytes:.0f} / {theirs.megabytes:.0f}",
+    ]
+
+
+def main(words: list[str]) -> None:
+    print("| | nabla | JAX | ratio | aim | first call, nabla / JAX | peak MB, nabla / JAX |\n" + "|---" * 7 + "|")
+    for work in WORK:
+        if not words or any(word in work.name for word in words):
+            for size in (work.size, 10 * work.size):
+                print("|", " | ".join(row(work, size)), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
