@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/nabla-go/nabla/gpu/internal/plan"
@@ -75,7 +76,13 @@ func (b bench) products(t *testing.T) {
 	if own.Stats().Products != 0 {
 		t.Error("a library did a product that it was not to do")
 	}
-	t.Logf("a library did %d products", b.Stats().Products)
+	if b.kind == "cuda" && b.Stats().Products == 0 {
+		report := t.Log
+		if os.Getenv("NABLA_CUBLAS_LIB") != "" {
+			report = t.Error
+		}
+		report("cuBLAS did no product")
+	}
 }
 
 func (b bench) factorisations(t *testing.T) {

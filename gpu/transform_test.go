@@ -32,6 +32,9 @@ func (b bench) transformations(t *testing.T) {
 		"through the CPU": func(x, w, _ T) T {
 			return autodiff.Grad(func(x T) T { return field(w)(tensor.Sin(x.To(cpu)).To(w.Device())) })(x)
 		},
+		"ODEs": func(x, _, _ T) T {
+			return tensor.Concat(0, autodiff.TaylorODE(tensor.Sin, x, 3).Coeffs, autodiff.SolveODE(tensor.Sin, x, []float64{0, 0.5}, 1e-6))
+		},
 		"HVP":      func(x, w, _ T) T { return autodiff.HVP(field(w), x, x) },
 		"Jacobian": func(x, w, _ T) T { return autodiff.Jacobian(layer(w))(x) },
 		"Hessian":  func(x, w, _ T) T { return tensor.Add(autodiff.Hessian(field(w))(x), autodiff.Hessian(linear)(x)) },

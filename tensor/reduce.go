@@ -89,7 +89,7 @@ func (t Tensor) Prod(axes ...int) Tensor {
 	v := r.rows()
 	rest := v.Shape()[1:]
 	if r.count() == 0 {
-		return r.result(ir.Float(1).As(v.DType()).Broadcast(rest...))
+		return r.result(ir.Float(1).As(v.DType()).To(v.Device()).Broadcast(rest...))
 	}
 	// A tree of products has derivatives that never divide.
 	for n := r.count(); n > 1; n = v.Shape()[0] {

@@ -210,7 +210,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 		// What is undefined in C++ is undefined on a GPU too, so it ends the test.
 		std::string command = "g++ -std=c++17 -pipe -shared -fPIC -nostdlib -fno-exceptions -fsanitize-undefined-trap-on-error "
 		                      "-fsanitize=signed-integer-overflow,shift,integer-divide-by-zero,float-cast-overflow -DKERNEL=" +
-		                      std::string(name) + " -I'" + cache + "' -DSOURCE='\"" + name + ".cu\"' '" EMULATION "' -o '" + path + ".so'";
+		                      std::string(name) + " -I'" + cache + "' -DSOURCE='\"" + name + ".cu\"' '" EMULATION "' -o '" + path + ".so' -lm";
 		REQUIRE(system(command.c_str()) == 0, INVALID_SOURCE);
 	}
 	void *library = dlopen((path + ".so").c_str(), RTLD_NOW);

@@ -234,7 +234,7 @@ func (v Value) Expand(axis, count int) Value {
 
 // ZerosLike returns zeros of v's type. For a symbolic v they take no room in the program.
 func (v Value) ZerosLike() Value {
-	zero := Float(0).As(v.DType())
+	zero := Float(0).As(v.DType()).To(v.Device())
 	if v.symbolic() {
 		zero = v.on.builder.Value(v.on.builder.Lift(zero))
 	}

@@ -29,14 +29,20 @@ type deviceBatch struct {
 
 func (b *batcher) on(device ir.Device, g group) *deviceBatch {
 	d := &deviceBatch{batcher: b, group: g, device: device}
-	d.leaves = slices.Clone(g.leaves)
-	tensors, dtypes := g.in.Tensors(), map[array.DType]bool{}
+	has := func(dtype array.DType) bool {
+		return slices.ContainsFunc(g.leaves, func(v ir.Value) bool { return v.Device() != nil && v.DType() == dtype })
+	}
+	d.leaves, d.narrow = slices.Clone(g.leaves), has(array.Float32) && !has(array.Float64)
+	tensors := g.in.Tensors()
 	for i, v := range g.leaves {
 		// TaylorBatch has the leaves of a direction after those of a point.
-		d.plain = append(d.plain, !tensors[i%len(tensors)])
-		d.leaves[i], dtypes[v.DType()] = v.To(device), true
+		if d.plain = append(d.plain, !tensors[i%len(tensors)]); d.plain[i] {
+			v = narrowed(v, d.narrow)
+		} else if v.Rank() > 1 && v.Device() != device {
+			ir.RequireOneDevice(b.op, g.leaves...)
+		}
+		d.leaves[i] = v.To(device)
 	}
-	d.narrow = dtypes[array.Float32] && !dtypes[array.Float64]
 	return d
 }
 
@@ -76,7 +82,7 @@ func (d *deviceBatch) run() ir.Value {
 		return d.none()
 	}
 	result, left, random := ir.Absent, ir.Truth(true), rand.New(rand.NewPCG(1, 1))
-	at, first := 0, 0
+	at, advice := 0, "Give its loops a fixed length, and its branches no effect but on float64s"
 	for range maxPaths {
 		row := rowAt(concrete(d.leaves), at)
 		p, captured := d.path(row)
@@ -93,10 +99,11 @@ func (d *deviceBatch) run() ir.Value {
 		if taken.Row(at).Number() == 0 {
 			// Rounding has put the traced row off its own path, and perhaps its neighbours too.
 			taken, from = taken.Or(left.And(d.copiesOf(row))), random.IntN(d.count())
+			advice = "Its branches go another way in the rounding of the device, as when a tolerance is finer than float32. Loosen that"
 		}
 		y := d.apply(derive.Without(p, ir.OpGuard), d.only(taken, row), captured, d.stacked)
 		if result.Present() {
-			d.requireShape(at, d.rowShape(y), first, d.rowShape(result))
+			d.requireShape(at, d.rowShape(y), 0, d.rowShape(result))
 			both := tree.Promoted([]ir.Value{y, result})
 			y = ir.Select(taken.Expand(1, y.Rank()-d.rowAxis()-1), both[0], both[1])
 		}
@@ -106,7 +113,7 @@ func (d *deviceBatch) run() ir.Value {
 		}
 	}
 	panic(fault.New("%s: the rows take more than %d paths through the function, which is too many for %s", d.op, maxPaths, d.device.Name()).
-		Advise("Give its loops a fixed length and its branches no effect but on float64s, or move the rows to the CPU with To(tensor.Device{})."))
+		Advise("%s, or move the rows to the CPU with To(tensor.Device{}).", advice))
 }
 
 func (d *deviceBatch) rowShape(y ir.Value) []int { return y.Shape()[d.rowAxis()+1:] }

@@ -81,8 +81,10 @@ func (p point) sweeps(mode derive.Mode, from, to side) ir.Value {
 	if mode == derive.Forward {
 		matrix = matrix.T()
 	}
-	if device := ir.DeviceOf(p.x); device != nil {
-		return matrix.To(device)
+	for _, v := range p.x {
+		if v.Device() != nil && v.DType() == matrix.DType() {
+			return matrix.To(v.Device())
+		}
 	}
 	return matrix
 }

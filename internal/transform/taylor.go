@@ -46,7 +46,7 @@ func coefficient(series []*ir.Series, k int) []ir.Value {
 	values := make([]ir.Value, len(series))
 	for i, s := range series {
 		if values[i] = s.At(k); !values[i].Present() {
-			values[i] = ir.Float(0).As(s.At(0).DType()).To(s.At(0).Device()).Broadcast(s.At(0).Shape()...)
+			values[i] = s.At(0).ZerosLike()
 		}
 	}
 	return values

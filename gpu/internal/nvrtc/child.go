@@ -104,8 +104,13 @@ func (n *api) compile(r request) reply {
 		return data
 	}
 	// The defaults keep subnormal numbers, and divide and take roots exactly.
+	names := []string{"--gpu-architecture=" + r.Architecture, "--std=c++17"}
+	var major, minor int32
+	if n.Version(&major, &minor); major > 12 || minor >= 4 {
+		names = append(names, "--minimal") // leaves out textures and the like, and a quarter of the time
+	}
 	var options []*byte
-	for _, option := range []string{"--gpu-architecture=" + r.Architecture, "--std=c++17"} {
+	for _, option := range names {
 		options = append(options, &[]byte(option + "\x00")[0])
 	}
 	if status := n.Compile(program, int32(len(options)), &options[0]); status != 0 {
