@@ -1,8 +1,17 @@
-// Package notebooks holds the notebooks that come with nabla.
+// Package notebooks holds the course that comes with nabla.
 package notebooks
 
-// This renews the outputs that are saved in the tour.
+// These renew the saved outputs.
 //go:generate go run .. run 01-tour.ipynb -o 01-tour.ipynb
+//go:generate go run .. run 02-finite-differences.ipynb -o 02-finite-differences.ipynb
+//go:generate go run .. run 03-forward-mode.ipynb -o 03-forward-mode.ipynb
+//go:generate go run .. run 04-reverse-mode.ipynb -o 04-reverse-mode.ipynb
+//go:generate go run .. run 05-newton.ipynb -o 05-newton.ipynb
+//go:generate go run .. run 06-taylor-series.ipynb -o 06-taylor-series.ipynb
+//go:generate go run .. run 07-kinks-and-nans.ipynb -o 07-kinks-and-nans.ipynb
+//go:generate go run .. run 08-tensors.ipynb -o 08-tensors.ipynb
+//go:generate go run .. run 09-laplacians.ipynb -o 09-laplacians.ipynb
+//go:generate go run .. run 10-gpu.ipynb -o 10-gpu.ipynb
 
 import "embed"
 

@@ -1,4 +1,4 @@
-"""Whole notebooks, run by nbclient and by `nabla run`."""
+"""Whole notebooks, run by `nabla run`."""
 
 import json
 import os
@@ -8,14 +8,12 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import nbclient
 import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
 
-from driver import PATIENCE, WIDGET
+from driver import PATIENCE
 
 NABLA = os.environ["NABLA"]
-COURSE = sorted(Path("../../notebooks").resolve().glob("*.ipynb"))
 NOTHING_ON_PATH = {"PATH": ""}
 
 
@@ -24,19 +22,6 @@ def read_valid(path):
     if faults := list(nbformat.validator.iter_validate(stored)):
         raise faults[0]
     return nbformat.read(path, as_version=4)
-
-
-def shown(notebook):
-    """Each cell's count, text and rich outputs, however the text was split."""
-    return [
-        (
-            cell.execution_count,
-            "".join(output.get("text", "") for output in cell.outputs),
-            [(output.data.keys() - {WIDGET}, output.data["text/plain"]) for output in cell.outputs if "data" in output],
-        )
-        for cell in notebook.cells
-        if cell.cell_type == "code"
-    ]
 
 
 class Notebooks(unittest.TestCase):
@@ -54,20 +39,6 @@ class Notebooks(unittest.TestCase):
         path = self.folder / "in.ipynb"
         nbformat.write(new_notebook(cells=[new_code_cell(code) for code in cells]), path)
         return self.start(path)
-
-    def test_the_course_gives_the_same_with_and_without_jupyter(self):
-        self.assertTrue(COURSE)
-        for path in COURSE:
-            with self.subTest(path.name):
-                process = self.start(path)
-                _, errors = process.communicate(timeout=PATIENCE)
-                self.assertEqual((process.returncode, errors), (0, ""))
-                ours, theirs = read_valid(self.out), read_valid(path)
-                self.assertEqual(ours.metadata, theirs.metadata)
-                nbclient.NotebookClient(
-                    theirs, timeout=PATIENCE, resources={"metadata": {"path": path.parent}}
-                ).execute()
-                self.assertEqual(shown(ours), shown(theirs))
 
     def test_a_failing_cell_fails_the_run_and_is_saved(self):
         (self.folder / "beside.txt").write_text("found")

@@ -48,6 +48,7 @@ func Symbols(importPath string) map[string]any {
 			"Contour":  display.Contour,
 			"Control":  (*display.Control)(nil),
 			"Figure":   (*display.Figure)(nil),
+			"Grade":    display.Grade,
 			"HTML":     (*display.HTML)(nil),
 			"Heatmap":  display.Heatmap,
 			"LaTeX":    (*display.LaTeX)(nil),
