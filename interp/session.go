@@ -32,8 +32,6 @@ type Session struct {
 	streams *stdio.Streams
 	args    []string
 	closed  chan struct{}
-	// operations maps the text of a cell to its source.Operations, once they were asked for.
-	operations sync.Map
 }
 
 // New returns an empty session. It takes over os.Args, os.Stdout, os.Stderr and the

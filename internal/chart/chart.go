@@ -100,6 +100,8 @@ func (c *Chart) add(s *Series) *Series {
 // Log makes an axis of c logarithmic. What is not positive becomes a gap.
 func (c *Chart) Log(axis *plot.Axis) {
 	axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.TickerFunc(decadeTicks)
+	// gonum makes room for a centred label at the mean of the ends, which squeezes a logarithmic axis.
+	axis.Label.Position = draw.PosTop
 	for _, s := range c.Series {
 		if s.resample != nil && axis == &c.X {
 			s.curve = s.resample(true)

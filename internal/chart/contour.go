@@ -22,7 +22,7 @@ const (
 )
 
 // bandColours are pale, so that lines and arrows stand out on them.
-var bandColours = []color.RGBA{{110, 140, 200, 255}, {130, 190, 205, 255}, {185, 225, 190, 255}, {255, 250, 205, 255}}
+var bandColours = []color.RGBA{{140, 165, 220, 255}, {155, 205, 220, 255}, {195, 232, 200, 255}, {255, 250, 205, 255}}
 
 // A surface is a function's heights over a box, with the levels to draw.
 type surface struct {
@@ -76,7 +76,7 @@ func levelsOf(sorted []float64) (levels []float64) {
 		return sorted[:min(n, 1)]
 	}
 	step := roundStep((sorted[n-1] - sorted[0]) / (levelCount + 2))
-	if sorted[n*8/10]-sorted[n/10] > 2*step || sorted[n*8/10] == sorted[n/10] {
+	if min(sorted[n*4/10]-sorted[0], sorted[n-1]-sorted[n*6/10], sorted[n*8/10]-sorted[n*2/10]) > step || sorted[n*8/10] == sorted[n/10] {
 		for _, tick := range multiples(sorted[0], sorted[n-1], step) {
 			if tick.Value > sorted[0] && tick.Value < sorted[n-1] {
 				levels = append(levels, tick.Value)

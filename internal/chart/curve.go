@@ -16,6 +16,8 @@ const Intervals = 600
 type curve struct {
 	pieces    []plotter.XYs
 	low, high float64 // the heights worth showing
+	// usual is the range of all but the highest and lowest points.
+	usual extent
 }
 
 // finite leaves room for the arithmetic of drawing.
@@ -44,7 +46,7 @@ func sample(f func(float64) float64, from, to float64, intervals int, geometric 
 	usualLow, usualHigh := heights[tail], heights[len(heights)-1-tail]
 	spread := usualHigh - usualLow
 
-	c := curve{low: heights[0], high: heights[len(heights)-1]}
+	c := curve{low: heights[0], high: heights[len(heights)-1], usual: extent{usualLow, usualHigh}}
 	broken, hasPole := true, false
 	for i, point := range points {
 		if !finite(point.Y) {

@@ -52,7 +52,7 @@ func (f field) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 		down := math.Copysign(1, p.Y.Norm(p.Y.Max)-0.5)
 		sin, cos := math.Sincos(math.Atan2(down*a.along.Y/(p.Y.Max-p.Y.Min)*float64(size.Y), a.along.X/(p.X.Max-p.X.Min)*float64(size.X)))
-		half := longest / 2 * max(0.3, min(1, math.Sqrt(a.length/f[len(f)*9/10].length)))
+		half := longest / 2 * max(0.5, min(1, math.Sqrt(a.length/f[len(f)*9/10].length)))
 		at := func(along, across float64) vg.Point {
 			return onCanvas(c, p, a.at).Add(vg.Point{X: vg.Length(along*cos - across*sin), Y: vg.Length(along*sin + across*cos)})
 		}

@@ -23,8 +23,8 @@ type Series struct {
 	from, to float64
 }
 
-// Heights returns the range that is worth showing of a function.
-func (s *Series) Heights() (low, high float64) { return s.low, s.high }
+// Heights returns the range of a function, but for its highest and lowest points.
+func (s *Series) Heights() (low, high float64) { return s.usual.low, s.usual.high }
 
 // Plot draws no more than the canvas can show, however many points there are.
 func (s *Series) Plot(c draw.Canvas, p *plot.Plot) {

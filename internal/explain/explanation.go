@@ -136,6 +136,10 @@ func (w walk) steps() (steps []Step) {
 			all = append(all, r)
 		}
 	}
+	if len(all) > maxSteps {
+		const elements = 4
+		all = slices.Concat(all[:elements], slices.DeleteFunc(all[elements:], w.IsElement))
+	}
 	skipped := map[ir.Ref]int{}
 	for i, last := 0, -1; i < len(all); i++ {
 		nearFinding := slices.ContainsFunc(all[max(i-1, 0):min(i+3, len(all))], func(r ir.Ref) bool { return slices.Contains(w.flagged, r) })

@@ -70,7 +70,7 @@ func (t *translator) node(r ir.Ref) value {
 		}
 	case in.Op == ir.OpInput:
 		v.whole = t.symbol(variable(t.Leaf(r).Name), v.shape...)
-	case in.Op == ir.OpConst && size <= fewInputs*fewInputs:
+	case in.Op == ir.OpConst && (size <= fewInputs || size <= fewElements && isPattern(t.Const(r))):
 		for _, z := range array.Convert(t.Const(r).Array(), array.Complex128).Data.([]complex128) {
 			v.elements = append(v.elements, t.add(t.literal(real(z)), t.mul(t.literal(imag(z)), t.intern(expr{form: form{text: `\mathrm{i}`}}))))
 		}
@@ -99,12 +99,17 @@ func (t *translator) node(r ir.Ref) value {
 	return v
 }
 
+// isPattern reports whether a constant is made of at most two numbers, as a seed or a mask is.
+func isPattern(v ir.Value) bool {
+	return !v.IsComplex() && len(slices.Compact(slices.Sorted(slices.Values(v.Array().Float64s())))) <= 2
+}
+
 // pointwise returns the expr of an operation that works element by element, or nil for any other.
 func (t *translator) pointwise(r ir.Ref) func(x ...*expr) *expr {
 	switch in := t.Instr(r); {
 	case in.Op == ir.OpConvert:
 		return func(x ...*expr) *expr { return t.convert(x[0], t.Type(t.Operands(r)[0]).DType, in.Type.DType) }
-	case in.Op == ir.OpBroadcast:
+	case in.Op == ir.OpBroadcast || in.Op == ir.OpMove:
 		return func(x ...*expr) *expr { return x[0] }
 	case in.Op.Entry().Elementwise() || in.Op == ir.OpSumProducts || in.Op == ir.OpStopGrad || in.Op == ir.OpCheckIndex:
 		return func(x ...*expr) *expr { return t.elementwise(in.Op, x...) }

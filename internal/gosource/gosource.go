@@ -39,6 +39,7 @@ type writer struct {
 	body     strings.Builder
 	codes    []code
 	uses     []int
+	fused    []bool // computed in the loop of its one user
 	taken    map[string]int
 	helpers  map[string]bool
 	counter  int
@@ -71,6 +72,7 @@ func Function(name string, named *naming.Program) string {
 	for _, r := range p.Outputs {
 		w.uses[r]++
 	}
+	w.fuse()
 	parameters, notes := w.parameters(name)
 	for r := range ir.Ref(len(p.Nodes)) {
 		ir.Pace(r)
@@ -78,12 +80,15 @@ func Function(name string, named *naming.Program) string {
 	}
 	var results, kinds []string
 	for i, r := range p.Outputs {
-		text := w.codes[r].text
+		text, result := w.codes[r].text, "The result"
+		if len(p.Outputs) > 1 {
+			result = fmt.Sprint("Result ", i)
+		}
 		if t := p.Type(r); t.Rank() > 0 && w.shared(i) {
 			text = fmt.Sprintf("append(%s(nil), %s...)", goType(t), text)
 		}
 		results, kinds = append(results, text), append(kinds, goType(p.Type(r)))
-		notes = append(notes, shapeNote(fmt.Sprint("Result ", i), p.Type(r))...)
+		notes = append(notes, shapeNote(result, p.Type(r))...)
 	}
 	source := fmt.Sprintf("%s\nfunc %s(%s) (%s) {\n%s%sreturn %s\n}\n", w.comment(name, notes), name, strings.Join(parameters, ", "),
 		strings.Join(kinds, ", "), w.declareHelpers(), &w.body, strings.Join(results, ", "))
@@ -193,7 +198,7 @@ func (w *writer) inlines(r ir.Ref) bool {
 func (w *writer) node(r ir.Ref, function string) {
 	in, x := w.Instr(r), w.Operands(r)
 	switch {
-	case in.Op == ir.OpInput:
+	case in.Op == ir.OpInput || w.fused[r]:
 	case in.Op == ir.OpConst && in.Type.Rank() == 0:
 		w.codes[r] = literal(w.Const(r))
 	case in.Op == ir.OpGuard:
@@ -216,7 +221,7 @@ func (w *writer) node(r ir.Ref, function string) {
 		} else {
 			w.codes[r] = element
 		}
-	case in.Op == ir.OpStopGrad || in.Op == ir.OpReshape && in.Type.Rank() > 0 && w.Type(x[0]).Rank() > 0:
+	case in.Op == ir.OpStopGrad || in.Op == ir.OpMove || in.Op == ir.OpReshape && in.Type.Rank() > 0 && w.Type(x[0]).Rank() > 0:
 		w.codes[r] = w.codes[x[0]]
 	default:
 		w.tensor(r, function)

@@ -107,6 +107,9 @@ func unary(operator string, x code) code {
 
 // binary keeps the order of evaluation, and so the rounding.
 func binary(x code, operator token.Token, y code) code {
+	if operator == token.ADD && y.precedence == token.UnaryPrec {
+		operator, y = token.SUB, operand(strings.TrimPrefix(y.text, "-"))
+	}
 	p := operator.Precedence()
 	return code{text: x.atLeast(p) + " " + operator.String() + " " + y.atLeast(p+1), precedence: p}
 }

@@ -132,20 +132,50 @@ func (w *writer) list(name string, t ir.Type, elements []string) {
 	w.line("%s := %s{%s}", name, goType(t), text)
 }
 
+// flat reports whether a node makes a slice element by element, from scalars and slices as long.
+func (w *writer) flat(r ir.Ref) bool {
+	t := w.Type(r)
+	return t.Rank() > 0 && w.Nodes[r].Op.Entry().Elementwise() &&
+		!slices.ContainsFunc(w.Operands(r), func(x ir.Ref) bool { return w.Type(x).Size() != 1 && w.Type(x).Size() != t.Size() })
+}
+
+// fuse lets a few flat nodes that have no name share one loop.
+func (w *writer) fuse() {
+	const maxFused = 4
+	w.fused = make([]bool, len(w.Nodes))
+	inside := make([]int, len(w.Nodes))
+	for r := range ir.Ref(len(w.Nodes)) {
+		for _, x := range w.Operands(r) {
+			// A loop counts as two uses.
+			if w.uses[x] == 2 && w.flat(r) && w.flat(x) && w.Type(x).Size() == w.Type(r).Size() && w.Variable(x) == "" && inside[r]+inside[x] < maxFused {
+				w.fused[x], inside[r] = true, inside[r]+inside[x]+1
+			}
+		}
+	}
+}
+
 func (w *writer) elementwise(r ir.Ref) {
-	shape := w.Type(r).Shape
-	n, shapeOf := nest(shape), func(x ir.Ref) []int { return w.Type(x).Shape }
-	if !slices.ContainsFunc(w.Operands(r), func(x ir.Ref) bool { return w.Type(x).Size() != 1 && w.Type(x).Size() != array.Count(shape) }) {
-		n, shapeOf = nest{array.Count(shape)}, func(x ir.Ref) []int { return []int{w.Type(x).Size()} }
+	shapeOf := func(x ir.Ref) []int { return w.Type(x).Shape }
+	if w.flat(r) {
+		shapeOf = func(x ir.Ref) []int { return []int{w.Type(x).Size()} }
 	}
-	var args []code
-	for _, x := range w.Operands(r) {
-		args = append(args, w.at(x, n.of(shapeOf(x))))
+	n := nest(shapeOf(r))
+	var element func(r ir.Ref) code
+	element = func(r ir.Ref) code {
+		var args []code
+		for _, x := range w.Operands(r) {
+			if w.fused[x] {
+				args = append(args, element(x))
+			} else {
+				args = append(args, w.at(x, n.of(shapeOf(x))))
+			}
+		}
+		if w.Nodes[r].Op == ir.OpBroadcast {
+			return args[0]
+		}
+		return w.pointwise(r, args)
 	}
-	if w.Nodes[r].Op != ir.OpBroadcast {
-		args[0] = w.pointwise(r, args)
-	}
-	w.loop(n, "%s = %s", w.at(r, n.of(n)).text, args[0].text)
+	w.loop(n, "%s = %s", w.at(r, n.of(n)).text, element(r).text)
 }
 
 // move writes a node that only copies elements, and reports whether r is one.

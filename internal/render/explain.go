@@ -75,7 +75,7 @@ func sweepGraph(steps []explain.Step) (g diagram.Graph) {
 		for _, link := range s.Operands {
 			label := diagram.Note{Tone: diagram.Backward}
 			if _, err := strconv.ParseFloat(link.Local, 64); err == nil && s.Adjoint != "" {
-				label.Text = "×" + link.Local
+				label.Text = link.Local
 			}
 			if link.Step >= 0 {
 				g.Edges = append(g.Edges, diagram.Edge{From: link.Step, To: i, Label: label})

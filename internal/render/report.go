@@ -25,7 +25,6 @@ func reportForms(r verify.Report) map[string]any {
 	return map[string]any{htmlType: callout(colour, verdict) + findingsHTML(d.Findings) + textTable(d.Table, d.Failed, colour) + errorPlot(d.Curve)}
 }
 
-// errorPlot is a V where the claim is right: rounding rules on the left, and truncation on the right.
 func errorPlot(curve verify.Curve) string {
 	drawable := func(gaps []float64) bool {
 		return slices.ContainsFunc(gaps, func(gap float64) bool { return gap > 0 && gap < 1e300 })
@@ -34,13 +33,14 @@ func errorPlot(curve verify.Curve) string {
 		return ""
 	}
 	c := chart.New()
-	c.Title.Text = curve.Derivative + ": a V if it is right, a flat floor if not"
-	c.X.Label.Text, c.Y.Label.Text = "step size", "distance from "+curve.Claim
+	c.Title.Text = curve.Derivative + ": differences against " + curve.Claim
+	c.X.Label.Text, c.Y.Label.Text = "step size", "error"
 	c.Log(&c.X)
 	c.Log(&c.Y)
 	c.Data("central", curve.Steps, curve.Central, true, true)
 	if drawable(curve.Extrapolated) {
 		c.Data("extrapolated", curve.Steps, curve.Extrapolated, true, true)
 	}
-	return plotImage(c.Plot, "plot of error against step size")
+	return plotImage(c.Plot, "plot of error against step size") +
+		quiet("A right derivative gives a V, with rounding on the left and truncation on the right. A wrong one gives a flat floor.")
 }

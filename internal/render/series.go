@@ -157,7 +157,7 @@ func seriesPlot(series component, radius float64, curve transform.Curve) string 
 	if !(low < high) && shown > 0 {
 		low, high = chart.New().Function("", partialSum(orders[len(orders)-1]), -reach/2, reach/2, 50).Heights()
 	}
-	if room := high/4 - low/4; room > 1e-12*max(-low, high) {
+	if room := high/2.5 - low/2.5; room > 1e-12*max(-low, high) {
 		c.Y.Min, c.Y.Max = low-room, high+room
 	}
 	if radius > 0 && radius < reach {

@@ -41,5 +41,5 @@ func (p *Program) Named() *naming.Program {
 	if p == nil {
 		return naming.Of(p.IR(), nil)
 	}
-	return naming.Of(p.IR(), p.names)
+	return naming.Of(p.IR().Unpacked(), p.names)
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/nabla-go/nabla/internal/host"
 )
 
 // A verdict is on one derivative. The later ones are graver.
@@ -39,6 +41,8 @@ type entry struct {
 	verdict verdict
 	// blunt means that the differences are too coarse to confirm much.
 	blunt bool
+	// branch is a special case that hides the derivative.
+	branch *host.Site
 }
 
 // gap is how far the claims are from the differences, or from each other.

@@ -66,7 +66,9 @@ func (c *checker) report(entries []entry) Report {
 		if adjoints != nil && worst.verdict == notFinite {
 			d.Findings = c.call.Blame(adjoints)
 		}
-		d.Findings = append(d.Findings, c.call.Kinks(adjoints)...)
+		if d.Findings = append(d.Findings, c.call.Kinks(adjoints)...); worst.branch != nil {
+			d.Findings = append(d.Findings, branchFinding(*worst.branch))
+		}
 	}
 	d.Notes = c.notes(entries, len(d.Findings) > 0)
 	d.Table = [][]string{slices.Concat([]string{"derivative"}, c.claimNames(), []string{"differences", "± error", "verdict"})}

@@ -47,7 +47,8 @@ type checker struct {
 
 	call *explain.Call
 	// trusted means that every derivative on the tape comes from nabla's own rules.
-	trusted bool
+	trusted  bool
+	branches bool
 }
 
 // A result is a number that the function gives.
@@ -66,6 +67,7 @@ func Run(p Problem) Report {
 	}
 	if p.Tape != nil {
 		c.call, c.trusted = explain.NewCall(p.Tape, p.XNames), !p.Tape.Has(ir.OpCall)
+		c.branches = p.Tape.Has(ir.OpGuard)
 	}
 	for _, a := range c.out.axes(maxResults, nil, func(int) float64 { return 1 }) {
 		r := result{axis: a}
@@ -166,7 +168,7 @@ func (c *checker) newLine(a axis) *line {
 		l.ladders = append(l.ladders, ladder{centre: r.of(c.y), rounding: r.rounding, epsilon: c.out.epsilon(r.axis), blur: l.epsilon * l.origin})
 	}
 	// These steps keep the sign of x, since beyond that a function may never return.
-	scale := cmp.Or(l.origin, 0.1)
+	scale := l.scale()
 	for step := scale / 10; l.exact(step) > 0 && (step > 3*l.epsilon*scale || l.origin == 0 && step > 1e-30 && l.unsettled()); step /= ratio {
 		l.measure(step, false)
 	}
@@ -204,8 +206,10 @@ func (l *line) measure(step float64, top bool) (anyFinite bool) {
 	return anyFinite
 }
 
-func (l *line) at(step float64) []float64 {
-	host.Poll()
+// scale is the size of x, or for 0 a guess.
+func (l *line) scale() float64 { return cmp.Or(l.origin, 0.1) }
+
+func (l *line) moved(step float64) []ir.Value {
 	x := slices.Clone(l.x)
 	if l.weights == nil {
 		x[l.index] += step
@@ -213,7 +217,12 @@ func (l *line) at(step float64) []float64 {
 	for i, w := range l.weights {
 		x[i] += step * w
 	}
-	y := l.F(l.in.values(x))
+	return l.in.values(x)
+}
+
+func (l *line) at(step float64) []float64 {
+	host.Poll()
+	y := l.F(l.moved(step))
 	if y == nil {
 		return slices.Repeat([]float64{math.NaN()}, len(l.y))
 	}
@@ -222,7 +231,7 @@ func (l *line) at(step float64) []float64 {
 
 // extend adds larger steps, up to a limit or the edge of the domain.
 func (l *line) extend(limit float64) {
-	step := cmp.Or(l.origin, 0.1) / 10 * ratio
+	step := l.scale() / 10 * ratio
 	if rungs := l.ladders[0].rungs; len(rungs) > 0 {
 		step = rungs[len(rungs)-1].step * ratio
 	}
@@ -267,6 +276,9 @@ func (c *checker) check(a axis) []entry {
 				entries[i] = e
 			}
 		}
+	}
+	for i := range entries {
+		l.doubtBranch(&entries[i])
 	}
 	return entries
 }

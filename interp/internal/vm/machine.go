@@ -159,7 +159,7 @@ type Thread struct {
 	thrown   *Panic
 	observer *observer
 
-	calleeParams *[]string // where Parameters wants those of the next callee
+	callee **Function // where Parameters wants the next function that Call reaches
 }
 
 func (m *Machine) newThread(r *Run) *Thread {

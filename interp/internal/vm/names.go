@@ -6,26 +6,26 @@ import "github.com/nabla-go/nabla/internal/host"
 func (m *Machine) Source(at host.Site) host.Source { return m.env.Source(at) }
 
 // Parameters implements host.Host.
-func (m *Machine) Parameters(run func()) (names []string) {
+func (m *Machine) Parameters(run func()) []string {
+	var callee *Function
 	if t := m.thread(); t != nil {
-		outer := t.calleeParams
-		t.calleeParams = &names
+		outer := t.callee
+		t.callee = &callee
 		defer func() {
-			if outer != nil && t.calleeParams == nil {
-				*outer, outer = names, nil
+			if outer != nil && callee != nil {
+				*outer, outer = callee, nil
 			}
-			t.calleeParams = outer
+			t.callee = outer
 		}()
 	}
-	run()
-	return names
+	if run(); callee == nil {
+		return nil
+	}
+	return callee.body.Load().ParamNames // a function has no body of its own before it has run
 }
 
 func (t *Thread) noteCallee(k *closure) {
-	if t.calleeParams == nil || k.function == nil {
-		return
-	}
-	if body := k.function.body.Load(); body != nil {
-		*t.calleeParams, t.calleeParams = body.ParamNames, nil
+	if t.callee != nil && k.function != nil {
+		*t.callee, t.callee = k.function, nil
 	}
 }

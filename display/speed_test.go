@@ -1,0 +1,23 @@
+package display
+
+import (
+	"testing"
+
+	"github.com/nabla-go/nabla/internal/render"
+	"github.com/nabla-go/nabla/tensor"
+)
+
+func BenchmarkLargePlots(b *testing.B) {
+	xs, ys := tensor.Rand(1).Normal(1_000_000), tensor.Rand(2).Normal(1_000_000)
+	for name, figure := range map[string]func() *Figure{
+		"noise":    func() *Figure { return Lines(nil, ys) },
+		"scatter":  func() *Figure { return Scatter(xs, ys) },
+		"scribble": func() *Figure { return Lines(xs.Float64s()[:5000], ys.Float64s()[:5000]) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				render.Value(figure())
+			}
+		})
+	}
+}
