@@ -49,11 +49,13 @@ func specimens(count int) (all []specimen) {
 			c = u
 		}
 		all = append(all, specimen{
-			name:   fmt.Sprintf("%.3g·%s(%.3g·x + %.3g) + %.3g at u = %.3g", a, g.name, b, c, d, u),
-			traced: func(x tensor.Tensor) tensor.Tensor { return tensor.Add(tensor.Mul(a, g.traced(tensor.Add(tensor.Mul(b, x), c))), d) },
-			plain:  func(x float64) float64 { return a*g.plain(b*x+c) + d },
-			slope:  func(x float64) float64 { return a * b * g.slope(b*x+c) },
-			x:      (u - c) / b, hopeless: d > 1e6*a || u < 1e-6,
+			name: fmt.Sprintf("%.3g·%s(%.3g·x + %.3g) + %.3g at u = %.3g", a, g.name, b, c, d, u),
+			traced: func(x tensor.Tensor) tensor.Tensor {
+				return tensor.Add(tensor.Mul(a, g.traced(tensor.Add(tensor.Mul(b, x), c))), d)
+			},
+			plain: func(x float64) float64 { return a*g.plain(b*x+c) + d },
+			slope: func(x float64) float64 { return a * b * g.slope(b*x+c) },
+			x:     (u - c) / b, hopeless: d > 1e6*a || u < 1e-6,
 		})
 	}
 	return all
