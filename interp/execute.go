@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/host"
 	"github.com/nabla-go/nabla/internal/render"
 	"github.com/nabla-go/nabla/interp/internal/check"
 	"github.com/nabla-go/nabla/interp/internal/source"
@@ -24,8 +25,15 @@ type execution struct {
 	failure *vm.Failure
 }
 
-func (e *execution) cell(name, text string) error {
+func (e *execution) cell(name, text string) (err error) {
 	syntax, err := e.sources.Parse(name, text)
+	defer func(intended []string) {
+		if err != nil {
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			e.names.NoteFailure(name, intended)
+		}
+	}(check.Intended(syntax))
 	if err := checkMagics(syntax.Magics); err != nil {
 		return err
 	}
@@ -53,6 +61,9 @@ func (e *execution) compile(syntax *source.Syntax) (_ *vm.Function, err error) {
 	cell, err := e.names.Check(syntax)
 	if err != nil {
 		return nil, err
+	}
+	for _, w := range cell.Warnings[:min(len(cell.Warnings), maxErrors)] {
+		environment{e.Session}.Warn(host.Site(w.Pos), w.Message)
 	}
 	if cell.Constant != "" {
 		e.result = plainText(cell.Constant)

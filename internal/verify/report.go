@@ -184,7 +184,9 @@ func (c *checker) notes(entries []entry, hasFindings bool) (notes []string) {
 	if c.call == nil {
 		notes = append(notes, "Forward and reverse mode are left out: "+c.Untraced+".")
 	}
-	if worst.verdict == wrong && !worst.atOdds && c.call != nil && !hasFindings {
+	if worst.verdict != right && c.unsteady {
+		notes = append(notes, "Two calls at this point gave different values. Draw random numbers outside the function, or from a fixed seed.")
+	} else if worst.verdict == wrong && !worst.atOdds && c.call != nil && !hasFindings {
 		notes = append(notes, "Look for a Custom rule that is wrong, a StopGrad, or a function that keeps state between calls.")
 	}
 	if blunt := count(entries, func(e entry) bool { return e.blunt }); blunt > 0 && worst.verdict == right {

@@ -46,8 +46,10 @@ type checker struct {
 	nudges  map[[2]int]nudge
 
 	call *explain.Call
-	// trusted means that every derivative on the tape comes from nabla's own rules.
-	trusted  bool
+	// trusted means that the tape stands for every call, and all its derivatives come from nabla's own rules.
+	trusted bool
+	// unsteady means that two calls at x gave different results.
+	unsteady bool
 	branches bool
 }
 
@@ -65,8 +67,11 @@ func Run(p Problem) Report {
 	if p.Given != nil {
 		c.given = c.in.vector(p.Given(p.X))
 	}
+	if again := p.F(p.X); again != nil {
+		c.unsteady = slices.Compare(c.out.vector(again), c.y) != 0
+	}
 	if p.Tape != nil {
-		c.call, c.trusted = explain.NewCall(p.Tape, p.XNames), !p.Tape.Has(ir.OpCall)
+		c.call, c.trusted = explain.NewCall(p.Tape, p.XNames), !p.Tape.Has(ir.OpCall) && !c.unsteady
 		c.branches = p.Tape.Has(ir.OpGuard)
 	}
 	for _, a := range c.out.axes(maxResults, nil, func(int) float64 { return 1 }) {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -35,12 +36,16 @@ var hints = []struct {
 }{
 	{regexp.MustCompile(`^in call to (?:autodiff\.)?(\w+), type func\(.*,.*\) .* does not match func\(X\) Y`),
 		"$1 takes a function of one argument. For one of several float64s use $1(Pack(f)), or put them in a struct."},
-	{regexp.MustCompile(`^in call to (?:autodiff\.)?(\w+), type [\w.]+ of (\w+)\(.*\) does not match func\(X\) Y`),
+	{regexp.MustCompile(`^in call to (?:autodiff\.)?(\w+), type [\w.]+ of (.+)\([^()]*\) does not match func\(X\) Y`),
 		"$1 takes the function itself: write $2, with no arguments."},
 	{regexp.MustCompile(`^too many arguments in call to (?:autodiff\.)?(Grad|ValueAndGrad|Jacobian|Hessian|HessianDiagonal|Laplacian|Batch|Compile)\n`),
 		"$1 returns a function: write $1(f)(x)."},
 	{regexp.MustCompile(`operator \^ not defined on .*(?:float|tensor\.)|cannot indirect [\d.]+ `),
 		"Go has no operator for powers. Write x*x, math.Pow(x, y) or tensor.Pow(t, y)."},
+	{regexp.MustCompile(`operator % not defined on .*float`), "For floats, use math.Mod(x, y)."},
+	{regexp.MustCompile(`^too many return values\n\thave \(([\w.\[\]]+)\)\n\twant \(\)`), "Name the result's type after the parameters, as in func f(x float64) float64."},
+	{regexp.MustCompile(`as (func\(\S+\) any) value in argument to display\.Slider`), "Declare its result as any: $1."},
+	{regexp.MustCompile(`^cannot range over (\S+) .*tensor\.Tensor\)`), "Range over $1.Float64s()."},
 	{regexp.MustCompile(`^cannot index (\S+) .*tensor\.Tensor\)`), "Use $1.At(i, j) for a number, or $1.Index(i) for a part."},
 	{regexp.MustCompile(`^invalid argument: (\S+) .*tensor\.Tensor\) for built-in len`), "Use $1.Shape()."},
 	{regexp.MustCompile(`^cannot use .*tensor\.Tensor\) as float64 value in argument to math\.(\w+)`), "For a tensor, use tensor.$1."},
@@ -71,7 +76,37 @@ func (u *Unit) advice(e source.Error) string {
 	case strings.Contains(e.Message, "undefined") && !strings.Contains(e.Message, "but "):
 		return u.undefinedAt(e.Pos)
 	}
+	if m := wrongArguments.FindStringSubmatch(e.Message); m != nil {
+		return u.usage(m[1], m[2])
+	}
 	return ""
+}
+
+var wrongArguments = regexp.MustCompile(`(?m)(?:arguments in call|in argument) to (?:(autodiff|tensor|display)\.)?(\w+)$`)
+
+// usage names the parameters of a function of nabla's, since Go's message has only their types.
+func (u *Unit) usage(library, name string) string {
+	if library == "" && u.ns.Lookup(name) != nil {
+		return ""
+	}
+	path, _ := bundle.Default(cmp.Or(library, "autodiff"))
+	pkg, err := bundle.Import(path)
+	if err != nil {
+		return ""
+	}
+	f, ok := pkg.Scope().Lookup(name).(*types.Func)
+	if !ok {
+		return ""
+	}
+	var params []string
+	for p := range f.Signature().Params().Variables() {
+		params = append(params, p.Name())
+	}
+	if f.Signature().Variadic() {
+		params[len(params)-1] += "..."
+	}
+	name = strings.TrimPrefix(library+"."+name, ".")
+	return fmt.Sprintf("It is called as %s(%s). The cell ?%[1]s tells more.", name, strings.Join(params, ", "))
 }
 
 // undefinedAt guesses what was meant by the identifier at pos.
@@ -89,11 +124,25 @@ func (u *Unit) undefined(id *ast.Ident, parent ast.Node) string {
 	if x, ok := parent.(*ast.SelectorExpr); ok && x.Sel == id {
 		return suggest(id.Name, u.members(x.X), "")
 	}
+	if cell := u.ns.missed[id.Name]; cell != "" && u.ns.Lookup(id.Name) == nil {
+		return cell + " would have defined it, but failed. Mend that cell, and run it again."
+	}
+	if field, ok := parent.(*ast.Field); ok && len(field.Names) == 0 && len(id.Name) == 1 && !token.IsExported(id.Name) {
+		return "A parameter needs a type, as in func f(" + id.Name + " float64) float64."
+	}
+	if id.Name == "plot" {
+		return "To draw a function, write display.Plot(from, to, f)."
+	}
 	if path, ok := bundle.Default(id.Name); ok {
 		return fmt.Sprintf("If you mean the package %s, name one of its members.", path)
 	}
 	if assign, ok := parent.(*ast.AssignStmt); ok && assign.Tok == token.ASSIGN && slices.Contains(assign.Lhs, ast.Expr(id)) {
 		return "A new variable is declared with := in place of =."
+	}
+	for _, library := range []string{"autodiff", "tensor", "display"} {
+		if path, _ := bundle.Default(library); slices.Contains(exported(path), id.Name) && !slices.Contains(exported("math"), id.Name) {
+			return "Did you mean " + library + "." + id.Name + "?"
+		}
 	}
 	if advice := suggest(id.Name, slices.Concat(slices.Sorted(maps.Keys(u.ns.names)), exported(AutodiffPath), bundle.Defaults()), ""); advice != "" {
 		return advice
@@ -129,7 +178,7 @@ func suggest(wrong string, names []string, prefix string) (advice string) {
 	nearest := 1 + len(wrong)/4
 	for _, name := range names {
 		d := levenshtein.ComputeDistance(strings.ToLower(wrong), strings.ToLower(name))
-		if d < nearest && len(wrong) > 1 && name != wrong && !strings.Contains(name, source.Mark) {
+		if d < nearest && len(wrong) > 1 && prefix+name != wrong && !strings.Contains(name, source.Mark) {
 			nearest, advice = d, "Did you mean "+prefix+name+"?"
 		}
 	}

@@ -23,6 +23,8 @@ type Cell struct {
 	Remethoded []*Definition
 	// Constant is the last value, if that is a constant too large for any type.
 	Constant string
+	// Warnings are of code that is legal, and seldom meant.
+	Warnings source.Errors
 }
 
 // A Step is the variables of one declaration, which take their names when it has run.
@@ -60,6 +62,9 @@ func (ns *Namespace) Check(syntax *source.Syntax) (*Cell, error) {
 		return nil, c.errors
 	}
 	ns.undo = nil
+	for _, u := range c.units {
+		c.Warnings = append(c.Warnings, u.truncatedQuotients()...)
+	}
 	if len(c.Remethoded) > 0 {
 		ns.MethodChanges++
 	}

@@ -9,6 +9,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
+	"slices"
 
 	"github.com/nabla-go/nabla/interp/internal/source"
 )
@@ -41,11 +43,13 @@ type Namespace struct {
 	// MethodChanges counts the times that a method was added or changed its type.
 	MethodChanges int
 	undo          []func()
+	// missed holds, by name, the last cell that failed and would have defined it.
+	missed map[string]string
 }
 
 // NewNamespace returns an empty namespace.
 func NewNamespace(sources *source.Set) *Namespace {
-	return &Namespace{Sources: sources, names: map[string]*Definition{}, types: map[token.Pos]*Definition{}}
+	return &Namespace{Sources: sources, names: map[string]*Definition{}, types: map[token.Pos]*Definition{}, missed: map[string]string{}}
 }
 
 // Lookup returns what a name means now, or nil.
@@ -61,7 +65,36 @@ func (ns *Namespace) TypeOf(t *types.Named) *Definition { return ns.types[t.Obj(
 func (ns *Namespace) Define(variable *Definition) { ns.names[variable.Name] = variable }
 
 // Reset forgets every name.
-func (ns *Namespace) Reset() { clear(ns.names) }
+func (ns *Namespace) Reset() {
+	clear(ns.names)
+	clear(ns.missed)
+}
+
+// NoteFailure remembers what a cell that failed was to define, for advice in later ones.
+func (ns *Namespace) NoteFailure(cell string, names []string) {
+	for _, name := range names {
+		ns.missed[name] = cell
+	}
+}
+
+// Intended returns the names that a cell would define. Call it before Check, which rewrites the cell.
+func Intended(syntax *source.Syntax) []string {
+	decls := slices.Clip(syntax.Decls)
+	var names []string
+	for _, stmt := range syntax.Main.Body.List {
+		switch stmt := stmt.(type) {
+		case *ast.DeclStmt:
+			decls = append(decls, stmt.Decl)
+		case *ast.AssignStmt:
+			for _, target := range stmt.Lhs {
+				if id, ok := target.(*ast.Ident); ok && stmt.Tok == token.DEFINE {
+					names = append(names, id.Name)
+				}
+			}
+		}
+	}
+	return slices.AppendSeq(names, maps.Keys(declaredNames(decls)))
+}
 
 // set changes a map in a way that rollBack undoes.
 func set[K comparable](ns *Namespace, m map[K]*Definition, key K, d *Definition) {

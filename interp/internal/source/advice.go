@@ -3,6 +3,7 @@ package source
 import (
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 // habits are lines that people bring from Python, with Go's way to say them.
@@ -15,8 +16,13 @@ var habits = []struct {
 	{regexp.MustCompile(`^for\s+\w+\s+in\s`), "Write for i := range n { … }, or for i, x := range xs { … }."},
 	{regexp.MustCompile(`[=(]\s*\[[^\[\]]*,`), "A list is a slice, and names its type: []float64{1, 2, 3}."},
 	{regexp.MustCompile(`\w\s*@\s*\w`), "The matrix product is a.MatMul(b)."},
+	{regexp.MustCompile(`^while\s`), "Go's only loop is for: write for x < 3 { … }."},
+	{regexp.MustCompile(`^!\s*[a-z]+\s+\S`), "Cells run no shell commands. Use a terminal, or os/exec."},
 	{regexp.MustCompile(`^#`), "A comment starts with //."},
 }
+
+// juxtaposed matches code that ends in a number.
+var juxtaposed = regexp.MustCompile(`\b\d[\d.]* ?$`)
 
 // adviceFor returns what to do about a syntax error, or "".
 func adviceFor(message string, at Position) string {
@@ -27,6 +33,9 @@ func adviceFor(message string, at Position) string {
 		return `A string goes between double quotes.`
 	}
 	before, after := at.Line()
+	if juxtaposed.MatchString(before) && strings.IndexFunc(after, unicode.IsLetter) == 0 {
+		return "A product needs its star, as in 2*x."
+	}
 	for _, h := range habits {
 		if h.line.MatchString(strings.TrimSpace(before + after)) {
 			return h.advice
