@@ -34,6 +34,8 @@ func startLab(t *testing.T, dir string) (address, token string) {
 	lab := command(t.Context(), program, "lab", dir, "--", "--no-browser", "--expose-app-in-browser",
 		"--LabApp.news_url=None", "--LabApp.extension_manager=readonly",
 		"--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
+	// Otherwise the page would open with the tabs and the theme of an earlier test.
+	lab.Env = append(lab.Env, "JUPYTERLAB_WORKSPACES_DIR="+t.TempDir(), "JUPYTERLAB_SETTINGS_DIR="+t.TempDir())
 	lab.Cancel = func() error { return lab.Process.Signal(syscall.SIGTERM) }
 	lab.WaitDelay = 20 * time.Second
 	stderr, err := lab.StderrPipe()
@@ -88,7 +90,8 @@ func waitFor(ctx context.Context, condition string) error {
 	_, err := chromedp.Run(ctx, chromedp.Poll[bool]("Boolean("+condition+")",
 		chromedp.WithPollingInterval(200*time.Millisecond), chromedp.WithPollingTimeout(2*time.Minute)))
 	if err != nil {
-		return fmt.Errorf("waiting for %s: %w", condition, err)
+		page, _ := chromedp.Run(ctx, chromedp.Evaluate[string](`document.body.innerText.slice(0, 4000)`))
+		return fmt.Errorf("waiting for %s: %w\nThe page says: %q", condition, err, page)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"math"
 	"math/rand/v2"
 	"regexp"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"gonum.org/v1/plot"
 
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/chart"
 	"github.com/nabla-go/nabla/internal/ir"
 )
 
@@ -42,13 +44,14 @@ func TestTables(t *testing.T) {
 		value any
 		want  string
 	}{
-		{tensorOf(array.Float64, []float64{1702, -600, 1.0 / 3, 12345678}, 2, 2), "float64 [2 2] 0 1 0 1702 -600 1 0.333333 12345678"},
-		{tensorOf(array.Float32, []float32{0.1, 1e20}, 2), "float32 [2] 0 1 0.1 1e+20"},
-		{tensorOf(array.Int64, []int64{1<<62 + 1}, 1), "int64 [1] 0 4611686018427387905"},
-		{tensorOf(array.Bool, []uint8{1, 0}, 2), "bool [2] 0 1 true false"},
-		{tensorOf(array.Complex128, []complex128{1 - 2i/3}, 1), "complex128 [1] 0 1-0.666667i"},
-		{tensorOf(array.Int32, []int32{5, 6, 7, 8}, 2, 2, 1, 1), "int32 [2 2 1 1] [0, 0, :, :] 0 0 5 [0, 1, :, :] 0 0 6 [1, 0, :, :] 0 0 7 [1, 1, :, :] 0 0 8"},
-		{handle(ir.Iota(100).Handle()), "int64 [100] 0 1 2 3 4 5 … 94 95 96 97 98 99 0 1 2 3 4 5 … 94 95 96 97 98 99"},
+		{tensorOf(array.Float64, []float64{1702, -600, 1.0 / 3, 12345678}, 2, 2), "float64, shape [2 2], on cpu 0 1 0 1702 -600 1 0.333333 12345678"},
+		{tensorOf(array.Float32, []float32{0.1, 1e20}, 2), "float32, shape [2], on cpu 0 1 0.1 1e+20"},
+		{tensorOf(array.Int64, []int64{1<<62 + 1}, 1), "int64, shape [1], on cpu 0 4611686018427387905"},
+		{tensorOf(array.Bool, []uint8{1, 0}, 2), "bool, shape [2], on cpu 0 1 true false"},
+		{tensorOf(array.Complex128, []complex128{1 - 2i/3}, 1), "complex128, shape [1], on cpu 0 1-0.666667i"},
+		{tensorOf(array.Int32, []int32{5, 6, 7, 8}, 2, 2, 1, 1), "int32, shape [2 2 1 1], on cpu; from 5 to 8 [0, 0, :, :] 0 0 5 [0, 1, :, :] 0 0 6 [1, 0, :, :] 0 0 7 [1, 1, :, :] 0 0 8"},
+		{[]struct{ A, b int }{{1, 2}, {3, 4}}, "[]struct { A int; b int }, length 2 A b 0 1 2 1 3 4"},
+		{map[string]float64{"z": 1, "<": 0.5}, "map[string]float64, length 2 key value &lt; 0.5 z 1"},
 		{mat.NewDense(1, 2, []float64{3, 4}).T(), "mat.Transpose, 2×1 0 0 3 1 4"},
 		{tensorOf(array.Float64, []float64{}, 0, 3), ""},
 		{handle{}, ""},
@@ -59,8 +62,26 @@ func TestTables(t *testing.T) {
 	}
 }
 
+func TestOneBadElementAmongAMillionIsMarkedWhereItIs(t *testing.T) {
+	data := ir.Iota(1e6).Array().Float64s()
+	data[250_750], data[750_250] = math.NaN(), math.Inf(-1)
+	markup := form(tensorOf(array.Float64, data, 1000, 1000), htmlType)
+	encoded := regexp.MustCompile(`src="data:image/png;base64,([^"]*)"`).FindStringSubmatch(markup)[1]
+	picture, err := png.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	side := picture.Bounds().Dx()
+	if nan, inf := picture.At(side*3/4, side/4), picture.At(side/4, side*3/4); nan != chart.NaNColour || inf != chart.InfColour {
+		t.Errorf("the NaN is %v, and the infinity %v", nan, inf)
+	}
+	if text := visible(markup); !strings.Contains(text, "1 NaN") || !strings.Contains(text, "mean of 5×5") {
+		t.Error(text)
+	}
+}
+
 func TestARoundedNumberHasItsDigitsInATooltip(t *testing.T) {
-	if table := form(tensorOf(array.Float64, []float64{1.00000001}, 1), htmlType); !strings.Contains(table, `<td title="1.00000001">1</td>`) {
+	if table := form(tensorOf(array.Float64, []float64{1.00000001}, 1), htmlType); !strings.Contains(table, ` title="1.00000001">1</td>`) {
 		t.Error(table)
 	}
 }
