@@ -111,11 +111,7 @@ func (p *product[T]) block(tasks *parallel.Tasks, w *workspace[T], matrix, i, j 
 		if a.Row == 1 && a.Col*sizeOf[T]()%crowdedStep == 0 && rows > 1 && cols > p.cols {
 			a = spread(w.take(&w.a), a, rows, k)
 		}
-		for row := 0; row < rows; row += p.rows {
-			for col, panel := 0, 0; col < cols; col, panel = col+p.cols, panel+1 {
-				p.tile(c[row*p.N+col:], p.N, a.from(0, row, 0), b.from(panel, 0, 0), Sizes{1, min(p.rows, rows-row), k, min(p.cols, cols-col)}, l > 0)
-			}
-		}
+		p.tiles(c, p.N, a, b, Sizes{1, rows, k, cols}, l > 0)
 	}
 }
 
@@ -141,7 +137,13 @@ func pack[T Float](to []T, b Stack[T], k, cols, width int) Stack[T] {
 	if b.Col == 1 {
 		for l := range k {
 			for col, row := 0, b.Data[l*b.Row:][:cols]; col < cols; col += width {
-				copy(to[col*k+l*width:][:width], row[col:])
+				if part := to[col*k+l*width:][:width]; width*sizeOf[T]() == lineBytes && col+width <= cols {
+					// A call of copy for each line would leave few of them on their way from memory at once.
+					line := *(*[lineBytes]byte)(unsafe.Pointer(&row[col]))
+					*(*[lineBytes]byte)(unsafe.Pointer(&part[0])) = line
+				} else {
+					copy(part, row[col:])
+				}
 			}
 		}
 		return Stack[T]{to, k * width, width, 1}

@@ -97,6 +97,7 @@ func BenchmarkMultiply(b *testing.B) {
 	}{
 		{"64", 64, 64, 64, false, false}, {"256", 256, 256, 256, false, false}, {"1024", 1024, 1024, 1024, false, false},
 		{"1024-left-transposed", 1024, 1024, 1024, true, false}, {"1024-right-transposed", 1024, 1024, 1024, false, true},
+		{"layer", 256, 784, 512, false, false}, {"layer-gradient", 784, 256, 512, true, false},
 		{"tall", 20000, 64, 64, false, false}, {"deep", 64, 20000, 64, true, false},
 		{"by-vector", 2000, 2000, 1, false, false}, {"vector-by", 1, 2000, 2000, false, false},
 	} {

@@ -55,26 +55,38 @@ type arguments struct {
 	aRow, aCol, bRow, cRow, k, add int
 }
 
-// tile sets or adds to a tile of C, whose rows are a step apart. The elements of a row of B follow each other.
-func (ks *kernels[T]) tile(c []T, step int, a, b Stack[T], s Sizes, add bool) {
-	var code *native.Code
-	last := s.N & (ks.lanes - 1)
-	if ks.routines != nil {
-		code = ks.routines[s.M-1][(s.N-1)/ks.lanes][min(last, 1)]()
-	}
-	if code == nil {
-		tileInGo(c, step, a, b, s, add)
-		return
-	}
+// tiles sets or adds to a block of C, whose rows are a step apart. B is in panels, in which the elements of a row follow each other.
+func (ks *kernels[T]) tiles(c []T, step int, a, b Stack[T], s Sizes, add bool) {
 	size := sizeOf[T]()
-	args := arguments{
-		unsafe.Pointer(&a.Data[0]), unsafe.Pointer(&b.Data[0]), unsafe.Pointer(&c[0]),
-		a.Row * size, a.Col * size, b.Row * size, step * size, s.K, 0,
-	}
+	// The arguments are changed in place, since a copy would wait for the last tile's stores.
+	args := arguments{aRow: a.Row * size, aCol: a.Col * size, bRow: b.Row * size, cRow: step * size, k: s.K}
 	if add {
 		args.add = 1
 	}
-	code.Call(unsafe.Pointer(&args), last)
+	for row := 0; row < s.M; row += ks.rows {
+		rows := min(ks.rows, s.M-row)
+		whole := ks.routine(rows, min(ks.cols, s.N))
+		for col, panel := 0, 0; col < s.N; col, panel = col+ks.cols, panel+1 {
+			code, cols := whole, min(ks.cols, s.N-col)
+			if cols < ks.cols && col > 0 {
+				code = ks.routine(rows, cols)
+			}
+			if code == nil {
+				tileInGo(c[row*step+col:], step, a.from(0, row, 0), b.from(panel, 0, 0), Sizes{1, rows, s.K, cols}, add)
+				continue
+			}
+			args.a, args.b, args.c = unsafe.Pointer(&a.Data[row*a.Row]), unsafe.Pointer(&b.Data[panel*b.Next]), unsafe.Pointer(&c[row*step+col])
+			code.Call(unsafe.Pointer(&args), cols&(ks.lanes-1))
+		}
+	}
+}
+
+// routine returns the code for a tile, or nil.
+func (ks *kernels[T]) routine(rows, cols int) *native.Code {
+	if ks.routines == nil {
+		return nil
+	}
+	return ks.routines[rows-1][(cols-1)/ks.lanes][min(cols&(ks.lanes-1), 1)]()
 }
 
 // assemble writes the routine that keeps a tile of C in registers while it runs through k terms.
