@@ -156,14 +156,19 @@ func (l *layout) do(step int, f *frame) {
 	case *array.Pass:
 		work.Run(f.buffers)
 	case *fuse.Scalars:
+		var from []float64
+		cells, buffer := f.cells, -1
 		for _, pick := range work.Picks {
-			f.cells[pick.To] = f.buffers[pick.Buffer].([]float64)[pick.At]
+			if pick.Buffer != buffer {
+				buffer, from = pick.Buffer, f.buffers[pick.Buffer].([]float64)
+			}
+			cells[pick.To] = from[pick.At]
 		}
 		l.runParts(l.parts[step], f.cells)
 	case *fuse.Assembly:
-		to := f.buffers[work.Buffer].([]float64)
+		to, at, cells := f.buffers[work.Buffer].([]float64), work.At[:len(work.Cells)], f.cells
 		for i, cell := range work.Cells {
-			to[work.At[i]] = f.cells[cell]
+			to[at[i]] = cells[cell]
 		}
 	case *fuse.Product:
 		a, b := work.Factors[0], work.Factors[1]

@@ -33,6 +33,9 @@ func (plan *Plan) Approximates(inputs []ir.Value) bool {
 		!plan.Program.Placed() && ir.DeviceOf(inputs) == nil && plan.layout().approximates
 }
 
+// SharesNothing reports whether, for inputs on the CPU, the outputs are in memory that the run itself has made.
+func (plan *Plan) SharesNothing() bool { return !plan.Program.Placed() && plan.layout().MakesOutputs() }
+
 // Bytes estimates the memory of the plan, once it is laid out, and its program.
 func (plan *Plan) Bytes() int {
 	return plan.Program.Bytes() + (operationBytes+8)*len(plan.Program.Nodes)

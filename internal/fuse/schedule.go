@@ -4,6 +4,8 @@
 package fuse
 
 import (
+	"slices"
+
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/ir"
 )
@@ -17,6 +19,11 @@ type Schedule struct {
 	Buffers []Buffer
 	// Inputs and Outputs say where each of the program's is.
 	Inputs, Outputs []Place
+}
+
+// MakesOutputs reports whether no output lies in an input, a constant or the result of a Node.
+func (s *Schedule) MakesOutputs() bool {
+	return !slices.ContainsFunc(s.Outputs, func(at Place) bool { return at.Buffer != Cells && s.Buffers[at.Buffer].given })
 }
 
 // A Buffer is the elements of an array.

@@ -43,6 +43,11 @@ func newCompiled(origin call) *compiled {
 }
 
 func (c *compiled) call(at reflect.Value) []reflect.Value {
+	if versions := *c.versions.Load(); len(versions) > 0 && !trace.Inside() {
+		if y, ok := versions[0].runWithoutCopies(at); ok {
+			return one(y)
+		}
+	}
 	f, x := c.origin.functionAt(at)
 	if trace.Inside() || !ir.AllConcrete(x) {
 		y := f.apply(x)
@@ -71,6 +76,19 @@ func (c *compiled) call(at reflect.Value) []reflect.Value {
 func (v *version) run(x []ir.Value) (y []ir.Value, ok bool) {
 	ok = fault.Catch(func() { y = v.plan.Apply(x) }) == nil
 	return y, ok
+}
+
+// runWithoutCopies serves a function of one slice, for which copying in and out can cost more than the program.
+func (v *version) runWithoutCopies(at reflect.Value) (reflect.Value, bool) {
+	leaf, ok := v.in.Lend(at)
+	if !ok || !ir.AllConcrete([]ir.Value{leaf}) || !v.plan.SharesNothing() || !v.seen.Unchanged() {
+		return reflect.Value{}, false
+	}
+	y, ok := v.run([]ir.Value{leaf})
+	if !ok {
+		return reflect.Value{}, false
+	}
+	return v.out.Adopt(y), true
 }
 
 func (c *compiled) trace(f *function, x []ir.Value) []ir.Value {

@@ -7,7 +7,6 @@ import (
 	"unsafe"
 
 	"github.com/nabla-go/nabla/internal/host"
-	"github.com/nabla-go/nabla/interp/internal/rtype"
 )
 
 // A Call is the operands of a call.
@@ -236,9 +235,8 @@ func closureOf(f unsafe.Pointer) *closure {
 }
 
 // funcWord returns the pointer that a func value is.
-func funcWord(f reflect.Value) (word unsafe.Pointer) {
-	rtype.At(f.Type(), unsafe.Pointer(&word)).Set(f)
-	return word
+func funcWord(f reflect.Value) unsafe.Pointer {
+	return *(*unsafe.Pointer)(addressOf(addressable(f)))
 }
 
 var nowhere *int
