@@ -5,7 +5,7 @@ import (
 	"image/color"
 	"math"
 
-	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/parallel"
 )
 
 // Stats describe numbers. Low and High are of the finite ones.
@@ -22,22 +22,29 @@ type Real interface {
 	float64 | float32 | int64 | int32 | uint32 | uint8
 }
 
-// Scan adds every stride-th of some numbers to s, and returns their sum.
-func Scan[T Real](s *Stats, data []T, stride int) (sum float64) {
+// Scan adds some numbers to s.
+func Scan[T Real](s *Stats, data []T) { scanBlock(s, data, len(data), len(data)) }
+
+// scanBlock adds to s the runs of a width that start a step apart, and returns their sum.
+func scanBlock[T Real](s *Stats, data []T, width, step int) (sum float64) {
 	low, high := s.Low, s.High
-	for i := 0; i < len(data); i += stride {
-		x := float64(data[i])
-		if sum += x; x >= low && x <= high {
-			continue
+	for start := 0; start < len(data); start += step {
+		run := 0.0
+		for _, element := range data[start : start+width] {
+			x := float64(element)
+			if run += x; x >= low && x <= high {
+				continue
+			}
+			switch {
+			case math.IsNaN(x):
+				s.NaNs++
+			case math.IsInf(x, 0):
+				s.Infs++
+			default:
+				low, high = min(low, x), max(high, x)
+			}
 		}
-		switch {
-		case math.IsNaN(x):
-			s.NaNs++
-		case math.IsInf(x, 0):
-			s.Infs++
-		default:
-			low, high = min(low, x), max(high, x)
-		}
+		sum += run
 	}
 	s.Low, s.High = low, high
 	return sum
@@ -56,35 +63,41 @@ func Pool[T Real](s *Stats, data []T, rows, columns, side int) Mosaic {
 	m := Mosaic{BlockRows: (rows + side - 1) / side, BlockColumns: (columns + side - 1) / side}
 	m.Rows, m.Columns = (rows+m.BlockRows-1)/m.BlockRows, (columns+m.BlockColumns-1)/m.BlockColumns
 	m.Cells = make([]float64, m.Rows*m.Columns)
-	for i := range m.Rows {
-		host.Poll()
-		top, bottom := i*m.BlockRows, min((i+1)*m.BlockRows, rows)
-		cells, band := m.Cells[i*m.Columns:][:m.Columns], data[top*columns:bottom*columns]
-		add := func(j int, part []T, stride int) {
-			nans, infs := s.NaNs, s.Infs
-			share := Scan(s, part, stride) / float64((bottom-top)*min(m.BlockColumns, columns-j*m.BlockColumns))
-			switch {
-			case s.NaNs > nans:
-			case s.Infs > infs:
-				share = math.Inf(1)
-			case !(math.Abs(share) <= math.MaxFloat64): // only the sum overflowed
-				share = float64(part[0]) / float64(m.BlockRows*m.BlockColumns)
-			}
-			cells[j] += share
+	bands := make([]Stats, m.Rows)
+	parallel.Do(m.Rows, parallel.Workers(rows*columns), func(tasks *parallel.Tasks) {
+		for tasks.Next() {
+			i := tasks.Index
+			band := data[i*m.BlockRows*columns : min((i+1)*m.BlockRows, rows)*columns]
+			bands[i] = poolBand(m.Cells[i*m.Columns:][:m.Columns], band, columns, m.BlockColumns)
 		}
-		if m.BlockColumns < 4 {
-			for column := range columns {
-				add(column/m.BlockColumns, band[column:], columns)
-			}
-			continue
-		}
-		for ; len(band) > 0; band = band[columns:] {
-			for j := range cells {
-				add(j, band[j*m.BlockColumns:min((j+1)*m.BlockColumns, columns)], 1)
+	})
+	for _, b := range bands {
+		*s = Stats{min(s.Low, b.Low), max(s.High, b.High), s.NaNs + b.NaNs, s.Infs + b.Infs}
+	}
+	return m
+}
+
+// poolBand fills one row of cells from some rows of elements, and describes those.
+func poolBand[T Real](cells []float64, band []T, columns, width int) Stats {
+	s := NoStats()
+	for j := range cells {
+		block, width := band[j*width:], min(width, columns-j*width)
+		nans, infs, count := s.NaNs, s.Infs, float64(len(band)/columns*width)
+		cells[j] = scanBlock(&s, block, width, columns) / count
+		switch {
+		case s.NaNs > nans:
+		case s.Infs > infs:
+			cells[j] = math.Inf(1)
+		case !(math.Abs(cells[j]) <= math.MaxFloat64): // only the sum overflowed
+			cells[j] = 0
+			for start := 0; start < len(block); start += columns {
+				for _, x := range block[start : start+width] {
+					cells[j] += float64(x) / count
+				}
 			}
 		}
 	}
-	return m
+	return s
 }
 
 // The marks, which no scale has.
@@ -117,7 +130,7 @@ const shades = 127
 func ScaleOf(mosaics ...Mosaic) Scale {
 	stats, stops := NoStats(), sequential
 	for _, m := range mosaics {
-		Scan(&stats, m.Cells, 1)
+		Scan(&stats, m.Cells)
 	}
 	s := Scale{Low: stats.Low, High: stats.High}
 	if size := max(-s.Low, s.High); !(s.Low <= s.High) {

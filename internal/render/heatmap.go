@@ -20,7 +20,7 @@ func (v view) mosaicSide() int {
 	case v.rows == 1:
 		return 600
 	case len(v.slices) > 1:
-		return 128
+		return 100
 	}
 	return 200
 }

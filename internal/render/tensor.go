@@ -146,12 +146,12 @@ func survey[T chart.Real](v *view, data []T) {
 		v.mosaics = map[int]chart.Mosaic{}
 		for _, n := range v.slices {
 			if n != leftOut {
-				chart.Scan(&v.stats, data[done:n*size], 1)
+				chart.Scan(&v.stats, data[done:n*size])
 				v.mosaics[n], done = chart.Pool(&v.stats, data[n*size:][:size], v.rows, v.columns, v.mosaicSide()), (n+1)*size
 			}
 		}
 	}
-	chart.Scan(&v.stats, data[done:], 1)
+	chart.Scan(&v.stats, data[done:])
 }
 
 // facts gives the range of an array that is not all in view.
