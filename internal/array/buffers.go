@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"sync"
 	"unsafe"
+
+	"github.com/nabla-go/nabla/internal/parallel"
 )
 
 // mallocgc is the allocator behind make. The runtime keeps it open to other packages.
@@ -59,4 +61,16 @@ func Window(t Type, data any, at int) *Array {
 // Clear sets the first n elements of data to zero.
 func Clear(d DType, data any, n int) { dtypes[d].storage.clear(data, n) }
 
-func (slicesOf[T]) clear(data any, n int) { clear(data.([]T)[:n]) }
+func (slicesOf[T]) clear(data any, n int) {
+	const chunk, perNanosecond = 1 << 15, 2
+	elements := data.([]T)[:n]
+	if n <= chunk {
+		clear(elements)
+		return
+	}
+	parallel.Do((n+chunk-1)/chunk, parallel.Workers(n/perNanosecond), func(tasks *parallel.Tasks) {
+		for tasks.Next() {
+			clear(elements[tasks.Index*chunk : min((tasks.Index+1)*chunk, n)])
+		}
+	})
+}

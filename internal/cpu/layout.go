@@ -156,20 +156,12 @@ func (l *layout) do(step int, f *frame) {
 	case *array.Pass:
 		work.Run(f.buffers)
 	case *fuse.Scalars:
-		var from []float64
-		cells, buffer := f.cells, -1
 		for _, pick := range work.Picks {
-			if pick.Buffer != buffer {
-				buffer, from = pick.Buffer, f.buffers[pick.Buffer].([]float64)
-			}
-			cells[pick.To] = from[pick.At]
+			move(f.cells, f.buffers[pick.Buffer].([]float64), pick.Moves)
 		}
 		l.runParts(l.parts[step], f.cells)
 	case *fuse.Assembly:
-		to, at, cells := f.buffers[work.Buffer].([]float64), work.At[:len(work.Cells)], f.cells
-		for i, cell := range work.Cells {
-			to[at[i]] = cells[cell]
-		}
+		move(f.buffers[work.Buffer].([]float64), f.cells, work.Moves)
 	case *fuse.Product:
 		a, b := work.Factors[0], work.Factors[1]
 		a.Data, b.Data = f.buffers[work.From[0]], f.buffers[work.From[1]]
@@ -180,5 +172,18 @@ func (l *layout) do(step int, f *frame) {
 			operands[i] = f.get(work.Operands[i], l.program.Type(r))
 		}
 		f.set(work.Result, ir.Evaluate(&in, operands))
+	}
+}
+
+// move loads several elements before it stores any, so that a load need not wait
+// to learn where the last store goes. No move may read what another writes.
+func move(to, from []float64, moves []fuse.Move) {
+	for ; len(moves) >= 6; moves = moves[6:] {
+		i, j, k, l, m, n := moves[0].To, moves[1].To, moves[2].To, moves[3].To, moves[4].To, moves[5].To
+		to[i], to[j], to[k], to[l], to[m], to[n] = from[moves[0].From], from[moves[1].From], from[moves[2].From],
+			from[moves[3].From], from[moves[4].From], from[moves[5].From]
+	}
+	for _, m := range moves {
+		to[m.To] = from[m.From]
 	}
 }

@@ -146,7 +146,11 @@ func (f *fuser) pick(r ir.Ref, v value) {
 	}
 	at := f.inMemory(v)
 	s := f.scalars()
-	s.Picks = append(s.Picks, Pick{Place{at.Buffer, at.View.Offset}, r})
+	if n := len(s.Picks); n == 0 || s.Picks[n-1].Buffer != at.Buffer {
+		s.Picks = append(s.Picks, Pick{Buffer: at.Buffer})
+	}
+	last := &s.Picks[len(s.Picks)-1]
+	last.Moves = append(last.Moves, Move{int(r), at.View.Offset})
 }
 
 // KernelOf returns the real kernel of an elementwise node.
@@ -210,10 +214,12 @@ func (f *fuser) join(r ir.Ref, in *ir.Instr, x []ir.Ref) {
 	to, strides, covered := f.newSource(in.Type.DType, in.Type.Size()), array.Strides(in.Type.Shape), 0
 	f.values[r] = all(to)
 	if in.Op == ir.OpAssemble && f.Nodes[x[0]].Unboxed() && in.Type.DType == array.Float64 {
-		for _, operand := range x {
+		moves := make([]Move, len(x))
+		for i, operand := range x {
 			f.awaitCell(operand)
+			moves[i] = Move{in.Params.Start[i], int(operand)}
 		}
-		f.Steps = append(f.Steps, Step{Work: &Assembly{to.place.Buffer, x, in.Params.Start}})
+		f.Steps = append(f.Steps, Step{Work: &Assembly{to.place.Buffer, moves}})
 		f.Buffers[to.place.Buffer].Zeroed = len(x) < to.size
 		return
 	}

@@ -56,18 +56,17 @@ type Scalars struct {
 	Nodes []ir.Ref
 }
 
-// A Pick copies a float64 to a cell.
+// A Pick copies float64s from a buffer to cells.
 type Pick struct {
-	Place
-	To ir.Ref
+	Buffer int
+	Moves  []Move
 }
 
 // An Assembly copies cells to places in a buffer of float64s.
-type Assembly struct {
-	Buffer int
-	Cells  []ir.Ref
-	At     []int
-}
+type Assembly Pick
+
+// A Move copies one element.
+type Move struct{ To, From int }
 
 // A Product multiplies real matrices. Its factors have no Data: that is in their buffers.
 type Product struct {
