@@ -60,7 +60,7 @@ func (c *Call) Blame(adjoints ir.Values) []Finding {
 			if at := first(adjoints[r], bad); at >= 0 {
 				name := c.Leaf(r).Element(c.Type(r).Shape, at)
 				f := Finding{Title: fmt.Sprintf("The derivative by %s is %s.", name, word(numbers(adjoints[r])[at])), Grave: true}
-				c.blameAdjoint(&f, adjoints, r)
+				c.blameAdjoint(&f, adjoints, spot{r, at})
 				return []Finding{f}
 			}
 		}
@@ -252,8 +252,14 @@ func (b backtrack) origin(x ir.Ref, bad func(complex128) bool) (_ term, to ir.Re
 	}
 }
 
-func (c *Call) blameAdjoint(f *Finding, adjoints ir.Values, input ir.Ref) {
-	b := backtrack{c, adjoints, c.usersOf()}
+func (c *Call) blameAdjoint(f *Finding, adjoints ir.Values, s spot) {
+	b, input := backtrack{c, adjoints, c.usersOf()}, s.node
+	// Of a slice that was taken apart, follow the element that the title names.
+	for _, r := range b.users[s.node] {
+		if c.IsElement(r) && c.Instr(r).N == s.at && first(adjoints[r], notFinite) == 0 && isNaN(numbers(adjoints[r])[0]) == isNaN(numbers(adjoints[s.node])[s.at]) {
+			input = r
+		}
+	}
 	if first(adjoints[input], isNaN) < 0 {
 		b.blameInfinity(f, input)
 		return
