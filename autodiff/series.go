@@ -1,6 +1,7 @@
 package autodiff
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -17,7 +18,9 @@ type Series struct {
 	// Coeffs has the coefficient of t^k at k along its first axis.
 	Coeffs tensor.Tensor
 
-	curve transform.Curve //nolint:unused // package transform sets and reads it
+	// Package transform sets these.
+	curve  transform.Curve //nolint:unused // it reads this too
+	longer transform.Longer
 }
 
 // coeffs returns the coefficients as real or complex numbers.
@@ -59,20 +62,30 @@ func (s Series) Eval(t any) tensor.Tensor {
 }
 
 // Radius estimates the radius of convergence in t from the later coefficients:
-// the least of all elements'. It is +Inf for a polynomial or where the
-// coefficients fall as fast as those of math.Exp, and NaN if there are too few to
-// tell. It is a guide and no bound, gets better with the order, and has no derivative.
+// the least of all elements'. For a small function it takes the series to order
+// 60 first. It is +Inf for a polynomial or where the coefficients fall as fast as
+// those of math.Exp, and NaN if they do not tell. It is a guide and no bound, and
+// has no derivative.
 func (s Series) Radius() float64 {
 	coeffs, tiny := s.coeffs("Radius"), 0x1p-969
 	if coeffs.DType().RealPart() == array.Float32 {
 		tiny = 0x1p-102
 	}
-	n, radius := coeffs.Shape()[0], math.Inf(1)
+	least := func(series iter.Seq[[]float64]) float64 {
+		radius := math.Inf(1)
+		for element := range series {
+			radius = min(radius, polynomial.Radius(element, tiny))
+		}
+		return radius
+	}
+	if s.longer != nil {
+		if series := s.longer(coeffs); series != nil {
+			return least(slices.Values(series))
+		}
+	}
+	n := coeffs.Shape()[0]
 	if coeffs = coeffs.Pin(ir.Mark{}); coeffs.IsComplex() {
 		coeffs = ir.Apply(ir.OpAbs, coeffs)
 	}
-	for element := range slices.Chunk(coeffs.MoveAxis(0, coeffs.Rank()-1).Array().Float64s(), n) {
-		radius = min(radius, polynomial.Radius(element, tiny))
-	}
-	return radius
+	return least(slices.Chunk(coeffs.MoveAxis(0, coeffs.Rank()-1).Array().Float64s(), n))
 }

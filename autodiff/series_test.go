@@ -33,6 +33,18 @@ func TestEvaluatingASeries(t *testing.T) {
 	equal(t, "the derivative of a series", moved.Coeffs, vec(1, 0, -0.5))
 }
 
+func TestTheRadiusOfCoefficientsAlone(t *testing.T) {
+	s := autodiff.Taylor(tensor.Log, of(1.0), of(1.0), 8)
+	s.Coeffs = vec(1, 3, 9, 27, 81, 243, 729, 2187, 6561)
+	if got := s.Radius(); math.Abs(3*got-1) > 1e-9 {
+		t.Errorf("a pole at 1/3 gives %v", got)
+	}
+	s.Coeffs = vec(0, 0, 1, 0, -1.0/6, 0, 1.0/120, 0, -1.0/5040)
+	if got := s.Radius(); !math.IsNaN(got) {
+		t.Errorf("four terms of x sin x give %v", got)
+	}
+}
+
 func TestTheRadiusOfConvergence(t *testing.T) {
 	for _, c := range []struct {
 		name            string
@@ -63,7 +75,10 @@ func TestTheRadiusOfConvergence(t *testing.T) {
 		{"a polynomial with one zero to show", with(tensor.Pow, 3), 1, 4, inf, 0},
 		{"Sqrt at 0", tensor.Sqrt, 0, 4, 0, 0},
 		{"outside the domain", tensor.Log, -1, 4, nan, 0},
-		{"too few", tensor.Log, 1, 1, nan, 0},
+		{"more terms than were asked for", tensor.Log, 1, 1, 1, 0.01},
+		{"x sin x", func(x T) T { return mul(x, tensor.Sin(x)) }, 0, 8, inf, 0},
+		{"a gap that looks like the end", func(x T) T { return tensor.Log1p(tensor.Pow(x, 4)) }, 0, 6, 1, 0.01},
+		{"a pole that cancels", func(x T) T { return div(tensor.Sin(x), x) }, 1, 6, inf, 0},
 	} {
 		got := autodiff.Taylor(c.f, of(c.x), of(1.0), c.order).Radius()
 		if !sameNumber(got, c.want) && !(math.Abs(got/c.want-1) <= c.tolerance) {

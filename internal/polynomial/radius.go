@@ -9,7 +9,8 @@ import (
 type term struct{ k, log float64 }
 
 // Radius estimates the radius of convergence from real coefficients, or the sizes
-// of complex ones. Those below tiny count as having underflowed. It is NaN if they are too few to tell.
+// of complex ones. Those below tiny count as having underflowed. It is NaN if they do not
+// tell, which is when the estimate from fewer of them differs.
 func Radius(coeffs []float64, tiny float64) float64 {
 	if end := slices.IndexFunc(coeffs, func(c float64) bool { return math.IsInf(c, 0) || math.IsNaN(c) || (c != 0 && math.Abs(c) < tiny) }); end >= 0 {
 		if end <= 1 && math.IsInf(coeffs[end], 0) {
@@ -17,6 +18,21 @@ func Radius(coeffs []float64, tiny float64) float64 {
 		}
 		coeffs = coeffs[:end]
 	}
+	radius, ends := estimate(coeffs)
+	if ends {
+		return radius
+	}
+	const agreement = 0.08
+	for _, n := range []int{(2*len(coeffs) + 2) / 3, (5*len(coeffs) + 2) / 6} {
+		if earlier, _ := estimate(coeffs[:min(n, len(coeffs)-1)]); earlier != radius && !(math.Abs(earlier/radius-1) <= agreement) {
+			return math.NaN()
+		}
+	}
+	return radius
+}
+
+// estimate is a guess at the radius, unless the series ends or has hardly begun.
+func estimate(coeffs []float64) (radius float64, ends bool) {
 	var terms []term
 	for k := 1; k < len(coeffs); k++ {
 		if coeffs[k] != 0 {
@@ -26,23 +42,23 @@ func Radius(coeffs []float64, tiny float64) float64 {
 	order := float64(len(coeffs) - 1)
 	switch {
 	case order < 2:
-		return math.NaN()
+		return math.NaN(), true
 	case len(terms) == 0 || order-terms[len(terms)-1].k >= widestGap(terms):
-		return math.Inf(1) // a polynomial
+		return math.Inf(1), true // a polynomial
 	case len(terms) == 1:
-		return math.NaN()
+		return math.NaN(), false
 	}
 	for _, terms := range [][]term{terms, amplitudes(coeffs)} {
 		if radius, regular := extrapolated(terms); regular {
-			return radius
+			return radius, false
 		}
 	}
 	// The terms of an entire function fall ever faster, at least as 1/√k! does. In a few, a dip may look the same.
 	const speedUp, enough = 1.5, 10
 	if len(terms) >= enough && envelope(terms, 0.8) > speedUp*envelope(terms, 0.2) {
-		return math.Inf(1)
+		return math.Inf(1), false
 	}
-	return envelope(terms[min(len(terms)/3, len(terms)-2):], 0.5)
+	return envelope(terms[min(len(terms)/3, len(terms)-2):], 0.5), false
 }
 
 // amplitudes is the method of Mercer and Roberts. Two conjugate singularities

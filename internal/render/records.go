@@ -51,6 +51,13 @@ func containerHTML(v reflect.Value) string {
 		if floats, shape, ok := floatsOf(v); ok {
 			return arrayHTML(floatArray(floats, shape...), fmt.Sprintf("%s, shape %v", name, shape))
 		}
+		if kind := t.Elem().Kind(); v.Len() <= maxColumns && kind >= reflect.Bool && kind <= reflect.Float32 {
+			var indices, row []string
+			for i := range v.Len() {
+				indices, row = append(indices, fmt.Sprint(i)), append(row, cell(v.Index(i), false))
+			}
+			return quiet(fmt.Sprintf("%s, length %d", name, v.Len())) + markupTable(indices, [][]string{row})
+		}
 		var rows [][]string
 		for _, i := range shownIndices(v.Len(), maxEntries) {
 			if i == leftOut {

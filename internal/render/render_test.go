@@ -51,6 +51,7 @@ func TestTables(t *testing.T) {
 		{tensorOf(array.Complex128, []complex128{1 - 2i/3}, 1), "complex128, shape [1], on cpu 0 1-0.666667i"},
 		{tensorOf(array.Int32, []int32{5, 6, 7, 8}, 2, 2, 1, 1), "int32, shape [2 2 1 1], on cpu; from 5 to 8 [0, 0, :, :] 0 0 5 [0, 1, :, :] 0 0 6 [1, 0, :, :] 0 0 7 [1, 1, :, :] 0 0 8"},
 		{[]struct{ A, b int }{{1, 2}, {3, 4}}, "[]struct { A int; b int }, length 2 A b 0 1 2 1 3 4"},
+		{[]int{200, 2}, "[]int, length 2 0 1 200 2"},
 		{map[string]float64{"z": 1, "<": 0.5}, "map[string]float64, length 2 key value &lt; 0.5 z 1"},
 		{mat.NewDense(1, 2, []float64{3, 4}).T(), "mat.Transpose, 2×1 0 0 3 1 4"},
 		{tensorOf(array.Float64, []float64{}, 0, 3), ""},

@@ -45,12 +45,9 @@ func seriesForms(s autodiff.Series) map[string]any {
 	count := s.Coeffs.Size() / shape[0]
 	all := ir.Handle(s.Coeffs).Value().Concrete().Reshape(shape[0], count)
 	var components []component
-	var first autodiff.Series
 	for i := range min(count, maxComponents) {
 		one := autodiff.Series{Coeffs: tensor.Tensor(all.SliceAxis(1, i, 1, 1).Reshape(shape[0]).Handle())}
-		if components = append(components, component{"f" + naming.Index(shape[1:], i), complexes(one.Coeffs), complexes(one.Derivatives())}); i == 0 {
-			first = one
-		}
+		components = append(components, component{"f" + naming.Index(shape[1:], i), complexes(one.Coeffs), complexes(one.Derivatives())})
 	}
 	var plain, latex []string
 	markup := ""
@@ -60,10 +57,10 @@ func seriesForms(s autodiff.Series) map[string]any {
 		markup += `<div style="font-family:Georgia,serif;font-size:18px;margin-top:6px;margin-bottom:10px"><i>f</i>` + c.name[1:] +
 			"(<i>x</i> + <i>t&thinsp;v</i>) = " + formula.HTML.Polynomial(c.coefficients, maxTerms) + "</div>"
 	}
-	radius := first.Radius()
+	radius := s.Radius()
 	note := radiusNote(radius)
 	if count > 1 {
-		note = fmt.Sprintf("Coeffs has shape %v. These are %d of its %d series. For the first: %s", shape, len(components), count, note)
+		note = fmt.Sprintf("Coeffs has shape %v. These are %d of its %d series, and the plot has the first. For all together: %s", shape, len(components), count, note)
 	}
 	table := seriesTable(components)
 	return map[string]any{

@@ -54,7 +54,10 @@ func coefficient(series []*ir.Series, k int) []ir.Value {
 
 // coefficients returns those of f(x + t·v), each as one value.
 func (f *function) coefficients(x, v []ir.Value, order int) []ir.Value {
-	p := traceAt(f.asArray, x)
+	return traceAt(f.asArray, x).coefficients(v, order)
+}
+
+func (p point) coefficients(v []ir.Value, order int) []ir.Value {
 	array.Reserve(order+1, p.y[0].Size()*p.y[0].DType().Bytes())
 	series := p.taylor(order, false).Along(v)
 	coeffs := make([]ir.Value, order+1)
@@ -68,11 +71,12 @@ func (c call) taylor() []reflect.Value {
 	order := requireOrder(c.op, int(c.args[3].Int()))
 	f, x := c.differentiableAt(c.args[1])
 	v := beside(c.op, f.in.Match(c.op, "v", c.args[2], "x"), x)
-	coeffs := ir.Stack(f.coefficients(x, v, order))
+	p := traceAt(f.asArray, x)
+	coeffs := ir.Stack(p.coefficients(v, order))
 	if coeffs.Traced() {
 		return c.series(coeffs, nil)
 	}
-	return c.series(coeffs, func(t float64) ir.Value {
+	s := c.series(coeffs, func(t float64) ir.Value {
 		moved, g := concrete(x), *f
 		for i := range moved {
 			if v[i].Present() {
@@ -81,6 +85,8 @@ func (c call) taylor() []reflect.Value {
 		}
 		return g.array(moved)
 	})
+	tree.Field(s[0], 2).Set(reflect.ValueOf(p.longer(v, coeffs)))
+	return s
 }
 
 func (c call) taylorBatch() []reflect.Value {

@@ -40,7 +40,7 @@ var hints = []struct {
 		"$1 takes the function itself: write $2, with no arguments."},
 	{regexp.MustCompile(`^too many arguments in call to (?:autodiff\.)?(Grad|ValueAndGrad|Jacobian|Hessian|HessianDiagonal|Laplacian|Batch|Compile)\n`),
 		"$1 returns a function: write $1(f)(x)."},
-	{regexp.MustCompile(`operator \^ not defined on .*(?:float|tensor\.)|cannot indirect [\d.]+ `),
+	{regexp.MustCompile(`operator \^ not defined on .*(?:float|tensor\.)| \^ .*mismatched types .*(?:float|tensor\.)|cannot indirect [\d.]+ `),
 		"Go has no operator for powers. Write x*x, math.Pow(x, y) or tensor.Pow(t, y)."},
 	{regexp.MustCompile(`operator % not defined on .*float`), "For floats, use math.Mod(x, y)."},
 	{regexp.MustCompile(`^too many return values\n\thave \(([\w.\[\]]+)\)\n\twant \(\)`), "Name the result's type after the parameters, as in func f(x float64) float64."},
