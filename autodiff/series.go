@@ -19,9 +19,12 @@ type Series struct {
 	Coeffs tensor.Tensor
 
 	// Package transform sets these.
-	curve  transform.Curve //nolint:unused // it reads this too
-	longer transform.Longer
+	subject transform.Subject //nolint:unused // it reads this too
+	longer  transform.Longer
 }
+
+// String gives the coefficients.
+func (s Series) String() string { return s.Coeffs.String() }
 
 // coeffs returns the coefficients as real or complex numbers.
 func (s Series) coeffs(op string) ir.Value {

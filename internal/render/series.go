@@ -60,7 +60,7 @@ func seriesForms(s autodiff.Series) map[string]any {
 	radius := s.Radius()
 	note := radiusNote(radius)
 	if count > 1 {
-		note = fmt.Sprintf("Coeffs has shape %v. These are %d of its %d series, and the plot has the first. For all together: %s", shape, len(components), count, note)
+		note = fmt.Sprintf("Coeffs has shape %v, which is %d series. The plot has the first, and the radius is the least of all. %s", shape, count, note)
 	}
 	table := seriesTable(components)
 	return map[string]any{

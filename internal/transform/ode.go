@@ -114,7 +114,7 @@ func (c call) taylorODE() []reflect.Value {
 	order := requireOrder(c.op, int(c.args[2].Int()))
 	s, y := c.system()
 	tape := s.record(y)
-	return c.series(s.stacked(s.flow(tape.Recorded(), tape.Result, 1, order).Coeffs), nil)
+	return c.series(s.stacked(s.flow(tape.Recorded(), tape.Result, 1, order).Coeffs), nil, nil)
 }
 
 func (c call) solveODE() []reflect.Value {

@@ -9,26 +9,9 @@ import (
 	"github.com/nabla-go/nabla/internal/derive"
 	"github.com/nabla-go/nabla/internal/fault"
 	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/trace"
 	"github.com/nabla-go/nabla/internal/tree"
 )
-
-// A Curve is the function of t that a series expands, on plain numbers.
-type Curve func(t float64) ir.Value
-
-// CurveOf returns the function that an autodiff.Series expands, or nil if that is not known.
-func CurveOf(series any) Curve {
-	held := reflect.New(reflect.TypeOf(series)).Elem()
-	held.Set(reflect.ValueOf(series))
-	return tree.Field(held, 1).Interface().(Curve)
-}
-
-// series returns the call's result, an autodiff.Series.
-func (c call) series(coeffs ir.Value, curve Curve) []reflect.Value {
-	s := reflect.New(c.signature.Out(0)).Elem()
-	s.Field(0).Set(tree.Tensor(s.Field(0).Type(), coeffs))
-	tree.Field(s, 1).Set(reflect.ValueOf(curve))
-	return one(s)
-}
 
 func requireOrder(op string, order int) int {
 	if order < 0 || order > derive.MaxOrder {
@@ -71,22 +54,16 @@ func (c call) taylor() []reflect.Value {
 	order := requireOrder(c.op, int(c.args[3].Int()))
 	f, x := c.differentiableAt(c.args[1])
 	v := beside(c.op, f.in.Match(c.op, "v", c.args[2], "x"), x)
-	p := traceAt(f.asArray, x)
+	if trace.Inside() {
+		return c.series(ir.Stack(f.coefficients(x, v, order)), nil, nil)
+	}
+	var p point
+	seen := observe(false, func() { p = traceAt(f.asArray, x) })
 	coeffs := ir.Stack(p.coefficients(v, order))
 	if coeffs.Traced() {
-		return c.series(coeffs, nil)
+		return c.series(coeffs, nil, nil)
 	}
-	s := c.series(coeffs, func(t float64) ir.Value {
-		moved, g := concrete(x), *f
-		for i := range moved {
-			if v[i].Present() {
-				moved[i] = moved[i].Add(v[i].Concrete().Mul(ir.Lit(t)))
-			}
-		}
-		return g.array(moved)
-	})
-	tree.Field(s[0], 2).Set(reflect.ValueOf(p.longer(v, coeffs)))
-	return s
+	return c.series(coeffs, f.subject(x, v, seen), p.longer(v, coeffs))
 }
 
 func (c call) taylorBatch() []reflect.Value {
@@ -121,7 +98,7 @@ func (c call) taylorBatch() []reflect.Value {
 		f := &function{op: c.op, f: c.args[0], in: in}
 		return func(x []ir.Value) []ir.Value { return f.coefficients(x[:n], x[n:], order) }
 	}}
-	return c.series(narrowed(b.stack(g), narrow), nil)
+	return c.series(narrowed(b.stack(g), narrow), nil, nil)
 }
 
 // stride returns the length of a direction along which the coefficient of an
