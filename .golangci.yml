@@ -18,6 +18,11 @@ linters:
       require-explanation: true
       require-specific: true
   exclusions:
+    rules:
+      # These structs have the fields of a C header, used or not.
+      - path: gpu/internal/webgpu/api\.go
+        linters: [unused]
+        text: "^field "
     presets:
       # Closing what was only read, removing a temporary file and printing.
       - std-error-handling

@@ -131,7 +131,7 @@ func newSweep[W lane](p *Pass, buffers []any, partials []*Loan) sweep[W] {
 
 func (s *sweep[W]) close() {
 	s.loan.Return()
-	s.bench.release()
+	s.release()
 }
 
 // own returns the scratch memory of a value, and has the value be there.

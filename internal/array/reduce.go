@@ -179,4 +179,4 @@ func extremes[T ordered](dst []T, where []int64, src []T, l Lanes, greatest bool
 	}
 }
 
-func isNaN[T element](x T) bool { return x != x } //nolint:staticcheck // math.IsNaN for any element
+func isNaN[T element](x T) bool { return x != x }

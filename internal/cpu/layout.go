@@ -46,7 +46,7 @@ func newLayout(p *ir.Program, often bool) *layout {
 		case *fuse.Product:
 			// A product with a vector is summed in the order that suits where its factors lie.
 			a, b := work.Factors[0], work.Factors[1]
-			l.approximates = l.approximates || (!(a.View.IsStraight() && b.View.IsStraight()) && array.Thin(a, b))
+			l.approximates = l.approximates || ((!a.View.IsStraight() || !b.View.IsStraight()) && array.Thin(a, b))
 		case *array.Pass:
 			if often && len(l.Steps) <= maxCompiledPasses {
 				work.Compile()

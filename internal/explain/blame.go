@@ -111,7 +111,7 @@ func (c *Call) badOperand(s spot, bad func(complex128) bool) (found spot, ok boo
 		operands = operands[2-int(real(c.operandsAt(s)[0])):][:1]
 	}
 	for _, x := range slices.Sorted(slices.Values(operands)) {
-		at := -1
+		var at int
 		switch v := c.Value(x); {
 		case c.elementwise(s.node):
 			at = unbroadcast(s.at, in.Type.Shape, v.Shape())

@@ -169,7 +169,7 @@ func (w writer) writeCall(e *expr, exponent string) string {
 	var texts []string
 	var args []any
 	for i, arg := range e.parts {
-		text := ""
+		var text string
 		if s := e.form.style; s == power && i == 0 || s == postfix || s == infix && arg.form.style != postfix {
 			text = w.simple(arg.expr)
 		} else {

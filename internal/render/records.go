@@ -150,7 +150,7 @@ func cell(v reflect.Value, rich bool) string {
 			return markup
 		}
 	}
-	text := ""
+	var text string
 	if v.Kind() == reflect.String && v.Len() > 0 && !writesItself(v.Type()) {
 		text = strings.ToValidUTF8(naming.Clip(v.String(), maxCell), "\uFFFD")
 	} else {

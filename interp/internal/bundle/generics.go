@@ -54,16 +54,7 @@ func genericObjects(pkg *types.Package) ([]types.Object, error) {
 		}
 		return Import(path)
 	})}
-	info := &types.Info{
-		Types:        map[ast.Expr]types.TypeAndValue{},
-		Instances:    map[*ast.Ident]types.Instance{},
-		Defs:         map[*ast.Ident]types.Object{},
-		Uses:         map[*ast.Ident]types.Object{},
-		Implicits:    map[ast.Node]types.Object{},
-		Selections:   map[*ast.SelectorExpr]*types.Selection{},
-		Scopes:       map[ast.Node]*types.Scope{},
-		FileVersions: map[*ast.File]string{},
-	}
+	info := NewInfo()
 	ours, err := config.Check(pkg.Path(), Files, files, info)
 	if err != nil {
 		return nil, fmt.Errorf("checking the generics of %s: %w", pkg.Path(), err)
@@ -114,4 +105,18 @@ func usedPackages(self *types.Package, files []*ast.File, info *types.Info) []*t
 		}
 	}
 	return used
+}
+
+// NewInfo returns the tables that go/ssa needs the type checker to fill.
+func NewInfo() *types.Info {
+	return &types.Info{
+		Types:        map[ast.Expr]types.TypeAndValue{},
+		Instances:    map[*ast.Ident]types.Instance{},
+		Defs:         map[*ast.Ident]types.Object{},
+		Uses:         map[*ast.Ident]types.Object{},
+		Implicits:    map[ast.Node]types.Object{},
+		Selections:   map[*ast.SelectorExpr]*types.Selection{},
+		Scopes:       map[ast.Node]*types.Scope{},
+		FileVersions: map[*ast.File]string{},
+	}
 }

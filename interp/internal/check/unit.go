@@ -37,17 +37,8 @@ func (ns *Namespace) newUnit(lookup func(string) *Definition, withBodies bool) *
 	u := &Unit{
 		Package: types.NewPackage("main", "main"),
 		Outside: types.NewPackage("main", "main"),
-		Info: &types.Info{
-			Types:        map[ast.Expr]types.TypeAndValue{},
-			Instances:    map[*ast.Ident]types.Instance{},
-			Defs:         map[*ast.Ident]types.Object{},
-			Uses:         map[*ast.Ident]types.Object{},
-			Implicits:    map[ast.Node]types.Object{},
-			Selections:   map[*ast.SelectorExpr]*types.Selection{},
-			Scopes:       map[ast.Node]*types.Scope{},
-			FileVersions: map[*ast.File]string{},
-		},
-		ns: ns, lookup: lookup, origins: map[types.Object]*Definition{},
+		Info:    bundle.NewInfo(),
+		ns:      ns, lookup: lookup, origins: map[types.Object]*Definition{},
 	}
 	config := &types.Config{GoVersion: "go1.26", IgnoreFuncBodies: !withBodies, Error: u.note}
 	u.checker = types.NewChecker(config, bundle.Files, u.Package, u.Info)
