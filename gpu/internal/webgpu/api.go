@@ -78,17 +78,18 @@ const (
 	wholeSize        = 1<<64 - 1
 )
 
-type stringView struct {
-	data   *byte
-	length uintptr
-}
+// A stringView's data is no Go pointer: that of an empty string is 1, which the runtime would die of.
+type stringView struct{ data, length uintptr }
+
+// at returns what lies at an address in wgpu's memory.
+func at[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
 
 // text returns a copy.
 func (v stringView) text() string {
-	if v.data == nil || int(v.length) < 0 {
+	if v.data == 0 || int(v.length) <= 0 {
 		return ""
 	}
-	return string(unsafe.Slice(v.data, v.length))
+	return string(unsafe.Slice(at[byte](v.data), v.length))
 }
 
 type chain struct {

@@ -3,7 +3,6 @@ package webgpu
 import (
 	"runtime"
 	"sync"
-	"unsafe"
 
 	"github.com/ebitengine/purego"
 )
@@ -36,24 +35,24 @@ func tell(id uintptr, record func(*listener)) uintptr {
 
 // afterMessage reads a stringView that was passed by value, and the argument that follows it.
 // Windows on amd64 passes its address, and every other system its two words.
-func afterMessage(first unsafe.Pointer, second, third uintptr) (message string, id uintptr) {
+func afterMessage(first, second, third uintptr) (message string, id uintptr) {
 	if runtime.GOOS == "windows" && runtime.GOARCH == "amd64" {
-		return (*stringView)(first).text(), second
+		return at[stringView](first).text(), second
 	}
-	return stringView{(*byte)(first), second}.text(), third
+	return stringView{first, second}.text(), third
 }
 
 // callbacks can never be freed, so all devices share them.
 var callbacks = sync.OnceValue(func() (c struct{ opened, mapped, failed, lost uintptr }) {
-	c.opened = purego.NewCallback(func(status uintptr, device handle, a unsafe.Pointer, b, c uintptr) uintptr {
+	c.opened = purego.NewCallback(func(status uintptr, device handle, a, b, c uintptr) uintptr {
 		message, id := afterMessage(a, b, c)
 		return tell(id, func(l *listener) { l.reply = report{uint32(status), device, message} })
 	})
-	c.mapped = purego.NewCallback(func(status uintptr, a unsafe.Pointer, b, c uintptr) uintptr {
+	c.mapped = purego.NewCallback(func(status, a, b, c uintptr) uintptr {
 		message, id := afterMessage(a, b, c)
 		return tell(id, func(l *listener) { l.reply = report{status: uint32(status), message: message} })
 	})
-	c.failed = purego.NewCallback(func(_, kind uintptr, a unsafe.Pointer, b, c uintptr) uintptr {
+	c.failed = purego.NewCallback(func(_, kind, a, b, c uintptr) uintptr {
 		message, id := afterMessage(a, b, c)
 		return tell(id, func(l *listener) {
 			if l.fault.status == 0 { // later errors only follow from the first
@@ -61,7 +60,7 @@ var callbacks = sync.OnceValue(func() (c struct{ opened, mapped, failed, lost ui
 			}
 		})
 	})
-	c.lost = purego.NewCallback(func(_, _ uintptr, a unsafe.Pointer, b, c uintptr) uintptr {
+	c.lost = purego.NewCallback(func(_, _, a, b, c uintptr) uintptr {
 		message, id := afterMessage(a, b, c)
 		return tell(id, func(l *listener) { l.loss = report{status: 1, message: message} })
 	})

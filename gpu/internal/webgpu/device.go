@@ -161,7 +161,9 @@ type kernel struct {
 func (d *device) Compile(source string, written []bool) (engine.Kernel, error) {
 	var pins runtime.Pinner
 	defer pins.Unpin()
-	text := func(s string) stringView { return stringView{pinned(&pins, unsafe.StringData(s)), uintptr(len(s))} }
+	text := func(s string) stringView {
+		return stringView{uintptr(unsafe.Pointer(pinned(&pins, unsafe.StringData(s)))), uintptr(len(s))}
+	}
 	entries := []groupLayoutEntry{{visibility: stageCompute, bufferType: bindingUniform}}
 	for i, writes := range written {
 		entries = append(entries, groupLayoutEntry{binding: uint32(i + 1), visibility: stageCompute, bufferType: bindingReadOnly})
