@@ -7,6 +7,7 @@ import (
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/fault"
+	"github.com/nabla-go/nabla/internal/host"
 	"github.com/nabla-go/nabla/internal/ir"
 	"github.com/nabla-go/nabla/internal/polynomial"
 	"github.com/nabla-go/nabla/internal/transform"
@@ -74,10 +75,17 @@ func (s Series) Radius() float64 {
 	if coeffs.DType().RealPart() == array.Float32 {
 		tiny = 0x1p-102
 	}
+	const termsPerPoll = 1 << 14
 	least := func(series iter.Seq[[]float64]) float64 {
-		radius := math.Inf(1)
+		radius, terms := math.Inf(1), 0
 		for element := range series {
-			radius = min(radius, polynomial.Radius(element, tiny))
+			if radius = min(radius, polynomial.Radius(element, tiny)); math.IsNaN(radius) {
+				break
+			}
+			if terms += len(element); terms > termsPerPoll {
+				terms = 0
+				host.Poll()
+			}
 		}
 		return radius
 	}

@@ -43,6 +43,10 @@ func TestTheRadiusOfCoefficientsAlone(t *testing.T) {
 	if got := s.Radius(); !math.IsNaN(got) {
 		t.Errorf("four terms of x sin x give %v", got)
 	}
+	s.Coeffs = vec(0, 1)
+	if got := s.Radius(); !math.IsNaN(got) {
+		t.Errorf("too few terms give %v", got)
+	}
 }
 
 func TestTheRadiusOfConvergence(t *testing.T) {

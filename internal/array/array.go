@@ -114,6 +114,9 @@ func (a *Array) Block(i int, shape []int) *Array {
 // It gives the real part of a complex element.
 func (a *Array) Float64s() []float64 { return Convert(a, Float64).Data.([]float64) }
 
+// Complex128s is Float64s for complex numbers.
+func (a *Array) Complex128s() []complex128 { return Convert(a, Complex128).Data.([]complex128) }
+
 // Iota returns the Int64 vector 0, 1, …, n-1.
 func Iota(n int) *Array {
 	a := New(Type{Int64, []int{n}})

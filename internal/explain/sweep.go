@@ -193,5 +193,5 @@ func numbers(v ir.Value) []complex128 {
 	if v.Type().Equal(ir.Type{}) {
 		return []complex128{complex(v.Number(), 0)}
 	}
-	return array.Convert(v.Array(), array.Complex128).Data.([]complex128)
+	return v.Array().Complex128s()
 }

@@ -71,7 +71,7 @@ func (t *translator) node(r ir.Ref) value {
 	case in.Op == ir.OpInput:
 		v.whole = t.symbol(variable(t.Leaf(r).Name), v.shape...)
 	case in.Op == ir.OpConst && (size <= fewInputs || size <= fewElements && isPattern(t.Const(r))):
-		for _, z := range array.Convert(t.Const(r).Array(), array.Complex128).Data.([]complex128) {
+		for _, z := range t.Const(r).Array().Complex128s() {
 			v.elements = append(v.elements, t.add(t.literal(real(z)), t.mul(t.literal(imag(z)), t.intern(expr{form: form{text: `\mathrm{i}`}}))))
 		}
 	case in.Op == ir.OpConst:

@@ -50,6 +50,7 @@ func TestTables(t *testing.T) {
 		{tensorOf(array.Bool, []uint8{1, 0}, 2), "bool, shape [2], on cpu 0 1 true false"},
 		{tensorOf(array.Complex128, []complex128{1 - 2i/3}, 1), "complex128, shape [1], on cpu 0 1-0.666667i"},
 		{tensorOf(array.Int32, []int32{5, 6, 7, 8}, 2, 2, 1, 1), "int32, shape [2 2 1 1], on cpu; from 5 to 8 [0, 0, :, :] 0 0 5 [0, 1, :, :] 0 0 6 [1, 0, :, :] 0 0 7 [1, 1, :, :] 0 0 8"},
+		{handle(ir.Iota(100).Handle()), "int64, shape [100], on cpu; from 0 to 99 0 99 99 49.5 0 numbers 0 1 2 3 4 … 95 96 97 98 99 0 1 2 3 4 … 95 96 97 98 99"},
 		{[]struct{ A, b int }{{1, 2}, {3, 4}}, "[]struct { A int; b int }, length 2 A b 0 1 2 1 3 4"},
 		{[]int{200, 2}, "[]int, length 2 0 1 200 2"},
 		{map[string]float64{"z": 1, "<": 0.5}, "map[string]float64, length 2 key value &lt; 0.5 z 1"},

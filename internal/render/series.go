@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/nabla-go/nabla/autodiff"
-	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/chart"
 	"github.com/nabla-go/nabla/internal/explain"
 	"github.com/nabla-go/nabla/internal/formula"
@@ -34,7 +33,7 @@ type component struct {
 }
 
 func complexes(t tensor.Tensor) []complex128 {
-	return array.Convert(ir.Handle(t).Value().Peek(), array.Complex128).Data.([]complex128)
+	return ir.Handle(t).Value().Peek().Complex128s()
 }
 
 func seriesForms(s autodiff.Series) map[string]any {

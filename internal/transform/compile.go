@@ -43,9 +43,14 @@ func newCompiled(origin call) *compiled {
 }
 
 func (c *compiled) call(at reflect.Value) []reflect.Value {
+	var failed *version
 	if versions := *c.versions.Load(); len(versions) > 0 && !trace.Inside() {
-		if y, ok := versions[0].runWithoutCopies(at); ok {
-			return one(y)
+		v := versions[0]
+		if leaf, ok := v.borrow(at); ok {
+			if y, ok := v.run([]ir.Value{leaf}); ok {
+				return one(v.out.Adopt(y))
+			}
+			failed = v
 		}
 	}
 	f, x := c.origin.functionAt(at)
@@ -54,7 +59,7 @@ func (c *compiled) call(at reflect.Value) []reflect.Value {
 		return one(f.out.Build(y))
 	}
 	for i, v := range *c.versions.Load() {
-		if !v.in.Equal(f.in) || !slices.Equal(v.devices, devicesOf(x)) {
+		if v == failed || !v.in.Equal(f.in) || !slices.Equal(v.devices, devicesOf(x)) {
 			continue
 		}
 		if !v.seen.Unchanged() {
@@ -78,17 +83,10 @@ func (v *version) run(x []ir.Value) (y []ir.Value, ok bool) {
 	return y, ok
 }
 
-// runWithoutCopies serves a function of one slice, for which copying in and out can cost more than the program.
-func (v *version) runWithoutCopies(at reflect.Value) (reflect.Value, bool) {
+// borrow returns an argument that is one slice, if v can run on it in place. Copying in and out can cost more than the program.
+func (v *version) borrow(at reflect.Value) (ir.Value, bool) {
 	leaf, ok := v.in.Lend(at)
-	if !ok || !ir.AllConcrete([]ir.Value{leaf}) || !v.plan.SharesNothing() || !v.seen.Unchanged() {
-		return reflect.Value{}, false
-	}
-	y, ok := v.run([]ir.Value{leaf})
-	if !ok {
-		return reflect.Value{}, false
-	}
-	return v.out.Adopt(y), true
+	return leaf, ok && ir.AllConcrete([]ir.Value{leaf}) && v.plan.SharesNothing() && v.seen.Unchanged()
 }
 
 func (c *compiled) trace(f *function, x []ir.Value) []ir.Value {

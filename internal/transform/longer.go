@@ -3,9 +3,7 @@ package transform
 import (
 	"math"
 	"math/cmplx"
-	"slices"
 
-	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/ir"
 )
 
@@ -34,14 +32,8 @@ func (p point) longer(v []ir.Value, coeffs ir.Value) Longer {
 	}
 	n := max(coeffs.Shape()[0], longerOrder+1)
 	along := func(scale float64) []complex128 {
-		scaled := slices.Clone(v)
-		for i := range scaled {
-			if v[i].Present() {
-				scaled[i] = v[i].Mul(ir.Lit(scale))
-			}
-		}
-		all := ir.Stack(p.coefficients(scaled, n-1))
-		return array.Convert(all.MoveAxis(0, all.Rank()-1).Peek(), array.Complex128).Data.([]complex128)
+		all := ir.Stack(p.coefficients(scaled(v, scale), n-1))
+		return all.MoveAxis(0, all.Rank()-1).Peek().Complex128s()
 	}
 	return func(given ir.Value) (series [][]float64) {
 		// Along a shorter direction the terms round differently, and one that is only rounding changes.

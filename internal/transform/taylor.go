@@ -127,10 +127,14 @@ func derivatives(series []*ir.Series, order int) []ir.Value {
 // stretched returns a direction at the length that stride gives.
 func stretched(v []ir.Value, order int) []ir.Value {
 	length, _ := stride(order)
+	return scaled(v, length)
+}
+
+func scaled(v []ir.Value, factor float64) []ir.Value {
 	v = slices.Clone(v)
 	for i := range v {
-		if v[i].Present() && length != 1 {
-			v[i] = v[i].Mul(ir.Lit(length))
+		if v[i].Present() && factor != 1 {
+			v[i] = v[i].Mul(ir.Lit(factor))
 		}
 	}
 	return v

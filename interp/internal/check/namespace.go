@@ -86,10 +86,8 @@ func Intended(syntax *source.Syntax) []string {
 		case *ast.DeclStmt:
 			decls = append(decls, stmt.Decl)
 		case *ast.AssignStmt:
-			for _, target := range stmt.Lhs {
-				if id, ok := target.(*ast.Ident); ok && stmt.Tok == token.DEFINE {
-					names = append(names, id.Name)
-				}
+			for _, id := range definedBy(stmt) {
+				names = append(names, id.Name)
 			}
 		}
 	}
