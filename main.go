@@ -6,9 +6,9 @@ import (
 	"context"
 	"os"
 
+	"github.com/nabla-go/nabla/internal/base/memory"
 	"github.com/nabla-go/nabla/internal/cli"
-	"github.com/nabla-go/nabla/internal/memory"
-	"github.com/nabla-go/nabla/internal/notebook"
+	"github.com/nabla-go/nabla/internal/jupyter/notebook"
 	"github.com/nabla-go/nabla/interp"
 	"github.com/nabla-go/nabla/kernel"
 	"github.com/nabla-go/nabla/notebooks"

@@ -3,7 +3,7 @@ package autodiff
 import (
 	"reflect"
 
-	"github.com/nabla-go/nabla/internal/transform"
+	"github.com/nabla-go/nabla/internal/calculus/transform"
 	"github.com/nabla-go/nabla/tensor"
 )
 

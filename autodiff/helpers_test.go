@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/irtest"
+	"github.com/nabla-go/nabla/internal/program/ir"
+	"github.com/nabla-go/nabla/internal/program/irtest"
 	"github.com/nabla-go/nabla/tensor"
 )
 

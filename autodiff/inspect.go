@@ -1,8 +1,8 @@
 package autodiff
 
 import (
-	"github.com/nabla-go/nabla/internal/explain"
-	"github.com/nabla-go/nabla/internal/verify"
+	"github.com/nabla-go/nabla/internal/inspect/explain"
+	"github.com/nabla-go/nabla/internal/inspect/verify"
 )
 
 // An Explanation is both sweeps of one call. A notebook shows it as tables, and

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/nabla-go/nabla/autodiff"
-	"github.com/nabla-go/nabla/internal/derive"
+	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/tensor"
 )
 

@@ -1,9 +1,9 @@
 package autodiff
 
 import (
-	"github.com/nabla-go/nabla/internal/derive"
-	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/transform"
+	"github.com/nabla-go/nabla/internal/calculus/transform"
+	"github.com/nabla-go/nabla/internal/program/derive"
+	"github.com/nabla-go/nabla/internal/program/ir"
 	"github.com/nabla-go/nabla/tensor"
 )
 

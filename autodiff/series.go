@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/host"
-	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/polynomial"
-	"github.com/nabla-go/nabla/internal/transform"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/transform"
+	"github.com/nabla-go/nabla/internal/program/ir"
+	"github.com/nabla-go/nabla/internal/program/polynomial"
 	"github.com/nabla-go/nabla/tensor"
 )
 

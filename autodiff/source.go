@@ -1,9 +1,9 @@
 package autodiff
 
 import (
-	"github.com/nabla-go/nabla/internal/formula"
-	"github.com/nabla-go/nabla/internal/gosource"
-	"github.com/nabla-go/nabla/internal/transform"
+	"github.com/nabla-go/nabla/internal/calculus/transform"
+	"github.com/nabla-go/nabla/internal/inspect/formula"
+	"github.com/nabla-go/nabla/internal/inspect/gosource"
 )
 
 // LaTeX returns the outputs as a simplified formula, without dollar signs, and

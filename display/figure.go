@@ -5,9 +5,9 @@ import (
 
 	"gonum.org/v1/plot"
 
-	"github.com/nabla-go/nabla/internal/chart"
-	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
+	"github.com/nabla-go/nabla/internal/show/chart"
 )
 
 // maxSeries is how many series one call can draw.

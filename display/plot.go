@@ -5,12 +5,12 @@ import (
 	"math"
 	"strings"
 
-	"github.com/nabla-go/nabla/internal/chart"
-	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/host"
-	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/naming"
-	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
+	"github.com/nabla-go/nabla/internal/inspect/naming"
+	"github.com/nabla-go/nabla/internal/program/ir"
+	"github.com/nabla-go/nabla/internal/show/chart"
 	"github.com/nabla-go/nabla/tensor"
 )
 

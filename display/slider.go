@@ -8,11 +8,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/frontend"
-	"github.com/nabla-go/nabla/internal/outcome"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/outcome"
 	"github.com/nabla-go/nabla/internal/render"
-	"github.com/nabla-go/nabla/internal/widget"
+	"github.com/nabla-go/nabla/internal/show/widget"
 )
 
 // A Control describes one slider of Sliders.

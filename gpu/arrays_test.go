@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/nabla-go/nabla/gpu/internal/plan"
-	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/irtest"
+	"github.com/nabla-go/nabla/internal/program/ir"
+	"github.com/nabla-go/nabla/internal/program/irtest"
 	"github.com/nabla-go/nabla/tensor"
 )
 

@@ -9,10 +9,10 @@ import (
 	"github.com/nabla-go/nabla/autodiff"
 	"github.com/nabla-go/nabla/gpu/internal/engine"
 	"github.com/nabla-go/nabla/gpu/internal/plan"
-	"github.com/nabla-go/nabla/internal/derive"
-	"github.com/nabla-go/nabla/internal/host"
-	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/irtest"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/program/derive"
+	"github.com/nabla-go/nabla/internal/program/ir"
+	"github.com/nabla-go/nabla/internal/program/irtest"
 	"github.com/nabla-go/nabla/tensor"
 )
 

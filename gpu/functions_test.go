@@ -9,9 +9,9 @@ import (
 
 	"github.com/nabla-go/nabla/autodiff"
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/irtest"
 	"github.com/nabla-go/nabla/internal/oracletest"
+	"github.com/nabla-go/nabla/internal/program/ir"
+	"github.com/nabla-go/nabla/internal/program/irtest"
 	"github.com/nabla-go/nabla/tensor"
 )
 

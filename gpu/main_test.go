@@ -13,8 +13,8 @@ import (
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/backend"
 	"github.com/nabla-go/nabla/internal/backend/backendtest"
-	"github.com/nabla-go/nabla/internal/ir"
 	"github.com/nabla-go/nabla/internal/oracletest"
+	"github.com/nabla-go/nabla/internal/program/ir"
 	"github.com/nabla-go/nabla/tensor"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/nabla-go/nabla/gpu/internal/shader"
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/backend"
-	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/irtest"
+	"github.com/nabla-go/nabla/internal/program/ir"
+	"github.com/nabla-go/nabla/internal/program/irtest"
 )
 
 // agreesOn compares a whole program on some devices with the op table's own values.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/nabla-go/nabla/autodiff"
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/irtest"
-	"github.com/nabla-go/nabla/internal/transform"
+	"github.com/nabla-go/nabla/internal/calculus/transform"
+	"github.com/nabla-go/nabla/internal/program/ir"
+	"github.com/nabla-go/nabla/internal/program/irtest"
 	"github.com/nabla-go/nabla/tensor"
 )
 

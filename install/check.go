@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nabla-go/nabla/internal/atomicfile"
+	"github.com/nabla-go/nabla/internal/base/atomicfile"
 )
 
 // checkPatience bounds each wait of Check.

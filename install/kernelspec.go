@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/nabla-go/nabla/internal/about"
-	"github.com/nabla-go/nabla/internal/atomicfile"
+	"github.com/nabla-go/nabla/internal/base/about"
+	"github.com/nabla-go/nabla/internal/base/atomicfile"
 )
 
 const specFile = "kernel.json"

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nabla-go/nabla/internal/about"
+	"github.com/nabla-go/nabla/internal/base/about"
 )
 
 // A jupyterLab is a JupyterLab that answered when it was asked for its version.

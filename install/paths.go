@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nabla-go/nabla/internal/about"
+	"github.com/nabla-go/nabla/internal/base/about"
 )
 
 // dataDir returns the folder in which Jupyter looks for kernels/.

@@ -11,7 +11,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/nabla-go/nabla/internal/atomicfile"
+	"github.com/nabla-go/nabla/internal/base/atomicfile"
 )
 
 // retired begins the name of a program that was replaced while it ran.

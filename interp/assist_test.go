@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 )
 
 const definitions = `

@@ -3,7 +3,7 @@ package interp
 import (
 	"sync"
 
-	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/interp/internal/source"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/nabla-go/nabla/internal/memory"
+	"github.com/nabla-go/nabla/internal/base/memory"
 )
 
 func TestRerunningACellFreesWhatItReplaced(t *testing.T) {

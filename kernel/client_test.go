@@ -19,7 +19,7 @@ import (
 	"github.com/go-zeromq/zmq4"
 	"github.com/go-zeromq/zmq4/security/null"
 
-	"github.com/nabla-go/nabla/internal/script"
+	"github.com/nabla-go/nabla/internal/jupyter/script"
 	"github.com/nabla-go/nabla/kernel"
 )
 

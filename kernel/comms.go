@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/nabla-go/nabla/internal/flood"
-	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/flood"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 	"github.com/nabla-go/nabla/kernel/internal/batch"
 )
 

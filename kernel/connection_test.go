@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nabla-go/nabla/internal/script"
+	"github.com/nabla-go/nabla/internal/jupyter/script"
 	"github.com/nabla-go/nabla/kernel"
 )
 

@@ -1,6 +1,6 @@
 package kernel
 
-import "github.com/nabla-go/nabla/internal/frontend"
+import "github.com/nabla-go/nabla/internal/jupyter/frontend"
 
 // answerControl runs on the peer's own goroutine, so a busy cell never delays it.
 func (s *server) answerControl(r *request) {

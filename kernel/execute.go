@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nabla-go/nabla/internal/flood"
-	"github.com/nabla-go/nabla/internal/frontend"
-	"github.com/nabla-go/nabla/internal/outcome"
-	"github.com/nabla-go/nabla/internal/pager"
+	"github.com/nabla-go/nabla/internal/jupyter/flood"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/outcome"
+	"github.com/nabla-go/nabla/internal/jupyter/pager"
 	"github.com/nabla-go/nabla/kernel/internal/batch"
 	"github.com/nabla-go/nabla/kernel/internal/history"
 )

@@ -3,9 +3,9 @@ package kernel
 import (
 	"unicode/utf8"
 
-	"github.com/nabla-go/nabla/internal/about"
-	"github.com/nabla-go/nabla/internal/frontend"
-	"github.com/nabla-go/nabla/internal/pager"
+	"github.com/nabla-go/nabla/internal/base/about"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/pager"
 	"github.com/nabla-go/nabla/kernel/internal/history"
 )
 

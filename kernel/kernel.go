@@ -15,8 +15,8 @@ import (
 
 	"github.com/go-zeromq/zmq4"
 
-	"github.com/nabla-go/nabla/internal/frontend"
-	"github.com/nabla-go/nabla/internal/outcome"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/outcome"
 	"github.com/nabla-go/nabla/kernel/internal/connection"
 	"github.com/nabla-go/nabla/kernel/internal/crash"
 	"github.com/nabla-go/nabla/kernel/internal/history"

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/nabla-go/nabla/internal/script"
+	"github.com/nabla-go/nabla/internal/jupyter/script"
 	"github.com/nabla-go/nabla/kernel"
 )
 

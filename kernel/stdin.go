@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nabla-go/nabla/internal/outcome"
+	"github.com/nabla-go/nabla/internal/jupyter/outcome"
 	"github.com/nabla-go/nabla/kernel/internal/transport"
 )
 

@@ -1,7 +1,7 @@
 package tensor
 
 import (
-	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // Add returns a + b.

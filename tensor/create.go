@@ -6,10 +6,10 @@ import (
 	"sync"
 
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/trace"
-	"github.com/nabla-go/nabla/internal/tree"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
+	"github.com/nabla-go/nabla/internal/calculus/tree"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // Of returns a copy of a number, nested slices or arrays of numbers or tensors,

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // Einsum sums products of tensors as NumPy's einsum does: "ij,jk->ik" is a

@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/nabla-go/nabla/internal/irtest"
+	"github.com/nabla-go/nabla/internal/program/irtest"
 	"github.com/nabla-go/nabla/tensor"
 )
 

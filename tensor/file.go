@@ -11,13 +11,13 @@ import (
 	"strings"
 
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/atomicfile"
-	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/host"
-	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/npyfile"
-	"github.com/nabla-go/nabla/internal/tablefile"
-	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/internal/array/npyfile"
+	"github.com/nabla-go/nabla/internal/array/tablefile"
+	"github.com/nabla-go/nabla/internal/base/atomicfile"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // Load reads a NumPy .npy file, or a table of numbers as a spreadsheet saves

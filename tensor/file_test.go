@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/tensor"
 )
 

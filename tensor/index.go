@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // wholeNumbers returns indices or the like as Int64s.

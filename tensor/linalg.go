@@ -3,8 +3,8 @@ package tensor
 import (
 	"slices"
 
-	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 func realMatrices(op string, t Tensor) (a ir.Value, rows, cols int) {

@@ -3,7 +3,7 @@ package tensor
 import (
 	"math"
 
-	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // Exp returns e to the power t.

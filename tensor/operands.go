@@ -4,9 +4,9 @@ import (
 	"reflect"
 
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/tree"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/calculus/tree"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // isNumber reports whether v is a Go number or truth value, which takes its dtype from the tensors beside it.

@@ -4,9 +4,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // Float64 returns the only element of t. In a cell, it stays differentiable.

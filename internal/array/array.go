@@ -11,9 +11,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/host"
-	"github.com/nabla-go/nabla/internal/memory"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/base/memory"
 )
 
 // A Type is a dtype and a shape. The zero Type is a float64 scalar.

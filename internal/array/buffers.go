@@ -5,7 +5,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/parallel"
+	"github.com/nabla-go/nabla/internal/base/parallel"
 )
 
 // mallocgc is the allocator behind make. The runtime keeps it open to other packages.

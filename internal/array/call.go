@@ -4,7 +4,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/native"
+	"github.com/nabla-go/nabla/internal/machine/native"
 )
 
 // A call is one real kernel and its three operands, each of which is a run of elements or, if it is uniform, one.

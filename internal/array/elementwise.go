@@ -3,8 +3,8 @@ package array
 import (
 	"math"
 
-	"github.com/nabla-go/nabla/internal/simd"
-	"github.com/nabla-go/nabla/internal/vecmath"
+	"github.com/nabla-go/nabla/internal/machine/simd"
+	"github.com/nabla-go/nabla/internal/machine/vecmath"
 )
 
 // A Kernel is the value of an elementwise operation of up to three operands.

@@ -3,9 +3,9 @@ package array
 import (
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/simd"
-	"github.com/nabla-go/nabla/internal/vecmath"
-	"github.com/nabla-go/nabla/internal/x86"
+	"github.com/nabla-go/nabla/internal/machine/simd"
+	"github.com/nabla-go/nabla/internal/machine/vecmath"
+	"github.com/nabla-go/nabla/internal/machine/x86"
 )
 
 // A Reducer is a way to make one number out of many. NaN wins in each.

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/native"
-	"github.com/nabla-go/nabla/internal/simd"
+	"github.com/nabla-go/nabla/internal/machine/native"
+	"github.com/nabla-go/nabla/internal/machine/simd"
 )
 
 // A formula is the steps of a pass, laid out for running.

@@ -3,7 +3,7 @@ package array
 import (
 	"slices"
 
-	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/base/host"
 )
 
 // pollEvery is how many elements a loop handles between looks for an interrupt.

@@ -3,7 +3,7 @@ package array
 import (
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/parallel"
+	"github.com/nabla-go/nabla/internal/base/parallel"
 )
 
 // lane is a type that a Pass computes in. A truth value is 0 or 1 in either.

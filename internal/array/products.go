@@ -1,8 +1,8 @@
 package array
 
 import (
-	"github.com/nabla-go/nabla/internal/simd"
-	"github.com/nabla-go/nabla/internal/vecmath"
+	"github.com/nabla-go/nabla/internal/machine/simd"
+	"github.com/nabla-go/nabla/internal/machine/vecmath"
 )
 
 // The kernels of a sum of products, which rounds each product.

@@ -3,7 +3,7 @@ package array
 import (
 	"slices"
 
-	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/base/host"
 )
 
 // Lanes sees an array as Outer × N × Inner, to work along the middle axis.

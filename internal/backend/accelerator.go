@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // An Accelerator is a back end other than the CPU, as the ir.Device that values are on.

@@ -4,7 +4,7 @@ package backend
 
 import (
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // A Buffer is an immutable array in a device's memory. The device frees it once it is unreachable.

@@ -2,7 +2,7 @@ package backend
 
 import (
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // Placed runs p on concrete inputs if a device has a part in it, and otherwise reports false.

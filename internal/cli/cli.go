@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/nabla-go/nabla/internal/about"
-	"github.com/nabla-go/nabla/internal/memory"
-	"github.com/nabla-go/nabla/internal/notebook"
+	"github.com/nabla-go/nabla/internal/base/about"
+	"github.com/nabla-go/nabla/internal/base/memory"
+	"github.com/nabla-go/nabla/internal/jupyter/notebook"
 	"github.com/nabla-go/nabla/kernel"
 )
 

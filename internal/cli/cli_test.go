@@ -8,8 +8,8 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/nabla-go/nabla/internal/notebook"
-	"github.com/nabla-go/nabla/internal/script"
+	"github.com/nabla-go/nabla/internal/jupyter/notebook"
+	"github.com/nabla-go/nabla/internal/jupyter/script"
 	"github.com/nabla-go/nabla/kernel"
 )
 

@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/nabla-go/nabla/internal/atomicfile"
+	"github.com/nabla-go/nabla/internal/base/atomicfile"
 )
 
 const defaultFolder = "nabla-notebooks"

@@ -11,9 +11,9 @@ import (
 
 	"github.com/nabla-go/nabla/gpu"
 	"github.com/nabla-go/nabla/install"
-	"github.com/nabla-go/nabla/internal/frontend"
-	"github.com/nabla-go/nabla/internal/memory"
-	"github.com/nabla-go/nabla/internal/outcome"
+	"github.com/nabla-go/nabla/internal/base/memory"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/outcome"
 )
 
 const (

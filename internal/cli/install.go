@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/nabla-go/nabla/install"
-	"github.com/nabla-go/nabla/internal/about"
+	"github.com/nabla-go/nabla/internal/base/about"
 )
 
 func (a *App) install(ctx context.Context, line *commandLine) error {

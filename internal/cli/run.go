@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/nabla-go/nabla/internal/about"
-	"github.com/nabla-go/nabla/internal/atomicfile"
-	"github.com/nabla-go/nabla/internal/memory"
-	"github.com/nabla-go/nabla/internal/notebook"
+	"github.com/nabla-go/nabla/internal/base/about"
+	"github.com/nabla-go/nabla/internal/base/atomicfile"
+	"github.com/nabla-go/nabla/internal/base/memory"
+	"github.com/nabla-go/nabla/internal/jupyter/notebook"
 )
 
 func (a *App) run(ctx context.Context, line *commandLine) error {

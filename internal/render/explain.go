@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/nabla-go/nabla/internal/diagram"
-	"github.com/nabla-go/nabla/internal/explain"
-	"github.com/nabla-go/nabla/internal/naming"
+	"github.com/nabla-go/nabla/internal/inspect/explain"
+	"github.com/nabla-go/nabla/internal/inspect/naming"
+	"github.com/nabla-go/nabla/internal/show/diagram"
 )
 
 // maxDrawnSteps is the most steps whose graph can still be read.

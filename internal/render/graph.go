@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nabla-go/nabla/internal/diagram"
-	"github.com/nabla-go/nabla/internal/host"
-	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/naming"
-	"github.com/nabla-go/nabla/internal/transform"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/transform"
+	"github.com/nabla-go/nabla/internal/inspect/naming"
+	"github.com/nabla-go/nabla/internal/program/ir"
+	"github.com/nabla-go/nabla/internal/show/diagram"
 )
 
 // A program that needs more boxes or arrows than these is summarised.

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/chart"
-	"github.com/nabla-go/nabla/internal/naming"
+	"github.com/nabla-go/nabla/internal/inspect/naming"
+	"github.com/nabla-go/nabla/internal/show/chart"
 )
 
 // mosaicSide is how many cells a heatmap has along a side, at most.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/base/host"
 )
 
 type entry struct{ key, value reflect.Value }

@@ -17,8 +17,8 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"github.com/nabla-go/nabla/internal/frontend"
-	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 )
 
 const (

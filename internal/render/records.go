@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nabla-go/nabla/internal/naming"
+	"github.com/nabla-go/nabla/internal/inspect/naming"
 )
 
 const (

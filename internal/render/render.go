@@ -14,10 +14,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nabla-go/nabla/autodiff"
-	"github.com/nabla-go/nabla/internal/explain"
-	"github.com/nabla-go/nabla/internal/frontend"
-	"github.com/nabla-go/nabla/internal/transform"
-	"github.com/nabla-go/nabla/internal/verify"
+	"github.com/nabla-go/nabla/internal/calculus/transform"
+	"github.com/nabla-go/nabla/internal/inspect/explain"
+	"github.com/nabla-go/nabla/internal/inspect/verify"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 )
 
 const (

@@ -17,8 +17,8 @@ import (
 	"gonum.org/v1/plot"
 
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/chart"
-	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/program/ir"
+	"github.com/nabla-go/nabla/internal/show/chart"
 )
 
 type handle ir.Handle

@@ -3,8 +3,8 @@ package render
 import (
 	"slices"
 
-	"github.com/nabla-go/nabla/internal/chart"
-	"github.com/nabla-go/nabla/internal/verify"
+	"github.com/nabla-go/nabla/internal/inspect/verify"
+	"github.com/nabla-go/nabla/internal/show/chart"
 )
 
 func reportForms(r verify.Report) map[string]any {

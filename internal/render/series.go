@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/nabla-go/nabla/autodiff"
-	"github.com/nabla-go/nabla/internal/chart"
-	"github.com/nabla-go/nabla/internal/explain"
-	"github.com/nabla-go/nabla/internal/formula"
-	"github.com/nabla-go/nabla/internal/ir"
-	"github.com/nabla-go/nabla/internal/naming"
-	"github.com/nabla-go/nabla/internal/transform"
+	"github.com/nabla-go/nabla/internal/calculus/transform"
+	"github.com/nabla-go/nabla/internal/inspect/explain"
+	"github.com/nabla-go/nabla/internal/inspect/formula"
+	"github.com/nabla-go/nabla/internal/inspect/naming"
+	"github.com/nabla-go/nabla/internal/program/ir"
+	"github.com/nabla-go/nabla/internal/show/chart"
 	"github.com/nabla-go/nabla/tensor"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/chart"
+	"github.com/nabla-go/nabla/internal/show/chart"
 )
 
 // leftOut is the index that stands for the middle of an axis.

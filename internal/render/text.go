@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
 )
 
 // maxText is the size, in bytes, at which plain text is cut.

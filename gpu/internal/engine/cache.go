@@ -5,8 +5,8 @@ import (
 	"sync"
 
 	"github.com/nabla-go/nabla/gpu/internal/plan"
-	"github.com/nabla-go/nabla/internal/host"
-	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // A cache that reaches one of these bounds starts afresh.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/nabla-go/nabla/internal/fault"
+	"github.com/nabla-go/nabla/internal/base/fault"
 )
 
 type page struct {

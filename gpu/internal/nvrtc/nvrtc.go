@@ -20,7 +20,7 @@ import (
 	"time"
 
 	"github.com/nabla-go/nabla/gpu/internal/shader"
-	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/base/host"
 )
 
 // Setting names the variable of the environment that has the library's path.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/nabla-go/nabla/gpu/internal/shader"
-	"github.com/nabla-go/nabla/internal/fault"
+	"github.com/nabla-go/nabla/internal/base/fault"
 )
 
 // A kernel is one that is being written.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/nabla-go/nabla/gpu/internal/shader"
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // planning is what is known of a slot while the plan is made.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/nabla-go/nabla/gpu/internal/shader"
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // A Product is Count row-major matrix products of M×K by K×N, for a BLAS library.

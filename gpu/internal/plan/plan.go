@@ -12,8 +12,8 @@ import (
 
 	"github.com/nabla-go/nabla/gpu/internal/shader"
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/fault"
-	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // A Target is what a plan must know of its device.

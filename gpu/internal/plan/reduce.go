@@ -5,7 +5,7 @@ import (
 
 	"github.com/nabla-go/nabla/gpu/internal/shader"
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // fanIn is how many elements one thread combines. Each pass of a reduction

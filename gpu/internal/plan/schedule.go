@@ -1,6 +1,6 @@
 package plan
 
-import "github.com/nabla-go/nabla/internal/ir"
+import "github.com/nabla-go/nabla/internal/program/ir"
 
 // scheduling is what is known of a task while kernels are formed.
 type scheduling struct {

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/ir"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // The library has a function name_type for each elementwise operation, made

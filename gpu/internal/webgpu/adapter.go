@@ -14,7 +14,7 @@ import (
 	"github.com/nabla-go/nabla/gpu/internal/engine"
 	"github.com/nabla-go/nabla/gpu/internal/plan"
 	"github.com/nabla-go/nabla/gpu/internal/shader"
-	"github.com/nabla-go/nabla/internal/memory"
+	"github.com/nabla-go/nabla/internal/base/memory"
 )
 
 const (

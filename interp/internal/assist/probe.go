@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 	"github.com/nabla-go/nabla/interp/internal/check"
 	"github.com/nabla-go/nabla/interp/internal/source"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nabla-go/nabla/internal/transform"
+	"github.com/nabla-go/nabla/internal/calculus/transform"
 	"github.com/nabla-go/nabla/interp/internal/bundle"
 	"github.com/nabla-go/nabla/interp/internal/source"
 )

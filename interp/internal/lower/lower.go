@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/interp/internal/flat"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nabla-go/nabla/internal/frontend"
-	"github.com/nabla-go/nabla/internal/outcome"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/outcome"
 	"github.com/nabla-go/nabla/interp"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/base/host"
 )
 
 // maxOperationText is how many bytes of an expression are kept. It keeps a long chain of operators linear.

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 )
 
 // Streams stand in for os.Stdout, os.Stderr and the standard logger's output.

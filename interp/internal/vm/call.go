@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/base/host"
 )
 
 // A Call is the operands of a call.

@@ -7,8 +7,8 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/nabla-go/nabla/internal/host"
-	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
 )
 
 // Some compiled functions that carry traced values also compare them, and would

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/interp/internal/rtype"
 )
 

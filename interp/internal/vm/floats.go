@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/host"
-	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
 )
 
 // A traced float64 is a NaN, and arithmetic passes a NaN on. So yaegi computes

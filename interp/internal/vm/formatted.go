@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/nabla-go/nabla/internal/host"
-	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
 )
 
 // Formatting a traced value gives its number. Parsing that text again would

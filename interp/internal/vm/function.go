@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/interp/internal/flat"
 	"github.com/nabla-go/nabla/interp/internal/rtype"
 )

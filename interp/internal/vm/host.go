@@ -3,7 +3,7 @@ package vm
 import (
 	"reflect"
 
-	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/base/host"
 )
 
 // A Machine is the host of nabla's libraries.

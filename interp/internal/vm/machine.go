@@ -12,8 +12,8 @@ import (
 
 	"github.com/petermattis/goid"
 
-	"github.com/nabla-go/nabla/internal/host"
-	"github.com/nabla-go/nabla/internal/memory"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/base/memory"
 )
 
 // An Environment is the session, as running code needs it.

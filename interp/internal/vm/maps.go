@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
 )
 
 // mapRepairs keeps the end of a trace, which rewrites the traced values that it

@@ -1,6 +1,6 @@
 package vm
 
-import "github.com/nabla-go/nabla/internal/host"
+import "github.com/nabla-go/nabla/internal/base/host"
 
 // Source implements host.Host.
 func (m *Machine) Source(at host.Site) host.Source { return m.env.Source(at) }

@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/host"
-	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
 )
 
 type number interface {

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/memory"
+	"github.com/nabla-go/nabla/internal/base/memory"
 )
 
 // A Place is the host's reading of a place in flat Go, such as p.F1[i].

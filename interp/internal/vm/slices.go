@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/memory"
-	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/internal/base/memory"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/interp/internal/rtype"
 )
 

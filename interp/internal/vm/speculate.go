@@ -6,7 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/trace"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
 )
 
 // For Batch, a branch on traced values whose arms are pure becomes a select:

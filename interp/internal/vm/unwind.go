@@ -3,7 +3,7 @@ package vm
 import (
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/host"
+	"github.com/nabla-go/nabla/internal/base/host"
 )
 
 // A panic in a cell is a Go panic. It is caught only where something must

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/nabla-go/nabla/internal/memory"
+	"github.com/nabla-go/nabla/internal/base/memory"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 )
 
 type sent struct {

@@ -8,7 +8,7 @@ import (
 	"net"
 	"strconv"
 
-	"github.com/nabla-go/nabla/internal/textfile"
+	"github.com/nabla-go/nabla/internal/base/textfile"
 )
 
 const maxFileSize = 1 << 20

@@ -19,7 +19,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/nabla-go/nabla/internal/about"
+	"github.com/nabla-go/nabla/internal/base/about"
 )
 
 const delimiter = "<IDS|MSG>"

@@ -1,0 +1,189 @@
+package cpu
+
+import (
+	"sync"
+
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/backend/fuse"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/machine/native"
+	"github.com/nabla-go/nabla/internal/machine/simd"
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+// A layout is a program that is ready to run.
+type layout struct {
+	program *ir.Program
+	*fuse.Schedule
+	parts        [][]part // of each step of scalars
+	code         *simd.Run
+	approximates bool
+	frames       sync.Pool
+}
+
+const (
+	// maxLowered is the most operands that a program may have for its sums of products to be written out.
+	maxLowered = 1 << 22
+	// maxCompiledPasses is how many passes get machine code before they have shown that they are worth it.
+	maxCompiledPasses = 256
+)
+
+// newLayout makes machine code at once if the program is to be run often.
+func newLayout(p *ir.Program, often bool) *layout {
+	if p.OperandCount() <= maxLowered {
+		p = p.Lowered()
+	}
+	l := &layout{program: p, Schedule: fuse.Plan(p)}
+	var compiler *scalarCompiler
+	if often && native.Current() != native.Portable {
+		compiler = newScalarCompiler(p)
+	}
+	l.parts = make([][]part, len(l.Steps))
+	for i, step := range l.Steps {
+		switch work := step.Work.(type) {
+		case *fuse.Scalars:
+			l.parts[i], work.Nodes = compiler.divide(operationsOf(p, work.Nodes)), nil
+		case *fuse.Product:
+			// A product with a vector is summed in the order that suits where its factors lie.
+			a, b := work.Factors[0], work.Factors[1]
+			l.approximates = l.approximates || ((!a.View.IsStraight() || !b.View.IsStraight()) && array.Thin(a, b))
+		case *array.Pass:
+			if often && len(l.Steps) <= maxCompiledPasses {
+				work.Compile()
+			}
+		}
+	}
+	l.code = compiler.compile()
+	l.approximates = l.approximates || (l.code != nil && compiler.approximates)
+	return l
+}
+
+// A frame is the memory of one run.
+type frame struct {
+	cells   []float64
+	buffers []any
+	loans   []*array.Loan
+}
+
+func (l *layout) newFrame() *frame {
+	p := l.program
+	array.Reserve(len(p.Nodes), 8)
+	f := &frame{make([]float64, len(p.Nodes)), make([]any, len(l.Buffers)), make([]*array.Loan, len(l.Buffers))}
+	for i := range p.Nodes {
+		if n := &p.Nodes[i]; n.Op == ir.OpConst && n.Unboxed() {
+			f.cells[i] = n.Number()
+		}
+	}
+	f.buffers[fuse.Cells] = f.cells
+	return f
+}
+
+func (f *frame) get(at fuse.Place, t ir.Type) ir.Value {
+	switch {
+	case at.Buffer != fuse.Cells:
+		return ir.FromArray(array.Window(t, f.buffers[at.Buffer], at.At))
+	case t.DType == array.Bool:
+		return ir.Truth(f.cells[at.At] != 0)
+	}
+	return ir.Float(f.cells[at.At])
+}
+
+func (f *frame) set(at fuse.Place, v ir.Value) {
+	if at.Buffer == fuse.Cells {
+		f.cells[at.At] = v.Number()
+	} else {
+		f.buffers[at.Buffer] = v.Array().Data
+	}
+}
+
+func (f *frame) make(b int, buffer *fuse.Buffer) {
+	t := ir.Type{DType: buffer.DType, Shape: []int{buffer.Size}}
+	if buffer.Escapes {
+		f.buffers[b] = array.Blank(t).Data
+	} else {
+		f.loans[b] = array.Borrow(t.DType, buffer.Size)
+		f.buffers[b] = f.loans[b].Data
+	}
+	if buffer.Zeroed {
+		array.Clear(t.DType, f.buffers[b], buffer.Size)
+	}
+}
+
+func (f *frame) free(b int) {
+	if f.loans[b] != nil {
+		f.loans[b].Return()
+	}
+	f.buffers[b], f.loans[b] = nil, nil
+}
+
+func (l *layout) run(inputs []ir.Value) []ir.Value {
+	f, _ := l.frames.Get().(*frame)
+	if f == nil {
+		f = l.newFrame()
+	}
+	for b := range l.Buffers {
+		if data := l.Buffers[b].Constant; data != nil {
+			f.buffers[b] = data
+		}
+	}
+	for i, at := range l.Inputs {
+		f.set(at, inputs[i])
+	}
+	for i := range l.Steps {
+		step := &l.Steps[i]
+		for _, b := range step.Make {
+			f.make(b, &l.Buffers[b])
+		}
+		l.do(i, f)
+		for _, b := range step.Free {
+			f.free(b)
+		}
+		if i%16 == 15 {
+			host.Poll()
+		}
+	}
+	outputs := make([]ir.Value, len(l.Outputs))
+	for i, at := range l.Outputs {
+		outputs[i] = f.get(at, l.program.Type(l.program.Outputs[i]))
+	}
+	clear(f.buffers[fuse.Cells+1:])
+	l.frames.Put(f)
+	return outputs
+}
+
+func (l *layout) do(step int, f *frame) {
+	switch work := l.Steps[step].Work.(type) {
+	case *array.Pass:
+		work.Run(f.buffers)
+	case *fuse.Scalars:
+		for _, pick := range work.Picks {
+			move(f.cells, f.buffers[pick.Buffer].([]float64), pick.Moves)
+		}
+		l.runParts(l.parts[step], f.cells)
+	case *fuse.Assembly:
+		move(f.buffers[work.Buffer].([]float64), f.cells, work.Moves)
+	case *fuse.Product:
+		a, b := work.Factors[0], work.Factors[1]
+		a.Data, b.Data = f.buffers[work.From[0]], f.buffers[work.From[1]]
+		array.MultiplyInto(f.buffers[work.To], a, b)
+	case *fuse.Node:
+		in, operands := l.program.Instr(work.Ref), make([]ir.Value, len(work.Operands))
+		for i, r := range l.program.Operands(work.Ref) {
+			operands[i] = f.get(work.Operands[i], l.program.Type(r))
+		}
+		f.set(work.Result, ir.Evaluate(&in, operands))
+	}
+}
+
+// move loads several elements before it stores any, so that a load need not wait
+// to learn where the last store goes. No move may read what another writes.
+func move(to, from []float64, moves []fuse.Move) {
+	for ; len(moves) >= 6; moves = moves[6:] {
+		i, j, k, l, m, n := moves[0].To, moves[1].To, moves[2].To, moves[3].To, moves[4].To, moves[5].To
+		to[i], to[j], to[k], to[l], to[m], to[n] = from[moves[0].From], from[moves[1].From], from[moves[2].From],
+			from[moves[3].From], from[moves[4].From], from[moves[5].From]
+	}
+	for _, m := range moves {
+		to[m.To] = from[m.From]
+	}
+}

@@ -1,0 +1,137 @@
+// Package fuse lays a program out for the CPU: elementwise operations and the
+// reductions after them become single passes, operations that only move elements
+// become views, and each buffer is made at its first use and freed after its last.
+package fuse
+
+import (
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+// Cells is the buffer that has a float64 for each node, where the unboxed ones are kept.
+const Cells = 0
+
+// A Schedule is a program as steps on buffers.
+type Schedule struct {
+	Steps   []Step
+	Buffers []Buffer
+	// Inputs and Outputs say where each of the program's is.
+	Inputs, Outputs []Place
+}
+
+// MakesOutputs reports whether no output lies in an input, a constant or the result of a Node.
+func (s *Schedule) MakesOutputs() bool {
+	return !slices.ContainsFunc(s.Outputs, func(at Place) bool { return at.Buffer != Cells && s.Buffers[at.Buffer].given })
+}
+
+// A Buffer is the elements of an array.
+type Buffer struct {
+	DType array.DType
+	Size  int
+	// Constant has the data of a constant.
+	Constant any
+	// Zeroed means that the steps leave some elements unwritten.
+	Zeroed bool
+	// Escapes means that an array may refer to it after the run, so its memory cannot be used again.
+	Escapes bool
+	given   bool // by the caller, a constant or a Node
+}
+
+// A Place is where the elements of a value follow each other.
+type Place struct{ Buffer, At int }
+
+// A Step is some work, and the buffers to make before it and to free after it.
+type Step struct {
+	// Work is an *array.Pass, *Scalars, *Assembly, *Product or *Node.
+	Work       any
+	Make, Free []int
+}
+
+// Scalars is a run of arithmetic on cells, after some elements of arrays have been copied to theirs.
+type Scalars struct {
+	Picks []Pick
+	// Nodes are plain, or guards, or give their operand's number as it is.
+	Nodes []ir.Ref
+}
+
+// A Pick copies float64s from a buffer to cells.
+type Pick struct {
+	Buffer int
+	Moves  []Move
+}
+
+// An Assembly copies cells to places in a buffer of float64s.
+type Assembly Pick
+
+// A Move copies one element.
+type Move struct{ To, From int }
+
+// A Product multiplies real matrices. Its factors have no Data: that is in their buffers.
+type Product struct {
+	Factors [2]array.Factor
+	From    [2]int
+	To      int
+}
+
+// A Node is an operation that is left to the op table.
+type Node struct {
+	Ref      ir.Ref
+	Operands []Place
+	Result   Place
+}
+
+// eachBuffer visits the buffers that some work reads or writes.
+func eachBuffer(work any, visit func(int)) {
+	switch w := work.(type) {
+	case *array.Pass:
+		for _, load := range w.Loads {
+			visit(load.Buffer)
+		}
+		for _, store := range w.Stores {
+			visit(store.Buffer)
+		}
+		for _, fold := range w.Folds {
+			visit(fold.Buffer)
+		}
+	case *Scalars:
+		for _, pick := range w.Picks {
+			visit(pick.Buffer)
+		}
+	case *Assembly:
+		visit(w.Buffer)
+	case *Product:
+		visit(w.From[0])
+		visit(w.From[1])
+		visit(w.To)
+	case *Node:
+		for _, x := range w.Operands {
+			visit(x.Buffer)
+		}
+		visit(w.Result.Buffer)
+	}
+}
+
+// planMemory fills in Make and Free.
+func (s *Schedule) planMemory() {
+	last := make([]*Step, len(s.Buffers))
+	for i := range s.Steps {
+		step := &s.Steps[i]
+		eachBuffer(step.Work, func(b int) {
+			if last[b] == nil && !s.Buffers[b].given {
+				step.Make = append(step.Make, b)
+			}
+			last[b] = step
+		})
+	}
+	last[Cells] = nil
+	for _, output := range s.Outputs {
+		last[output.Buffer] = nil
+	}
+	for b, step := range last {
+		if step != nil {
+			step.Free = append(step.Free, b)
+		}
+	}
+}

@@ -1,0 +1,149 @@
+package trace
+
+import (
+	"go/token"
+	"math"
+
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+// Add returns a + b.
+func Add(at Site, a, b float64) float64 { return apply(at, ir.OpAdd, a, b) }
+
+// Sub returns a - b.
+func Sub(at Site, a, b float64) float64 { return apply(at, ir.OpSub, a, b) }
+
+// Mul returns a * b.
+func Mul(at Site, a, b float64) float64 { return apply(at, ir.OpMul, a, b) }
+
+// Div returns a / b.
+func Div(at Site, a, b float64) float64 { return apply(at, ir.OpDiv, a, b) }
+
+// Min returns the builtin min(a, b).
+func Min(at Site, a, b float64) float64 { return apply(at, ir.OpMin, a, b) }
+
+// Max returns the builtin max(a, b).
+func Max(at Site, a, b float64) float64 { return apply(at, ir.OpMax, a, b) }
+
+// Neg returns -a.
+func Neg(at Site, a float64) float64 { return apply(at, ir.OpNeg, a, 0) }
+
+// soleTrace returns the trace in progress of a and b, if they have just one.
+func soleTrace(a, b float64) (t *Trace) {
+	switch {
+	case Is(a):
+		t = running(a)
+	case Is(b):
+		t = running(b)
+	}
+	if t == nil || !t.takes(a) || !t.takes(b) {
+		return nil
+	}
+	return t
+}
+
+// apply performs an operation of one or two operands.
+func apply(at Site, op ir.Op, a, b float64) float64 {
+	if t := soleTrace(a, b); t != nil {
+		if r, ok := t.tape.RecordScalar(at, op, scalar(a), scalar(b)); ok {
+			return t.tracer(r)
+		}
+	}
+	if op.Entry().Arity == 1 {
+		return Float(on(at, op, Value(a)))
+	}
+	return Float(on(at, op, Value(a), Value(b)))
+}
+
+func (t *Trace) takes(x float64) bool { return !tagged(x) || t.owns(x) }
+
+func scalar(x float64) ir.Scalar {
+	if Is(x) {
+		return ir.Scalar{Ref: refOf(x)}
+	}
+	return ir.Scalar{Ref: -1, Number: x}
+}
+
+func on(at Site, op ir.Op, x ...ir.Value) ir.Value {
+	return ir.Instr{Op: op, Mark: ir.Mark{Site: at}}.Apply(x...)
+}
+
+// A Condition is the result of a comparison that has not been branched on.
+type Condition struct{ truth ir.Value }
+
+const tieWarning = "this comparison is an exact tie on a value that is being differentiated, " +
+	"so the derivative is that of the branch taken, which may not be that of the function meant"
+
+// Branch returns the truth of a Bool scalar, under a guard. It warns as Compare does.
+func Branch(c ir.Value) bool {
+	if host.Current != nil && c.Tied() {
+		host.Current.Warn(host.Current.Site(), tieWarning)
+	}
+	return c.Decide(ir.Mark{})
+}
+
+// Test compares a and b with no guard.
+func Test(at Site, op token.Token, a, b float64) Condition {
+	x, y := Value(a), Value(b)
+	if x.Number() == y.Number() && math.Float64bits(a) != math.Float64bits(b) && host.Current != nil && (x.Varied() || y.Varied()) {
+		host.Current.Warn(at, tieWarning)
+	}
+	comparison, swapped := comparisonOf(op)
+	if swapped {
+		x, y = y, x
+	}
+	return Condition{on(at, comparison, x, y)}
+}
+
+func comparisonOf(op token.Token) (comparison ir.Op, swapped bool) {
+	switch op {
+	case token.EQL:
+		return ir.OpEqual, false
+	case token.NEQ:
+		return ir.OpNotEqual, false
+	case token.LSS, token.GTR:
+		return ir.OpLess, op == token.GTR
+	case token.LEQ, token.GEQ:
+		return ir.OpLessEqual, op == token.GEQ
+	}
+	panic("trace: " + op.String() + " is not a comparison")
+}
+
+// Compare compares a and b, under a guard. It warns of an exact tie of a differentiated value.
+func Compare(at Site, op token.Token, a, b float64) bool {
+	if t := soleTrace(a, b); t != nil {
+		comparison, swapped := comparisonOf(op)
+		x, y := scalar(a), scalar(b)
+		if swapped {
+			x, y = y, x
+		}
+		if holds, ok := t.tape.RecordBranch(at, comparison, x, y); ok {
+			return holds
+		}
+	}
+	return Test(at, op, a, b).truth.Decide(ir.Mark{Site: at})
+}
+
+// Select returns a if c holds and b if not, with no guard.
+func Select(at Site, c Condition, a, b float64) float64 {
+	switch {
+	case c.truth.Traced():
+		return Float(on(at, ir.OpSelect, c.truth, Value(a), Value(b)))
+	case c.truth.Number() != 0:
+		return a
+	}
+	return b
+}
+
+// Truncate returns the number of x for a conversion to an integer, under a guard on its whole part.
+func Truncate(at Site, x float64) float64 {
+	v := Value(x)
+	pinned(at, ir.OpTrunc, v)
+	return v.Number()
+}
+
+// pinned returns the number of op(v), under a guard.
+func pinned(at Site, op ir.Op, v ir.Value) float64 {
+	return on(at, op, v).Pin(ir.Mark{Site: at}).Number()
+}

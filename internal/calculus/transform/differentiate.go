@@ -1,0 +1,80 @@
+package transform
+
+import (
+	"reflect"
+
+	"github.com/nabla-go/nabla/internal/calculus/trace"
+	"github.com/nabla-go/nabla/internal/program/derive"
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+// A point is a call that was traced to be differentiated.
+type point struct {
+	tape    *ir.Tape
+	program *ir.Program
+	x, y    []ir.Value
+}
+
+func traceAt(f mapping, x []ir.Value) point {
+	tape := trace.Record(trace.ToDifferentiate, x, f)
+	return point{tape, tape.Recorded(), x, tape.Results(tape.Outputs)}
+}
+
+// linear returns the derivative at the point in all outputs, and the values that it reads.
+func (p point) linear(mode derive.Mode, inputs []bool) (*derive.Linear, []ir.Value) {
+	l := derive.Of(p.program, mode, inputs, derive.All(len(p.y)))
+	return l, p.tape.Results(l.Residuals)
+}
+
+// push returns the tangents of the outputs.
+func (p point) push(tangents []ir.Value) []ir.Value {
+	l, residuals := p.linear(derive.Forward, derive.Given(tangents))
+	return placed(withZeros(l.Apply(residuals, placed(tangents, devicesOf(p.x))), typesOf(p.y)), devicesOf(p.y))
+}
+
+// pullback returns the map from the outputs' cotangents to the inputs'. It does not hold the tape.
+func (p point) pullback() mapping {
+	l, residuals := p.linear(derive.Reverse, derive.All(len(p.x)))
+	types, from, to := typesOf(p.x), devicesOf(p.y), devicesOf(p.x)
+	return func(cotangents []ir.Value) []ir.Value {
+		return placed(withZeros(l.Apply(residuals, placed(cotangents, from)), types), to)
+	}
+}
+
+func (p point) gradient() []ir.Value { return p.pullback()([]ir.Value{filled(p.y[0].Type(), 1)}) }
+
+func (f *function) gradient(x []ir.Value) []ir.Value { return traceAt(f.scalar, x).gradient() }
+
+func (c call) grad(at reflect.Value) []reflect.Value {
+	f, x := c.differentiableAt(at)
+	return one(f.in.Build(f.gradient(x)))
+}
+
+func (c call) valueAndGrad(at reflect.Value) []reflect.Value {
+	f, x := c.differentiableAt(at)
+	p := traceAt(f.scalar, x)
+	return []reflect.Value{f.out.Build(p.y), f.in.Build(p.gradient())}
+}
+
+func (c call) jvp() []reflect.Value {
+	f, x := c.differentiableAt(c.args[1])
+	v := beside(c.op, f.in.Match(c.op, "v", c.args[2], "x"), x)
+	p := traceAt(f.apply, x)
+	return []reflect.Value{f.out.Build(p.y), f.out.Build(p.push(v))}
+}
+
+func (c call) vjp() []reflect.Value {
+	f, x := c.differentiableAt(c.args[1])
+	p := traceAt(f.apply, x)
+	pullback, y := p.pullback(), concrete(p.y)
+	return []reflect.Value{f.out.Build(p.y), makeFunc(c.signature.Out(1), func(ct reflect.Value) []reflect.Value {
+		const op = "the pullback of VJP"
+		return one(f.in.Build(pullback(beside(op, f.out.Match(op, "ct", ct, "y"), y))))
+	})}
+}
+
+func (c call) hvp() []reflect.Value {
+	f, x := c.differentiableAt(c.args[1])
+	v := beside(c.op, f.in.Match(c.op, "v", c.args[2], "x"), x)
+	return one(f.in.Build(traceAt(f.gradient, x).push(v)))
+}

@@ -1,0 +1,85 @@
+package transform
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
+	"github.com/nabla-go/nabla/internal/calculus/tree"
+	"github.com/nabla-go/nabla/internal/inspect/explain"
+	"github.com/nabla-go/nabla/internal/inspect/naming"
+	"github.com/nabla-go/nabla/internal/inspect/verify"
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+func (c call) explain() []reflect.Value {
+	f, x := c.differentiableAt(c.args[1])
+	var tape *ir.Tape
+	names := f.inputNames(func() { tape = trace.Record(trace.ToDifferentiate, concrete(x), f.apply) })
+	f.requireCoordinates()
+	if len(tape.Nodes) > explain.MaxNodes {
+		panic(fault.New("Explain: the call records %d operations, and the limit is %d", len(tape.Nodes), explain.MaxNodes).
+			Advise("Explain a part of it, or the same function on less data."))
+	}
+	return one(reflect.ValueOf(explain.NewCall(tape, names).Explain(leafNames(f.out, "f"))).Convert(c.signature.Out(0)))
+}
+
+func hasNumbers(t ir.Type) bool { return inexact(t) && t.Size() > 0 }
+
+func (f *function) requireCoordinates() {
+	fault.Unless(slices.ContainsFunc(f.in.Leaves, hasNumbers), "%s: x holds no number to differentiate by", f.op)
+	fault.Unless(slices.ContainsFunc(f.out.Leaves, hasNumbers), "%s: the result, of type %s, holds no real or complex number", f.op, f.out.Type())
+}
+
+// check serves Check, and CheckGrad, which has a gradient between f and x.
+func (c call) check() []reflect.Value {
+	f, x := c.differentiableAt(c.args[len(c.args)-1])
+	p, apply := verify.Problem{X: concrete(x)}, f.apply
+	if len(c.args) == 3 {
+		apply = f.scalar
+		p.Given = func(x []ir.Value) []ir.Value {
+			return concrete(f.in.Match(c.op, "grad(x)", invoke(c.args[1], f.in.Build(x)), "x"))
+		}
+	}
+	p.XNames = f.inputNames(func() { p.Y = concrete(apply(p.X)) })
+	f.requireCoordinates()
+	p.YNames = leafNames(f.out, "f")
+	p.F = nearby(f, f.out)
+	record := func(x []ir.Value) *ir.Tape { return trace.Record(trace.ToDifferentiate, x, f.apply) }
+	p.Trace = func(x []ir.Value) (tape *ir.Tape) {
+		Attempt(func() { tape = record(x) })
+		return tape
+	}
+	if p.Given == nil {
+		p.Tape = record(p.X)
+	} else if failure := Attempt(func() { p.Tape = record(p.X) }); failure != nil {
+		line, _, _ := strings.Cut(fmt.Sprint(failure), "\n")
+		p.Untraced = naming.Clip(line, 200)
+	}
+	return one(reflect.ValueOf(verify.Run(p)).Convert(c.signature.Out(0)))
+}
+
+// nearby returns f on numbers. It gives nil where f panics or gives a result of other shapes, as it may outside its domain.
+func nearby(f *function, like *tree.Tree) mapping {
+	return func(x []ir.Value) (y []ir.Value) {
+		if Attempt(func() { y = concrete(f.apply(x)) }) != nil || !slices.EqualFunc(f.out.Leaves, like.Leaves, ir.Type.Equal) {
+			return nil
+		}
+		return y
+	}
+}
+
+// Attempt returns what run panics with. An interrupt still ends the cell.
+func Attempt(run func()) (failure any) {
+	defer func() {
+		if failure = recover(); failure != nil {
+			host.Poll()
+		}
+	}()
+	run()
+	return nil
+}

@@ -1,0 +1,152 @@
+package transform
+
+import (
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/calculus/ode"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
+	"github.com/nabla-go/nabla/internal/calculus/tree"
+	"github.com/nabla-go/nabla/internal/program/derive"
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+// A system is y' = f(y), with the coordinates of y as one vector.
+type system struct {
+	*function
+	state side
+	// start has the leaves of y, of which those that are no coordinates never change.
+	start []ir.Value
+}
+
+func (c call) system() (system, ir.Value) {
+	f, y := c.differentiableAt(c.args[1])
+	s := system{f, side{f.in.Leaves, inexact}, y}
+	return s, s.state.join(y)
+}
+
+func (s system) leaves(y ir.Value) []ir.Value {
+	leaves := s.state.split(y)
+	for i, v := range leaves {
+		if !v.Present() {
+			leaves[i] = s.start[i]
+		}
+	}
+	return leaves
+}
+
+func (s system) slopes(y []ir.Value) []ir.Value {
+	return withZeros(s.in.Match(s.op, "f(y)", invoke(s.f, s.in.Build(y)), "y"), s.in.Leaves)
+}
+
+// Slope is ode.System's.
+func (s system) Slope(y ir.Value) (ir.Value, ode.Path) {
+	tape := s.record(y)
+	return s.state.join(concrete(tape.Results(tape.Outputs))), pathOf(tape)
+}
+
+func pathOf(tape *ir.Tape) (path ode.Path) {
+	p := tape.Recorded()
+	for i := range p.Nodes {
+		r := ir.Ref(i)
+		u := ir.Use{Instr: p.Instr(r), X: concrete(tape.Results(p.Operands(r))), Y: tape.Result(r).Concrete()}
+		if branch := u.Branch(); branch.Present() {
+			path = append(path, branch)
+		}
+	}
+	return path
+}
+
+// record traces f. A tie is no fault here, since the solver checks each step.
+func (s system) record(y ir.Value) *ir.Tape { return trace.Record(trace.ToKeep, s.leaves(y), s.slopes) }
+
+// flow returns the coefficients of the solution and of the functions in p, from the values of a run of it.
+func (s system) flow(p *ir.Program, value func(ir.Ref) ir.Value, scale float64, order int) (e ode.Expansion) {
+	y, inner := derive.Taylor{Program: p, Value: value, Order: order}.Flow(scale)
+	e.Inner = make([][]ir.Value, len(inner))
+	for k := range order + 1 {
+		e.Coeffs = append(e.Coeffs, s.state.join(coefficient(y, k)))
+	}
+	for k := range order {
+		for i, c := range coefficient(inner, k) {
+			e.Inner[i] = append(e.Inner[i], c)
+		}
+	}
+	return e
+}
+
+// Expand is ode.System's.
+func (s system) Expand(y ir.Value, scale float64, order int) ode.Expansion {
+	tape := s.record(y)
+	p, sources := tape.Recorded(), tape.Sources()
+	e := s.flow(p, tape.Result, scale, order)
+	e.Path = pathOf(tape)
+	if !slices.ContainsFunc(sources, trace.MayDifferentiate) {
+		return e
+	}
+	again := traceAt(func(x []ir.Value) []ir.Value {
+		values := p.Replay(x)
+		return s.flow(p, func(r ir.Ref) ir.Value { return values[r] }, scale, order).Coeffs
+	}, concrete(sources))
+	// One direction moves the state, and one what f captures.
+	all := side{typesOf(sources), inexact}
+	for _, inState := range []bool{true, false} {
+		v := all.random(gaussian, 0)(0, 1)
+		for i := range v {
+			if (i < len(s.start)) != inState {
+				v[i] = ir.Absent
+			} else if v[i].Present() {
+				v[i] = v[i].Row(0)
+			}
+		}
+		e.Sensitivities = append(e.Sensitivities, again.push(v))
+	}
+	return e
+}
+
+func (s system) stacked(states []ir.Value) ir.Value {
+	return ir.Stack(states).Reshape(append([]int{len(states)}, s.in.Shape(inexact)...)...)
+}
+
+func (c call) taylorODE() []reflect.Value {
+	order := requireOrder(c.op, int(c.args[2].Int()))
+	s, y := c.system()
+	tape := s.record(y)
+	return c.series(s.stacked(s.flow(tape.Recorded(), tape.Result, 1, order).Coeffs), nil, nil)
+}
+
+func (c call) solveODE() []reflect.Value {
+	s, y := c.system()
+	tolerance := trace.Value(c.args[3].Float())
+	if x := tolerance.Number(); !(x >= 0 && x < 1) {
+		panic(fault.New("%s: the tolerance must be at least 0 and below 1, not %v", c.op, x))
+	}
+	times := c.times(c.args[2].Interface().([]float64))
+	states := s.stacked(ode.Solve(s, y, times, tolerance.Number()))
+	// No guard describes how the steps were chosen.
+	for _, v := range append(times, states, tolerance) {
+		if _, tape := v.Resolve(); tape != nil {
+			tape.Note(ir.Diverted)
+		}
+	}
+	return one(tree.Tensor(c.signature.Out(0), states))
+}
+
+func (c call) times(given []float64) []ir.Value {
+	fault.Unless(len(given) > 0, "%s: there are no times; the first is that of y", c.op)
+	times := make([]ir.Value, len(given))
+	for i, t := range given {
+		times[i] = trace.Value(t)
+	}
+	span := times[len(times)-1].Number() - times[0].Number()
+	for i, v := range times {
+		t, before := v.Number(), times[max(i-1, 0)].Number()
+		fault.Unless(!math.IsNaN(t) && !math.IsInf(t, 0), "%s: times[%d] is %v", c.op, i, t)
+		if t != before && (t < before) != (span < 0) {
+			panic(fault.New("%s: the times must ascend or descend, but times[%d] = %v follows %v", c.op, i, t, before))
+		}
+	}
+	return times
+}

@@ -1,0 +1,48 @@
+package transform
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
+)
+
+// Pack is autodiff.Pack.
+func Pack(f any) func([]float64) float64 {
+	v := reflect.ValueOf(f)
+	if v.Kind() != reflect.Func || !takesFloats(v.Type()) {
+		panic(fault.New("Pack: a %T is not a function from float64s to a float64", f).
+			Advise("For arguments of other types, gather them in a struct, and write a function of that."))
+	}
+	fault.Unless(!v.IsNil(), "Pack: the function is nil")
+	signature := v.Type()
+	fixed := signature.NumIn()
+	if signature.IsVariadic() {
+		fixed--
+	}
+	return func(x []float64) float64 {
+		if len(x) < fixed || (len(x) > fixed && !signature.IsVariadic()) {
+			panic(fault.New("Pack: the function takes %d arguments, but x has length %d", fixed, len(x)))
+		}
+		args := make([]reflect.Value, signature.NumIn())
+		for i := range fixed {
+			args[i] = reflect.ValueOf(x[i]).Convert(signature.In(i))
+		}
+		if signature.IsVariadic() {
+			args[fixed] = reflect.ValueOf(slices.Clone(x[fixed:]))
+			trace.LeftSlice(args[fixed].Interface().([]float64))
+		}
+		return invoke(v, args...).Float()
+	}
+}
+
+func takesFloats(f reflect.Type) bool {
+	for i := range f.NumIn() {
+		rest := f.IsVariadic() && f.In(i) == reflect.TypeFor[[]float64]() && i == f.NumIn()-1
+		if f.In(i).Kind() != reflect.Float64 && !rest {
+			return false
+		}
+	}
+	return f.NumOut() == 1 && f.Out(0).Kind() == reflect.Float64
+}

@@ -1,0 +1,166 @@
+package transform
+
+import (
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
+	"github.com/nabla-go/nabla/internal/calculus/tree"
+	"github.com/nabla-go/nabla/internal/program/derive"
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+func requireOrder(op string, order int) int {
+	if order < 0 || order > derive.MaxOrder {
+		panic(fault.New("%s: the order must be from 0 to %d, not %d", op, derive.MaxOrder, order))
+	}
+	return order
+}
+
+func (p point) taylor(order int, twoSided bool) derive.Taylor {
+	return derive.Taylor{Program: p.program, Value: p.tape.Result, Order: order, TwoSided: twoSided}
+}
+
+// coefficient returns the k-th of each series, with zeros for what is absent.
+func coefficient(series []*ir.Series, k int) []ir.Value {
+	values := make([]ir.Value, len(series))
+	for i, s := range series {
+		if values[i] = s.At(k); !values[i].Present() {
+			values[i] = s.At(0).ZerosLike()
+		}
+	}
+	return values
+}
+
+// coefficients returns those of f(x + t·v), each as one value.
+func (f *function) coefficients(x, v []ir.Value, order int) []ir.Value {
+	return traceAt(f.asArray, x).coefficients(v, order)
+}
+
+func (p point) coefficients(v []ir.Value, order int) []ir.Value {
+	array.Reserve(order+1, p.y[0].Size()*p.y[0].DType().Bytes())
+	series := p.taylor(order, false).Along(v)
+	coeffs := make([]ir.Value, order+1)
+	for k := range coeffs {
+		coeffs[k] = coefficient(series, k)[0]
+	}
+	return coeffs
+}
+
+func (c call) taylor() []reflect.Value {
+	order := requireOrder(c.op, int(c.args[3].Int()))
+	f, x := c.differentiableAt(c.args[1])
+	v := beside(c.op, f.in.Match(c.op, "v", c.args[2], "x"), x)
+	if trace.Inside() {
+		return c.series(ir.Stack(f.coefficients(x, v, order)), nil, nil)
+	}
+	var p point
+	seen := observe(false, func() { p = traceAt(f.asArray, x) })
+	coeffs := ir.Stack(p.coefficients(v, order))
+	if coeffs.Traced() {
+		return c.series(coeffs, nil, nil)
+	}
+	return c.series(coeffs, f.subject(x, v, seen), p.longer(v, coeffs))
+}
+
+func (c call) taylorBatch() []reflect.Value {
+	order := requireOrder(c.op, int(c.args[3].Int()))
+	xs, vs := tree.TensorValue(c.args[1]), tree.TensorValue(c.args[2])
+	if ir.RequireOneDevice(c.op, xs, vs); xs.Device() != vs.Device() {
+		device := ir.Meet(c.op, xs.Device(), vs.Device())
+		xs, vs = xs.To(device), vs.To(device)
+	}
+	switch {
+	case vs.IsComplex() && !xs.IsComplex():
+		panic(fault.New("%s: vs is %s, but xs is %s", c.op, vs.DType(), xs.DType()))
+	case xs.Rank() > 0 && slices.Equal(xs.Shape()[1:], vs.Shape()):
+		vs = vs.Broadcast(xs.Shape()...)
+	case vs.Rank() > 0 && slices.Equal(vs.Shape()[1:], xs.Shape()):
+		xs = xs.Broadcast(vs.Shape()...)
+	case !slices.Equal(xs.Shape(), vs.Shape()):
+		panic(fault.New("%s: xs has shape %v, but vs has shape %v", c.op, xs.Shape(), vs.Shape()).
+			Advise("Give a row of each for every series, or a single point or direction for all."))
+	}
+	rows := func(v ir.Value) ([]group, bool) {
+		return rowsOf(c.op, c.args[0].Type().In(0), tree.Tensor(c.args[1].Type(), v))
+	}
+	points, narrow := rows(xs)
+	directions, _ := rows(vs)
+	g, n := points[0], len(points[0].leaves)
+	requireDifferentiable(c.op, g.in)
+	for i, v := range directions[0].leaves {
+		g.leaves = append(g.leaves, v.As(g.leaves[i].DType()))
+	}
+	b := batcher{op: c.op, of: func(in *tree.Tree) mapping {
+		f := &function{op: c.op, f: c.args[0], in: in}
+		return func(x []ir.Value) []ir.Value { return f.coefficients(x[:n], x[n:], order) }
+	}}
+	return c.series(narrowed(b.stack(g), narrow), nil, nil)
+}
+
+// stride returns the length of a direction along which the coefficient of an
+// order is about as large as the derivative, and so does not underflow, and the
+// factor from the one to the other. It is a power of two, and rounds nothing.
+func stride(order int) (length, factor float64) {
+	length, factor = math.Exp2(max(math.Round(math.Log2(float64(order)/math.E)), 0)), 1
+	for k := 1; k <= order; k++ {
+		factor *= float64(k) / length
+	}
+	return length, factor
+}
+
+// derivatives returns those of an order, from series along a direction whose length is from stride.
+func derivatives(series []*ir.Series, order int) []ir.Value {
+	_, factor := stride(order)
+	values := coefficient(series, order)
+	for i, v := range values {
+		if inexact(v.Type()) && factor != 1 {
+			values[i] = v.Mul(ir.Lit(factor))
+		}
+	}
+	return values
+}
+
+// stretched returns a direction at the length that stride gives.
+func stretched(v []ir.Value, order int) []ir.Value {
+	length, _ := stride(order)
+	return scaled(v, length)
+}
+
+func scaled(v []ir.Value, factor float64) []ir.Value {
+	v = slices.Clone(v)
+	for i := range v {
+		if v[i].Present() && factor != 1 {
+			v[i] = v[i].Mul(ir.Lit(factor))
+		}
+	}
+	return v
+}
+
+// directional returns the outputs' derivatives of an order along v. At a kink they agree with nested JVPs.
+func (p point) directional(v []ir.Value, order int) []ir.Value {
+	return derivatives(p.taylor(order, true).Along(stretched(v, order)), order)
+}
+
+// partial takes one series for each coordinate, each of the one before.
+func (c call) partial() []reflect.Value {
+	f, x := c.realAt(c.args[1])
+	orders, in := c.args[2].Interface().([]int), side{f.in.Leaves, inexact}
+	if len(orders) != in.size() {
+		panic(fault.New("%s: x has %d coordinates, but there are %d orders", c.op, in.size(), len(orders)).
+			Advise("Give one order for each coordinate, with 0 for those to leave alone."))
+	}
+	g := f.apply
+	for i, order := range orders {
+		if requireOrder(c.op, order) > 0 {
+			inner := g
+			g = func(x []ir.Value) []ir.Value { return traceAt(inner, x).directional(in.unit(i), order) }
+		}
+	}
+	y := g(x)
+	f.requireNumbers()
+	return one(f.out.Build(y))
+}

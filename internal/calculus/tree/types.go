@@ -1,0 +1,192 @@
+package tree
+
+import (
+	"reflect"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+// A class says how the values of a type are taken apart.
+type class uint8
+
+const (
+	plain     class = iota // no leaves, and copied by assignment
+	plainList              // a slice of plain values
+	opaque                 // no leaves, but refers to what cannot be copied or compared
+	refused                // floats that cannot be traced
+	scalar                 // a leaf: a float64
+	vector                 // a leaf: a slice or array of float64s
+	tensor                 // a leaf: a tensor.Tensor
+	record                 // a struct
+	list                   // any other slice or array
+	table                  // a map
+	pointer
+	box // an interface
+)
+
+func (c class) isLeaf() bool { return c == scalar || c == vector || c == tensor }
+
+var classes sync.Map
+
+func classOf(t reflect.Type) class {
+	c, known := classes.Load(t)
+	if !known {
+		c = classify(t)
+		classes.Store(t, c)
+	}
+	return c.(class)
+}
+
+func classify(t reflect.Type) class {
+	switch {
+	case IsTensor(t):
+		return tensor
+	case !reaches(t, isIndirectOrFloat, nil):
+		return plain
+	case isForeign(t) || (t.Kind() == reflect.Pointer && isForeign(t.Elem())):
+		if reaches(t, isFloat, nil) {
+			return refused
+		}
+		return opaque
+	}
+	switch t.Kind() {
+	case reflect.Float64:
+		return scalar
+	case reflect.Float32, reflect.Complex64, reflect.Complex128:
+		return refused
+	case reflect.Slice, reflect.Array:
+		if t.Elem().Kind() == reflect.Float64 {
+			return vector
+		}
+		if !reaches(t.Elem(), isIndirectOrFloat, nil) {
+			return plainList
+		}
+		return list
+	case reflect.Struct:
+		return record
+	case reflect.Map:
+		return table
+	case reflect.Pointer:
+		return pointer
+	case reflect.Interface:
+		return box
+	}
+	return opaque
+}
+
+func isFloat(kind reflect.Kind) bool { return kind >= reflect.Float32 && kind <= reflect.Complex128 }
+
+func isIndirectOrFloat(kind reflect.Kind) bool {
+	return kind > reflect.Uintptr && kind != reflect.Array && kind != reflect.String && kind != reflect.Struct
+}
+
+// reaches reports whether a t holds or refers to a kind, outside interfaces.
+func reaches(t reflect.Type, is func(reflect.Kind) bool, seen map[reflect.Type]bool) bool {
+	if is(t.Kind()) {
+		return true
+	}
+	if seen[t] {
+		return false
+	}
+	if seen == nil {
+		seen = map[reflect.Type]bool{}
+	}
+	seen[t] = true
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		return reaches(t.Elem(), is, seen)
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if reaches(field.Type, is, seen) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var mainModule = sync.OnceValue(func() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Path
+	}
+	return ""
+})
+
+// isForeign reports whether t is a struct with private fields that belongs to
+// a library that knows nothing of tracing: the standard one or gonum. So are
+// nabla's own, which a cell cannot see into either, but for a series.
+func isForeign(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct || IsTensor(t) {
+		return false
+	}
+	root, _, _ := strings.Cut(t.PkgPath(), "/")
+	standard := !strings.Contains(root, ".") && root != "" && root != "main" && root != "command-line-arguments" &&
+		root != mainModule() && !strings.HasSuffix(root, "_test")
+	own, isOwn := strings.CutPrefix(t.PkgPath(), "github.com/nabla-go/nabla/")
+	if !standard && root != "gonum.org" && (!isOwn || strings.HasSuffix(own, "_test") || (own == "autodiff" && t.Name() == "Series")) {
+		return false
+	}
+	for field := range t.Fields() {
+		if !field.IsExported() {
+			return true
+		}
+	}
+	return false
+}
+
+// IsTensor reports whether t is tensor.Tensor, or is defined on it.
+func IsTensor(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.NumField() == 2 && t.Field(1).Type == reflect.TypeFor[ir.Value]()
+}
+
+// TensorValue returns the value of a tensor.
+func TensorValue(v reflect.Value) ir.Value { return (*ir.Handle)(addressOf(addressable(v))).Value() }
+
+// Tensor returns v as a tensor of the type t.
+func Tensor(t reflect.Type, v ir.Value) reflect.Value {
+	handle := v.Handle()
+	return reflect.NewAt(t, unsafe.Pointer(&handle)).Elem()
+}
+
+func addressOf(v reflect.Value) unsafe.Pointer { return v.Addr().UnsafePointer() }
+
+// addressable returns v, or a copy of it that has an address.
+func addressable(v reflect.Value) reflect.Value {
+	if v.CanAddr() {
+		return v
+	}
+	return copyOf(v)
+}
+
+func copyOf(v reflect.Value) reflect.Value {
+	result := reflect.New(v.Type()).Elem()
+	result.Set(v)
+	return result
+}
+
+// Field returns a field of an addressable struct, to read or set even if it is private.
+func Field(v reflect.Value, i int) reflect.Value {
+	field := v.Field(i)
+	return reflect.NewAt(field.Type(), addressOf(field)).Elem()
+}
+
+// floatsOf returns the memory of a slice, or an addressable array, of float64s.
+func floatsOf(v reflect.Value) []float64 {
+	if v.Kind() == reflect.Array {
+		return unsafe.Slice((*float64)(addressOf(v)), v.Len())
+	}
+	return unsafe.Slice((*float64)(v.UnsafePointer()), v.Len())
+}
+
+// words are an interface value: its type or method table, and its data.
+type words struct{ table, data unsafe.Pointer }
+
+// isDirect reports whether an interface holds a t itself, and not its address.
+func isDirect(t reflect.Type) bool {
+	zero := reflect.Zero(t).Interface()
+	return (*words)(unsafe.Pointer(&zero)).data == nil
+}

@@ -1,0 +1,107 @@
+package naming
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+// Operators are Go's for the operations that have one.
+var Operators = map[ir.Op]string{
+	ir.OpAdd: "+", ir.OpSub: "-", ir.OpMul: "*", ir.OpDiv: "/", ir.OpLess: "<", ir.OpLessEqual: "<=",
+	ir.OpEqual: "==", ir.OpNotEqual: "!=", ir.OpAnd: "&&", ir.OpOr: "||",
+}
+
+var functions = map[ir.Op]string{
+	ir.OpMathMax: "Max", ir.OpMathMin: "Min", ir.OpReduceMax: "Max", ir.OpReduceMin: "Min", ir.OpSelect: "Where",
+	ir.OpFMA: "FMA", ir.OpRoundToEven: "RoundToEven", ir.OpIsNaN: "IsNaN", ir.OpIsInf: "IsInf", ir.OpMatMul: "MatMul",
+	ir.OpCumSum: "CumSum", ir.OpArgMax: "ArgMax", ir.OpArgMin: "ArgMin", ir.OpStopGrad: "StopGrad",
+	ir.OpQR: "QR", ir.OpSVD: "SVD", ir.OpPowTerm: "PowTerm", ir.OpPowLog: "PowLog", ir.OpSumProducts: "SumProducts",
+}
+
+// Function returns the name of an operation as package math or tensor spells it.
+func Function(op ir.Op) string {
+	if name, ok := functions[op]; ok {
+		return name
+	}
+	return strings.ToUpper(op.String()[:1]) + op.String()[1:]
+}
+
+// maxOperands is how many operands of one operation are written out.
+const maxOperands = 4
+
+// Expression writes a node as Go would, with its operands as name gives them.
+func (p *Program) Expression(r ir.Ref, name func(ir.Ref) string) string {
+	in, operands := p.Instr(r), p.Operands(r)
+	var x []string
+	for _, operand := range operands[:min(len(operands), maxOperands)] {
+		x = append(x, name(operand))
+	}
+	if len(operands) > maxOperands {
+		x = append(x, "…")
+	}
+	switch operator, infix := Operators[in.Op]; {
+	case infix:
+		return x[0] + " " + operator + " " + x[1]
+	case in.Op == ir.OpNeg:
+		return "-" + x[0]
+	case in.Op == ir.OpNot:
+		return "!" + x[0]
+	case in.Op == ir.OpBlock && in.Type.Rank() == 0:
+		return x[0] + Index(p.Type(operands[0]).Shape, in.N)
+	case in.Op == ir.OpBlock:
+		return fmt.Sprintf("%s[%d]", x[0], in.N)
+	case in.Op == ir.OpMatMul:
+		for i := range x {
+			x[i] += strings.Repeat("ᵀ", in.N>>i&1)
+		}
+	case in.Params != nil && in.Params.Axes != nil && (in.Type.Rank() > 0 || in.Op == ir.OpTranspose):
+		x = append(x, strings.ReplaceAll(strings.Trim(fmt.Sprint(in.Params.Axes), "[]"), " ", ", "))
+	}
+	return strings.ToLower(Function(in.Op)) + "(" + strings.Join(x, ", ") + ")"
+}
+
+// A Namer gives distinct names to the nodes that a picture or a table shows.
+type Namer struct {
+	*Program
+	names map[ir.Ref]string
+}
+
+// Distinct names some nodes, given in order. A variable that is assigned more
+// than once gets subscripts, and a node with no variable is v1, v2 and so on.
+func (p *Program) Distinct(nodes []ir.Ref) *Namer {
+	n := &Namer{p, map[ir.Ref]string{}}
+	uses, seen, temporaries := map[string]int{}, map[string]int{}, 0
+	for _, r := range nodes {
+		n.names[r] = Clip(p.Variable(r), 24)
+		uses[n.names[r]]++
+	}
+	for _, r := range nodes {
+		switch name := n.names[r]; {
+		case name == "":
+			for name == "" || uses[name] > 0 {
+				temporaries++
+				name = fmt.Sprint("v", temporaries)
+			}
+			n.names[r] = name
+		case uses[name] > 1 && p.Nodes[r].Op != ir.OpInput && !p.IsElement(r):
+			seen[name]++
+			n.names[r] += strings.Map(func(digit rune) rune { return digit - '0' + '₀' }, fmt.Sprint(seen[name]))
+		}
+	}
+	return n
+}
+
+// Name returns the name of a node, the number of a scalar constant, or "…" for a node that is not shown.
+func (n *Namer) Name(r ir.Ref) string {
+	switch name, shown := n.names[r]; {
+	case shown:
+		return name
+	case n.Nodes[r].Op == ir.OpConst && n.Type(r).Rank() == 0:
+		return n.Const(r).Array().Text(map[bool]string{true: "%.6g", false: "%v"}[n.Type(r).DType.Inexact()])
+	case n.Nodes[r].Op == ir.OpInput || n.IsElement(r):
+		return Clip(n.Variable(r), 24)
+	}
+	return "…"
+}

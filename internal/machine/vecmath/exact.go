@@ -1,0 +1,75 @@
+// Package vecmath has the functions of package math as formulas on lanes, for
+// float64 and float32. Those that are Heavy are within 2 ulp of the true value
+// over their whole range. The others give the same bits as Go does.
+package vecmath
+
+import (
+	"math"
+
+	"github.com/nabla-go/nabla/internal/machine/simd"
+	"github.com/nabla-go/nabla/internal/machine/x86"
+)
+
+type value = simd.Value
+
+// Unary returns the function of an exact formula.
+func Unary(f func(x value) value) *simd.Function {
+	return &simd.Function{Build: func(x, _, _ value) value { return f(x) }}
+}
+
+// Binary returns the function of an exact formula.
+func Binary(f func(x, y value) value) *simd.Function {
+	return &simd.Function{Build: func(x, y, _ value) value { return f(x, y) }}
+}
+
+// Ternary returns the function of an exact formula.
+func Ternary(f func(x, y, z value) value) *simd.Function { return &simd.Function{Build: f} }
+
+func heavy(f func(x value) value) *simd.Function {
+	function := Unary(f)
+	function.Heavy = true
+	return function
+}
+
+// Comparison returns the function that is 1 where a predicate holds, and 0 elsewhere.
+func Comparison(p x86.Predicate) *simd.Function {
+	return Binary(func(x, y value) value { return x.Is(p, y).Truth() })
+}
+
+// Rounding returns the function that goes to a whole number in one direction.
+func Rounding(r x86.Rounding) *simd.Function { return Unary(func(x value) value { return x.Round(r) }) }
+
+// Max is the builtin: NaN wins, and +0 beats -0.
+func Max(x, y value) value { return x.AtLeast(y).And(y.AtLeast(x)).Or(x.Is(x86.Unordered, y)) }
+
+// Min is the builtin: NaN wins, and -0 beats +0.
+func Min(x, y value) value { return x.AtMost(y).Or(y.AtMost(x)).Or(x.Is(x86.Unordered, y)) }
+
+// MathMax is math.Max, in which +Inf wins over NaN.
+func MathMax(x, y value) value { return eitherIs(math.Inf(1), x, y, Max(x, y)) }
+
+// MathMin is math.Min, in which -Inf wins over NaN.
+func MathMin(x, y value) value { return eitherIs(math.Inf(-1), x, y, Min(x, y)) }
+
+func eitherIs(winner float64, x, y, otherwise value) value {
+	w := x.Num(winner)
+	return x.Equal(w).Or(y.Equal(w)).Select(w, otherwise)
+}
+
+// Copysign is math.Copysign.
+func Copysign(x, sign value) value { return x.Abs().Or(sign.SignBit()) }
+
+// Sign is -1, 0, 1 or NaN.
+func Sign(x value) value { return Copysign(x.Num(1), x).And(x.NonZero()).Or(x.IsNaN()) }
+
+// Round is math.Round.
+func Round(x value) value {
+	whole := x.Abs().Round(x86.ToZero)
+	return whole.Add(x.Num(0.5).Is(x86.AtMost, x.Abs().Sub(whole)).Truth()).Or(x.SignBit())
+}
+
+// IsInf returns the mask of where x is infinite.
+func IsInf(x value) value { return x.Abs().Equal(x.Num(math.Inf(1))) }
+
+// Signbit returns the mask of where x is negative or -0.
+func Signbit(x value) value { return Copysign(x.Num(1), x).Less(x.Num(0)) }

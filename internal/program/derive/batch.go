@@ -1,0 +1,77 @@
+package derive
+
+import (
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+// Batch returns the program that does p for each of some rows at once. The
+// batched inputs, and all outputs, get a leading axis. A guard must hold in every row.
+func Batch(p *ir.Program, batched []bool, rows int) *ir.Program {
+	b, varies := ir.NewBuilder(), dependents(p, batched)
+	moved := make([]ir.Ref, len(p.Nodes))
+	withRows := func(t ir.Type) []int { return append([]int{rows}, t.Shape...) }
+	for _, r := range p.Inputs {
+		t := p.Type(r)
+		if varies[r] {
+			t.Shape = withRows(t)
+		}
+		moved[r] = b.Input(t).Ref()
+	}
+	var u ir.Use
+	var which []bool
+	for i := range p.Nodes {
+		ir.Pace(i)
+		r := ir.Ref(i)
+		u.Instr, u.X, which = p.Instr(r), u.X[:0], which[:0]
+		b.Origin = u.Mark
+		for _, x := range p.Operands(r) {
+			u.X, which = append(u.X, b.Value(moved[x])), append(which, varies[x])
+		}
+		switch {
+		case u.Op == ir.OpInput:
+		case u.Op == ir.OpConst:
+			moved[r] = b.Lift(p.Const(r))
+		case varies[r]:
+			moved[r] = b.Lift(u.Batched(which, rows))
+		default:
+			moved[r] = b.Lift(u.With(u.X...))
+		}
+	}
+	outputs := make([]ir.Value, len(p.Outputs))
+	for i, r := range p.Outputs {
+		outputs[i] = b.Value(moved[r]).Broadcast(withRows(p.Type(r))...)
+	}
+	return b.Finish(outputs).Simplify()
+}
+
+// dependents reports for each node whether it depends on one of the marked inputs.
+func dependents(p *ir.Program, marked []bool) []bool {
+	depends := make([]bool, len(p.Nodes))
+	for i, is := range marked {
+		depends[p.Inputs[i]] = is
+	}
+	for i := range p.Nodes {
+		depends[i] = depends[i] || slices.ContainsFunc(p.Operands(ir.Ref(i)), func(x ir.Ref) bool { return depends[x] })
+	}
+	return depends
+}
+
+// Condition returns the program that tells whether all guards of p hold, or nil if p has none.
+func Condition(p *ir.Program) *ir.Program {
+	if !p.Has(ir.OpGuard) {
+		return nil
+	}
+	b, all := ir.Extend(p), ir.Truth(true)
+	for i := range p.Nodes {
+		if r := ir.Ref(i); p.Nodes[i].Op == ir.OpGuard {
+			holds := b.Value(p.Operands(r)[0])
+			if p.Instr(r).N == 0 {
+				holds = holds.Not()
+			}
+			all = all.And(holds)
+		}
+	}
+	return b.Finish([]ir.Value{all}).Unchecked()
+}

@@ -1,0 +1,70 @@
+package derive
+
+import (
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/backend/cpu"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/base/memory"
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+// ChunkBytes bounds all that a chunk of rows computes, as does an eighth of the memory limit.
+var ChunkBytes = 256 << 20
+
+// chunkRows keeps the arrays of a scalar program in the processor's cache.
+const chunkRows = 4096
+
+// Chunks applies p to each of n rows, and visits the outputs of some rows at a
+// time. For a range of rows, inputs gives what p takes, with a leading axis on
+// those that are batched. Unless these are concrete, all rows are one chunk.
+func Chunks(p *ir.Program, batched []bool, n int, concrete bool, inputs func(start, count int) []ir.Value, visit func(outputs []ir.Value)) {
+	if n == 0 {
+		return
+	}
+	count := n
+	if concrete {
+		chunks := (n-1)/rowsThatFit(p, batched) + 1
+		count = (n-1)/chunks + 1
+	}
+	plan := cpu.NewPlan(Batch(p, batched, count))
+	for done := 0; done < n; done += count {
+		// The last chunk steps back to be as long as the others, so that one program serves all.
+		start := min(done, n-count)
+		outputs := plan.Apply(inputs(start, count))
+		for i, v := range outputs {
+			outputs[i] = v.SliceAxis(0, done-start, count-(done-start), 1)
+		}
+		visit(outputs)
+		host.Poll()
+	}
+}
+
+// Rows is Chunks for n > 0 rows, with each output stacked.
+func Rows(p *ir.Program, batched []bool, n int, concrete bool, inputs func(start, count int) []ir.Value) []ir.Value {
+	bytes := 0
+	for _, r := range p.Outputs {
+		bytes += p.Type(r).Size() * p.Type(r).DType.Bytes()
+	}
+	array.Reserve(n, bytes)
+	parts := make([][]ir.Value, len(p.Outputs))
+	Chunks(p, batched, n, concrete, inputs, func(outputs []ir.Value) {
+		for i, v := range outputs {
+			parts[i] = append(parts[i], v)
+		}
+	})
+	outputs := make([]ir.Value, len(parts))
+	for i := range parts {
+		outputs[i], parts[i] = ir.Concat(0, parts[i]...), nil
+	}
+	return outputs
+}
+
+func rowsThatFit(p *ir.Program, batched []bool) int {
+	bytes := 1
+	for i, varies := range dependents(p, batched) {
+		if t := p.Type(ir.Ref(i)); varies {
+			bytes += t.Size() * t.DType.Bytes()
+		}
+	}
+	return min(max(int(min(uint64(ChunkBytes), memory.Limit()/8))/bytes, 1), chunkRows)
+}

@@ -1,0 +1,119 @@
+package derive
+
+import (
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+// MaxOrder is the highest order of a series.
+const MaxOrder = 2000
+
+// A Taylor expands a program around one run of it. It computes with values, so
+// where those are traced or symbolic it records a program of ordinary operations.
+type Taylor struct {
+	Program *ir.Program
+	// Value returns what a node was in that run.
+	Value func(ir.Ref) ir.Value
+	Order int
+	// TwoSided has kinks follow the convention of derivatives, and not the curve for t ≥ 0.
+	TwoSided bool
+}
+
+// Along returns the series of the outputs at x + t·v. Some of v may be Absent, and it may stop early.
+func (t Taylor) Along(v []ir.Value) []*ir.Series {
+	p := t.Program
+	series, lastUse := make([]*ir.Series, len(p.Nodes)), make([]ir.Ref, len(p.Nodes))
+	for i, tangent := range v {
+		at := t.Value(p.Inputs[i])
+		series[p.Inputs[i]] = ir.Line(at, tangent.To(at.Device()))
+	}
+	needed := p.Needed()
+	for r := range p.Nodes {
+		for _, x := range p.Operands(ir.Ref(r)) {
+			if needed[r] {
+				lastUse[x] = ir.Ref(r)
+			}
+		}
+	}
+	for _, r := range p.Outputs {
+		lastUse[r] = none
+	}
+	t.expand(series, needed, func(r ir.Ref) {
+		series[r].Truncate(t.Order)
+		for _, x := range p.Operands(r) {
+			if lastUse[x] == r {
+				series[x] = nil
+			}
+		}
+	})
+	return t.at(series, p.Outputs)
+}
+
+// Flow returns the series of the y for which y' = scale·p(y). The first inputs
+// of the program are y, and its outputs are like them. It also returns the
+// series of all functions in p that are no polynomial, up to one order less.
+func (t Taylor) Flow(scale float64) (y, inner []*ir.Series) {
+	p := t.Program
+	series, state := make([]*ir.Series, len(p.Nodes)), p.Inputs[:len(p.Outputs)]
+	var slopes, moving []*ir.Series
+	for i, r := range state {
+		if p.Type(r).DType.Inexact() {
+			series[r] = ir.NewSeries(t.Value(r), func(k int) ir.Value {
+				slope := slopes[i].At(k - 1)
+				if slope.Present() && scale != 1 {
+					slope = slope.Mul(ir.Lit(scale))
+				}
+				return ir.Over(slope, k)
+			})
+		}
+	}
+	t.expand(series, All(len(p.Nodes)), func(r ir.Ref) {
+		moving = append(moving, series[r])
+		if op := p.Nodes[r].Op; series[r].Moves() && op.Entry().Elementwise() && (op.Entry().Transpose == nil || op == ir.OpDiv) && !op.Entry().Kink {
+			inner = append(inner, series[r])
+		}
+	})
+	slopes = t.at(series, p.Outputs)
+	// Asking in the order of the program keeps the recursion shallow.
+	for k := 1; k < t.Order; k++ {
+		for _, s := range moving {
+			s.At(k)
+		}
+	}
+	return t.at(series, state), inner
+}
+
+// expand gives a series to each needed node that depends on one, and visits it.
+func (t Taylor) expand(series []*ir.Series, needed []bool, visit func(ir.Ref)) {
+	p, e := t.Program, &ir.Expansion{Order: t.Order, TwoSided: t.TwoSided, Differentiate: differentiate}
+	array.Reserve(len(p.Nodes), 16)
+	for i := range p.Nodes {
+		ir.Pace(i)
+		r := ir.Ref(i)
+		if needed[i] && slices.ContainsFunc(p.Operands(r), func(x ir.Ref) bool { return series[x] != nil }) {
+			series[r] = e.Expand(p.Instr(r), t.at(series, p.Operands(r)), t.Value(r))
+			visit(r)
+		}
+	}
+}
+
+func (t Taylor) at(series []*ir.Series, refs []ir.Ref) []*ir.Series {
+	some := make([]*ir.Series, len(refs))
+	for i, r := range refs {
+		if some[i] = series[r]; some[i] == nil {
+			some[i] = ir.Constant(t.Value(r))
+		}
+	}
+	return some
+}
+
+func differentiate(p *ir.Program, reverse bool, x []ir.Value, seed ir.Value) ir.Value {
+	mode := Forward
+	if reverse {
+		mode = Reverse
+	}
+	l := Of(p, mode, All(1), All(1))
+	return l.Apply(p.Replay(x).At(l.Residuals), []ir.Value{seed})[0]
+}

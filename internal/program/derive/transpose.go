@@ -1,0 +1,206 @@
+package derive
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+// A cotangent is zero wherever its mask is false, whatever its value holds
+// there. The mask of a Select is applied as late as it can be, so that the
+// branch not taken adds nothing, even if its derivative is NaN.
+type cotangent struct {
+	value, mask ir.Ref
+	applied     bool // the value is already zero where the mask is false
+}
+
+var noCotangent = cotangent{value: none, mask: none}
+
+// A piece is the cotangent of one block of an array.
+type piece struct {
+	cotangent
+	size, at int
+}
+
+// A transposer runs the linear nodes of a builder, from first on, backwards.
+type transposer struct {
+	*ir.Builder
+	first  ir.Ref
+	sums   []cotangent
+	pieces map[ir.Ref][]piece
+}
+
+// transpose adds to b the adjoint of the linear map from inputs to outputs,
+// whose nodes lie from first up to end. It returns the inputs' cotangents.
+func transpose(b *ir.Builder, first, end ir.Ref, inputs, outputs, seeds []ir.Value) []ir.Value {
+	t := &transposer{b, first, slices.Repeat([]cotangent{noCotangent}, int(end-first)), map[ir.Ref][]piece{}}
+	linear := make([]bool, end)
+	for r := first; r < end; r++ {
+		linear[r] = b.Nodes[r].Op == ir.OpInput || slices.ContainsFunc(b.Operands(r), func(x ir.Ref) bool { return linear[x] })
+	}
+	for i, v := range outputs {
+		if v.Present() && linear[v.Ref()] {
+			t.addTo(v.Ref(), cotangent{value: seeds[i].Ref(), mask: none})
+		}
+	}
+	var u ir.Use
+	for r := end - 1; r >= first; r-- {
+		ir.Pace(r)
+		if !linear[r] || b.Nodes[r].Op == ir.OpInput {
+			continue
+		}
+		use(b, r, &u)
+		if ct := t.total(r); ct.value != none {
+			t.passBack(&u, ct, linear)
+		}
+	}
+	results := make([]ir.Value, len(inputs))
+	for i, v := range inputs {
+		if results[i] = ir.Absent; v.Present() {
+			results[i] = t.masked(t.total(v.Ref()))
+		}
+	}
+	return results
+}
+
+// passBack hands the cotangent of u to its linear operands.
+func (t *transposer) passBack(u *ir.Use, ct cotangent, linear []bool) {
+	if u.Op == ir.OpBlock {
+		x := u.X[0].Ref()
+		t.pieces[x] = append(t.pieces[x], piece{ct, u.Type.Size(), u.N})
+		return
+	}
+	e := u.Op.Entry()
+	elementwise := e.Elementwise() || e.Pointwise
+	if !elementwise && t.uneven(ct) {
+		ct = t.apply(ct, u.Type.Shape)
+	}
+	for i, x := range u.X {
+		if !linear[x.Ref()] {
+			continue
+		}
+		back := cotangent{value: t.Lift(e.Transpose(u, i, t.Value(ct.value))), mask: ct.mask}
+		switch {
+		case elementwise:
+			back = t.unbroadcast(t.throughSelect(u, i, back), x.Shape())
+		case !t.uneven(ct):
+		case e.Moves:
+			back.mask, back.applied = t.Lift(e.Transpose(u, i, t.Value(ct.mask))), true
+		default:
+			back.mask = none
+		}
+		t.addTo(x.Ref(), back)
+	}
+}
+
+// uneven reports whether ct has a mask that is not one truth value for all of it.
+func (t *transposer) uneven(ct cotangent) bool { return ct.mask != none && t.Type(ct.mask).Rank() > 0 }
+
+func (t *transposer) masked(ct cotangent) ir.Value {
+	if ct.mask == none || ct.applied {
+		return valueOf(t.Builder, ct.value)
+	}
+	return ir.Select(t.Value(ct.mask), t.Value(ct.value), ir.Lit(0))
+}
+
+// apply returns ct with its mask applied, and stretched to a shape.
+func (t *transposer) apply(ct cotangent, shape []int) cotangent {
+	return cotangent{t.Lift(t.masked(ct)), t.Lift(t.Value(ct.mask).Broadcast(shape...)), true}
+}
+
+func (t *transposer) throughSelect(u *ir.Use, i int, ct cotangent) cotangent {
+	if u.Op != ir.OpSelect {
+		return ct
+	}
+	taken := u.X[0]
+	if i == 2 {
+		taken = taken.Not()
+	}
+	if ct.mask != none {
+		taken = taken.And(t.Value(ct.mask))
+	}
+	return cotangent{value: ct.value, mask: t.Lift(taken)}
+}
+
+func (t *transposer) unbroadcast(ct cotangent, shape []int) cotangent {
+	from := t.Type(ct.value).Shape
+	if slices.Equal(from, shape) {
+		return ct
+	}
+	if t.uneven(ct) {
+		ct = t.apply(ct, from)
+		ct.mask = t.Lift(t.Value(ct.mask).SumTo(shape))
+	}
+	ct.value = t.Lift(t.Value(ct.value).SumTo(shape))
+	return ct
+}
+
+func (t *transposer) addTo(r ir.Ref, ct cotangent) { t.sums[r-t.first] = t.plus(t.sums[r-t.first], ct) }
+
+func (t *transposer) plus(a, b cotangent) cotangent {
+	switch {
+	case a.value == none:
+		return b
+	case a.mask == b.mask:
+		return cotangent{t.Lift(t.Value(a.value).Add(t.Value(b.value))), a.mask, a.applied && b.applied}
+	}
+	sum := cotangent{t.Lift(t.masked(a).Add(t.masked(b))), none, true}
+	if a.mask != none && b.mask != none {
+		sum.mask = t.Lift(t.Value(a.mask).Or(t.Value(b.mask)))
+	}
+	return sum
+}
+
+// total returns the cotangent of a node, once all its uses have been passed.
+func (t *transposer) total(r ir.Ref) cotangent {
+	pieces, sum := t.pieces[r], t.sums[r-t.first]
+	delete(t.pieces, r)
+	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Or(a.size-b.size, a.at-b.at) })
+	for len(pieces) > 0 {
+		n := 1
+		for n < len(pieces) && pieces[n].size == pieces[0].size {
+			n++
+		}
+		if pieces[0].size > 0 {
+			sum = t.plus(sum, t.assemble(t.Type(r).Shape, pieces[:n]))
+		}
+		pieces = pieces[n:]
+	}
+	return sum
+}
+
+// assemble joins sorted pieces of one size.
+func (t *transposer) assemble(shape []int, pieces []piece) cotangent {
+	block := t.Type(pieces[0].value).Shape
+	var at []int
+	var parts []cotangent
+	for i, p := range pieces {
+		if own := t.Type(p.value).Shape; !slices.Equal(own, block) {
+			p.value = t.Lift(t.Value(p.value).Reshape(block...))
+			if t.uneven(p.cotangent) {
+				p.mask = t.Lift(t.Value(p.mask).Broadcast(own...).Reshape(block...))
+			}
+		}
+		if i == 0 || p.at != pieces[i-1].at {
+			at, parts = append(at, p.at), append(parts, noCotangent)
+		}
+		parts[len(parts)-1] = t.plus(parts[len(parts)-1], p.cotangent)
+	}
+	values := make([]ir.Value, len(parts))
+	for i, part := range parts {
+		values[i] = t.masked(part)
+	}
+	whole := cotangent{t.Lift(ir.Assemble(shape, at, values)), none, true}
+	if slices.ContainsFunc(parts, func(part cotangent) bool { return part.mask != none }) {
+		all := t.Lift(ir.Truth(true))
+		for i, part := range parts {
+			if part.mask == none {
+				part.mask = all
+			}
+			values[i] = t.Value(part.mask).Broadcast(block...)
+		}
+		whole.mask = t.Lift(ir.Assemble(shape, at, values))
+	}
+	return whole
+}

@@ -1,0 +1,127 @@
+package ir
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/array/linalg"
+)
+
+func init() {
+	det := Entry{
+		Name: "det", Arity: 1, Batch: batchLeading,
+		Shape: func(in *Instr, x []Type) Type { return x[0].WithShape(withSides(likeLast(in, x).Shape)...) },
+		Eval:  eachMatrix(func(out []float64, x []linalg.Matrix) { out[0] = linalg.Det(x[0]) }),
+	}
+	table[OpDet], table[OpRegularDet] = det, det
+	table[OpDet].Series = composed(func(_ *Jet, x []Value) Value { return expandedDet(x[0]) })
+	table[OpDet].JVP = func(u *Use, dx []Value) Value {
+		return Apply(OpCofactor, u.X[0]).Mul(dx[0]).Sum(u.Type.Rank(), u.Type.Rank()+1)
+	}
+	// RegularDet is Det for a matrix that is not singular, where its derivative is cheaper.
+	table[OpRegularDet].Name = "regulardet"
+	table[OpRegularDet].JVP = func(u *Use, dx []Value) Value {
+		return u.Y.Mul(Solve(deepRankLoss, u.X[0], dx[0]).Diagonal().Sum(u.Type.Rank()))
+	}
+	// Cofactor(a, e…) is the derivative of the gradient of Det along each e in
+	// turn. Mixed derivatives commute, so it is its own transpose.
+	table[OpCofactor] = Entry{
+		Name: "cofactor", Arity: -1, Linear: InRest, Shape: likeLast, Transpose: selfAdjoint, Batch: batchLeading,
+		Eval: eachMatrix(func(out []float64, x []linalg.Matrix) { linalg.Cofactors(out, x[0], x[1:]) }),
+		JVP: func(u *Use, dx []Value) Value {
+			dy := multilinear(u, append([]Value{Absent}, dx[1:]...))
+			if dx[0].Present() {
+				dy = Plus(dy, u.With(append(slices.Clone(u.X), dx[0])...))
+			}
+			return dy
+		},
+		Series: composed(func(j *Jet, x []Value) Value { return j.expandedCofactor(x) }),
+	}
+	// Eliminators(a) is two matrices l and r, one above the other, for which
+	// l·a·r is diagonal, with its small elements last, and has the determinant of a.
+	table[OpEliminators] = Entry{
+		Name: "eliminators", Arity: 1, Flat: true, Batch: batchLeading,
+		Shape: func(in *Instr, x []Type) Type {
+			n, _ := requireMatrices(in, x, true)
+			return x[0].WithShape(withSides(x[0].Shape, 2*n, n)...)
+		},
+		Eval: eachMatrix(func(out []float64, x []linalg.Matrix) { linalg.Eliminators(out, x[0]) }),
+	}
+}
+
+const (
+	// plainMinors is the size up to which minors lose no more digits than elimination does.
+	plainMinors = 3
+	// maxMinors is the size of the largest block that is expanded by minors, at n·2^n operations.
+	maxMinors = 12
+
+	deepRankLoss = "the series of Det, past a loss of rank of 12"
+)
+
+// expandedDet is Det by operations that never divide by a small pivot, so that
+// its series is right at a matrix that is singular or nearly so.
+func expandedDet(a Value) Value {
+	n, rows, cols := columns(a), a.Rank()-2, a.Rank()-1
+	if n > plainMinors {
+		both := Apply(OpEliminators, a)
+		a = both.SliceAxis(rows, 0, n, 1).MatMul(a).MatMul(both.SliceAxis(rows, n, n, 1))
+	}
+	if n <= maxMinors {
+		return byMinors(a)
+	}
+	m := n - maxMinors
+	top, bottom := a.SliceAxis(rows, 0, m, 1), a.SliceAxis(rows, m, maxMinors, 1)
+	large := top.SliceAxis(cols, 0, m, 1)
+	taken := bottom.SliceAxis(cols, 0, m, 1).MatMul(Solve(deepRankLoss, large, top.SliceAxis(cols, m, maxMinors, 1)))
+	return Apply(OpRegularDet, large).Mul(byMinors(bottom.SliceAxis(cols, m, maxMinors, 1).Sub(taken)))
+}
+
+// byMinors expands along each row in turn, and has one minor for each set of columns.
+func byMinors(a Value) Value {
+	n := columns(a)
+	if n == 0 {
+		return Absent
+	}
+	a = a.MoveAxis(a.Rank()-1, 0).MoveAxis(a.Rank()-1, 0)
+	place := make([]int64, 1<<n) // of each set, among those of its size
+	for column := range n {
+		place[1<<column] = int64(column)
+	}
+	minors := a.Row(0)
+	for size := 2; size <= n; size++ {
+		var elements, rests []int64
+		for set := range 1 << n {
+			if bits.OnesCount(uint(set)) != size {
+				continue
+			}
+			place[set] = int64(len(rests) / size)
+			for column := range n {
+				if set>>column&1 != 0 {
+					negated := bits.OnesCount(uint(set>>(column+1))) % 2
+					elements, rests = append(elements, int64(column+negated*n)), append(rests, place[set&^(1<<column)])
+				}
+			}
+		}
+		at := func(list []int64) Value {
+			return FromArray(&array.Array{Type: Type{DType: array.Int64, Shape: []int{len(list) / size, size}}, Data: list})
+		}
+		row := a.Row(size - 1)
+		minors = Concat(0, row, row.Neg()).Gather(at(elements)).Mul(minors.Gather(at(rests))).Sum(1)
+	}
+	return minors.Row(0)
+}
+
+// expandedCofactor differentiates expandedDet once, and then along each direction.
+func (j *Jet) expandedCofactor(x []Value) Value {
+	last := len(x) - 1
+	if last == 0 {
+		p := programOf(func(x []Value) Value { return expandedDet(x[0]) }, j.X[0])
+		return j.Differentiate(p, true, x, j.X[0].scalar(1).Broadcast(p.Type(p.Outputs[0]).Shape...))
+	}
+	p := programOf(j.expandedCofactor, j.X[:last]...)
+	if len(p.Outputs) == 0 {
+		return Absent
+	}
+	return j.Differentiate(p, false, x[:last], x[last])
+}
