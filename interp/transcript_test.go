@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nabla-go/nabla/internal/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 )
 
 // TestTranscripts runs the cases in testdata, each in a new session.
@@ -27,6 +27,10 @@ import (
 //	--- error          lines that its error holds, besides the source that it quotes
 //	--- shows, hides   lines "MIME: text" that some output has, or none has
 //	--- interrupt      it is interrupted
+//	--- warns          lines that its warnings hold
+//	--- quiet          it gives no warning
+//	--- right-or-refused [RTOL]  what it prints, with NaN for any number, unless it fails at a position
+//	--- right-or-said [RTOL]     what it prints, unless it warns or fails at a position
 //
 // "--- file NAME" writes a file, and "--- input" holds the lines that later cells read.
 func TestTranscripts(t *testing.T) {
@@ -72,6 +76,9 @@ func (c transcript) run(t *testing.T) {
 	for i, s := range c.sections {
 		switch s.kind {
 		case "file":
+			if err := os.MkdirAll(filepath.Dir(s.argument), 0o700); err != nil {
+				t.Fatal(err)
+			}
 			if err := os.WriteFile(s.argument, []byte(s.body+"\n"), 0o600); err != nil {
 				t.Fatal(err)
 			}
@@ -104,7 +111,8 @@ func (c transcript) runCell(n *notebook, source string, checks []section) (fault
 	if failure, ok := errors.AsType[*frontend.Error](out.err); ok {
 		report = strings.Join(failure.Lines, "\n")
 	}
-	if has("error") != (out.err != nil) {
+	mayFail := has("right-or-refused") || has("right-or-said")
+	if !mayFail && has("error") != (out.err != nil) {
 		return fmt.Sprintf("printed %q, with the error:\n%s", out.stdout.String(), report)
 	}
 	for _, check := range checks {
@@ -121,17 +129,28 @@ var excerpts = regexp.MustCompile(`(?m)^ {4}.*\n *\^$`)
 func (s section) fault(out *output, report string) string {
 	switch got := map[string]string{
 		"stdout": out.stdout.String(), "result": out.result, "output": out.stdout.String() + out.result,
-		"stderr": out.stderr.String(), "error": report,
+		"stderr": out.stderr.String(), "error": report, "warns": out.warnings(), "quiet": out.warnings(),
 	}[s.kind]; s.kind {
 	case "stdout", "result", "output":
-		tolerance, err := strconv.ParseFloat(s.argument, 64)
-		if err != nil {
-			tolerance = 1e-9
-		}
-		if !sameText(got, s.body, tolerance) {
+		if !sameText(got, s.body, s.tolerance()) {
 			return fmt.Sprintf("%s:\n%s\nwant:\n%s", s.kind, got, s.body)
 		}
-	case "error", "stderr":
+	case "right-or-refused":
+		if !rightOrNaN(out.stdout.String(), s.body, s.tolerance()) && !strings.Contains(report, "In[") {
+			return fmt.Sprintf("stdout:\n%s\nwant an error, or:\n%s", out.stdout.String(), s.body)
+		}
+	case "right-or-said":
+		if !sameText(out.stdout.String(), s.body, s.tolerance()) && !strings.Contains(report+out.warnings(), "In[") {
+			return fmt.Sprintf("stdout:\n%s\nwant a warning, or:\n%s", out.stdout.String(), s.body)
+		}
+	case "quiet":
+		if got != "" {
+			return "it warns:\n" + got
+		}
+	case "error", "stderr", "warns":
+		if s.kind == "warns" && got == "" {
+			return "it gives no warning"
+		}
 		for line := range strings.SplitSeq(s.body, "\n") {
 			if !strings.Contains(strings.ToLower(excerpts.ReplaceAllString(got, "")), strings.ToLower(line)) || s.kind == "stderr" && s.body == "" && got != "" {
 				return fmt.Sprintf("%s:\n%s\nwant %q", s.kind, got, line)
@@ -148,6 +167,33 @@ func (s section) fault(out *output, report string) string {
 		}
 	}
 	return ""
+}
+
+func (s section) tolerance() float64 {
+	if tolerance, err := strconv.ParseFloat(s.argument, 64); err == nil {
+		return tolerance
+	}
+	return 1e-9
+}
+
+// warnings returns the outputs that are warnings.
+func (o *output) warnings() string {
+	texts := []string{o.stderr.String()}
+	for _, b := range o.bundles {
+		text, _ := b.Data["text/plain"].(string)
+		texts = append(texts, text)
+	}
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool {
+		return !strings.Contains(strings.ToLower(text), "warning")
+	}), "\n")
+}
+
+var element = regexp.MustCompile(`[^\s\[\]{}]+`)
+
+func rightOrNaN(got, want string, tolerance float64) bool {
+	return slices.EqualFunc(element.FindAllString(got, -1), element.FindAllString(want, -1), func(a, b string) bool {
+		return a == "NaN" || sameText(a, b, tolerance)
+	})
 }
 
 var number = regexp.MustCompile(`[-+]?\d+\.?\d*(?:e[-+]?\d+)?`)
