@@ -12,8 +12,8 @@ import (
 	"crypto/rand"
 	"fmt"
 
+	"github.com/nabla-go/nabla/display/internal/render"
 	"github.com/nabla-go/nabla/internal/jupyter/frontend"
-	"github.com/nabla-go/nabla/internal/render"
 )
 
 // shown keeps an Output from being shown again when it ends a cell.

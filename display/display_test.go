@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nabla-go/nabla/display/internal/render"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/jupyter/frontend"
-	"github.com/nabla-go/nabla/internal/render"
 )
 
 // A page keeps what a notebook would show.

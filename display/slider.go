@@ -8,10 +8,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/nabla-go/nabla/display/internal/render"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 	"github.com/nabla-go/nabla/internal/jupyter/outcome"
-	"github.com/nabla-go/nabla/internal/render"
 	"github.com/nabla-go/nabla/internal/show/widget"
 )
 

@@ -3,7 +3,7 @@ package display
 import (
 	"testing"
 
-	"github.com/nabla-go/nabla/internal/render"
+	"github.com/nabla-go/nabla/display/internal/render"
 	"github.com/nabla-go/nabla/tensor"
 )
 

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
+	_ "github.com/nabla-go/nabla/display" // sets frontend.Render
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/jupyter/frontend"
-	"github.com/nabla-go/nabla/internal/render"
 	"github.com/nabla-go/nabla/interp/internal/check"
 	"github.com/nabla-go/nabla/interp/internal/source"
 	"github.com/nabla-go/nabla/interp/internal/vm"
@@ -116,13 +116,13 @@ func (e *execution) show(values ...any) {
 	switch len(values) {
 	case 0:
 	case 1:
-		if b := render.Value(values[0]); b.Data != nil {
+		if b := frontend.Render.Value(values[0]); b.Data != nil {
 			e.result = &b
 		}
 	default:
 		texts, separator := make([]string, len(values)), " "
 		for i, v := range values {
-			if texts[i] = render.Text(v); strings.Contains(texts[i], "\n") {
+			if texts[i] = frontend.Render.Text(v); strings.Contains(texts[i], "\n") {
 				separator = "\n"
 			}
 		}
@@ -134,7 +134,7 @@ func (e *execution) show(values ...any) {
 func (e *execution) withoutError(values []any) []any {
 	last := len(values) - 1
 	if err, ok := values[last].(error); ok {
-		e.failure = &vm.Failure{Kind: vm.Mistaken, Message: render.Text(err), Stack: []vm.StackEntry{{Site: e.machine.Site(), Count: 1}}}
+		e.failure = &vm.Failure{Kind: vm.Mistaken, Message: frontend.Render.Text(err), Stack: []vm.StackEntry{{Site: e.machine.Site(), Count: 1}}}
 		return nil
 	}
 	return values[:last]
