@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/nabla-go/nabla/autodiff"
-	"github.com/nabla-go/nabla/internal/program/derive"
+	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/tensor"
 )
 
@@ -108,8 +108,8 @@ func TestResultsDoNotDependOnTheChunks(t *testing.T) {
 		return tensor.Concat(0, of(numbers), jets.Reshape(-1), autodiff.HessianDiagonal(coupled)(x), autodiff.Laplacian(coupled)(x).Reshape(1))
 	}
 	want := all()
-	defer func(bytes int) { derive.ChunkBytes = bytes }(derive.ChunkBytes)
-	for _, derive.ChunkBytes = range []int{1, 3000, 10000} {
+	defer func(bytes int) { run.ChunkBytes = bytes }(run.ChunkBytes)
+	for _, run.ChunkBytes = range []int{1, 3000, 10000} {
 		equal(t, "the results", all(), want)
 	}
 }

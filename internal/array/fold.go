@@ -5,7 +5,6 @@ import (
 
 	"github.com/nabla-go/nabla/internal/machine/simd"
 	"github.com/nabla-go/nabla/internal/machine/vecmath"
-	"github.com/nabla-go/nabla/internal/machine/x86"
 )
 
 // A Reducer is a way to make one number out of many. NaN wins in each.
@@ -19,12 +18,12 @@ const (
 )
 
 var reducers = [...]struct {
-	op       x86.VectorOp
+	op       simd.Reduction
 	function *simd.Function
 }{
-	Adding:   {x86.Add, vecmath.Binary(simd.Value.Add)},
-	Greatest: {x86.Max, vecmath.Binary(vecmath.Max)},
-	Least:    {x86.Min, vecmath.Binary(vecmath.Min)},
+	Adding:   {simd.Sum, vecmath.Binary(simd.Value.Add)},
+	Greatest: {simd.Greatest, vecmath.Binary(vecmath.Max)},
+	Least:    {simd.Least, vecmath.Binary(vecmath.Min)},
 }
 
 // foldPass reduces buffer 0 into some place in buffer 1.

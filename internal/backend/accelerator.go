@@ -41,47 +41,49 @@ func (a *Accelerator) Fetch(r *ir.Remote) *array.Array { return must(a.Download(
 
 // Evaluate implements ir.Device.
 func (a *Accelerator) Evaluate(in *ir.Instr, x []ir.Value) ir.Value {
-	s, operands := a.newStretch(), make([]ir.Value, len(x))
+	s, operands := a.NewStretch(), make([]ir.Value, len(x))
 	for i, v := range x {
-		operands[i] = s.take(v.Concrete())
+		operands[i] = s.Take(v.Concrete())
 	}
 	// Without its mark, the program is the same from whichever line it comes.
 	bare := *in
 	if in.Op != ir.OpGuard {
 		bare.Mark = ir.Mark{}
 	}
-	return s.run([]ir.Value{bare.Apply(operands...)})[0]
+	return s.Run([]ir.Value{bare.Apply(operands...)})[0]
 }
 
-// A stretch collects operations that run on one device as one program.
-type stretch struct {
-	device  *Accelerator
+// A Stretch collects operations that run on one device as one program.
+type Stretch struct {
+	Device  *Accelerator
 	builder *ir.Builder
 	inputs  []Buffer
 	taken   map[ir.Value]ir.Value
 }
 
-func (a *Accelerator) newStretch() *stretch {
-	return &stretch{device: a, builder: ir.NewBuilder(), taken: map[ir.Value]ir.Value{}}
+// NewStretch starts one that has no operations.
+func (a *Accelerator) NewStretch() *Stretch {
+	return &Stretch{Device: a, builder: ir.NewBuilder(), taken: map[ir.Value]ir.Value{}}
 }
 
-// take makes a concrete value an input, or a constant if it is a scalar on the host.
-func (s *stretch) take(v ir.Value) ir.Value {
+// Take makes a concrete value an input, or a constant if it is a scalar on the host.
+func (s *Stretch) Take(v ir.Value) ir.Value {
 	if v.Rank() == 0 && v.Device() == nil {
 		return s.builder.Value(s.builder.Lift(v))
 	}
 	if _, seen := s.taken[v]; !seen {
-		ir.Meet("an operation", s.device, v.Device())
-		s.inputs = append(s.inputs, v.To(s.device).Remote().Buffer.(Buffer))
+		ir.Meet("an operation", s.Device, v.Device())
+		s.inputs = append(s.inputs, v.To(s.Device).Remote().Buffer.(Buffer))
 		s.taken[v] = s.builder.Input(v.Type())
 	}
 	return s.taken[v]
 }
 
-func (s *stretch) run(outputs []ir.Value) []ir.Value {
-	buffers := must(must(s.device.Compile(s.builder.Finish(outputs))).Run(s.inputs))
+// Run returns the numbers of some of its values, in their place.
+func (s *Stretch) Run(outputs []ir.Value) []ir.Value {
+	buffers := must(must(s.Device.Compile(s.builder.Finish(outputs))).Run(s.inputs))
 	for i, b := range buffers {
-		outputs[i] = ir.FromRemote(b.Type(), &ir.Remote{Device: s.device, Buffer: b})
+		outputs[i] = ir.FromRemote(b.Type(), &ir.Remote{Device: s.Device, Buffer: b})
 	}
 	return outputs
 }

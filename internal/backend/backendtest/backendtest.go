@@ -97,7 +97,7 @@ func (s suite) operations(t *testing.T) {
 			s.agrees(t, "the value", p, sample.X)
 			for mode, like := range [][]ir.Value{derive.Forward: sample.X, derive.Reverse: values.At(p.Outputs)} {
 				l := derive.Of(p, derive.Mode(mode), derive.All(len(p.Inputs)), derive.All(len(p.Outputs)))
-				s.agrees(t, "the derivative", l.Plan.Program, l.Inputs(values.At(l.Residuals), irtest.Tangents(r, like)))
+				s.agrees(t, "the derivative", l.Program, l.Inputs(values.At(l.Residuals), irtest.Tangents(r, like)))
 			}
 		})
 	}

@@ -1,3 +1,4 @@
+// Package cpu is the back end that runs programs on the host.
 package cpu
 
 import (
@@ -23,13 +24,12 @@ func (device) Upload(a *array.Array) (backend.Buffer, error) { return ir.FromArr
 func (device) Download(b backend.Buffer) (*array.Array, error) { return b.(ir.Value).Array(), nil }
 
 func (device) Compile(p *ir.Program) (backend.Executable, error) {
-	return executable{NewHotPlan(p)}, nil
+	return Compile(p, true), nil
 }
 
-type executable struct{ plan *Plan }
-
-func (e executable) Run(inputs []backend.Buffer) (outputs []backend.Buffer, err error) {
-	p := e.plan.Program
+// Run implements backend.Executable.
+func (e *Executable) Run(inputs []backend.Buffer) (outputs []backend.Buffer, err error) {
+	p := e.program
 	if len(inputs) != len(p.Inputs) {
 		return nil, fmt.Errorf("the program takes %d inputs, not %d", len(p.Inputs), len(inputs))
 	}
@@ -40,7 +40,7 @@ func (e executable) Run(inputs []backend.Buffer) (outputs []backend.Buffer, err 
 		}
 		values[i] = b.(ir.Value)
 	}
-	if failure := fault.Catch(func() { values = e.plan.Apply(values) }); failure != nil {
+	if failure := fault.Catch(func() { values = e.Apply(values) }); failure != nil {
 		return nil, failure
 	}
 	for _, v := range values {

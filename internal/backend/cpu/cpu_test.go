@@ -12,6 +12,7 @@ import (
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/backend/backendtest"
 	"github.com/nabla-go/nabla/internal/backend/cpu"
+	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/machine/native/nativetest"
 	"github.com/nabla-go/nabla/internal/program/ir"
@@ -58,7 +59,7 @@ func TestResultsDoNotDependOnThreads(t *testing.T) {
 				var want []ir.Value
 				for _, threads := range []int{1, 2, 3, 16} {
 					runtime.GOMAXPROCS(threads)
-					got := append(cpu.NewHotPlan(irtest.Build(layer, x...)).Apply(x), layer(x))
+					got := append(run.NewHotPlan(irtest.Build(layer, x...)).Apply(x), layer(x))
 					if want == nil {
 						want = got
 					}
@@ -74,7 +75,7 @@ func TestWarmCallAllocatesOnlyItsResult(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	nativetest.EachPath(t, func(t *testing.T) {
 		x := []ir.Value{uniform(1, array.Float64, 2000, 40), uniform(2, array.Float64, 40, 100)}
-		plan := cpu.NewHotPlan(irtest.Build(layer, x...))
+		plan := run.NewHotPlan(irtest.Build(layer, x...))
 		result := 8 * plan.Apply(x)[0].Size()
 		// Under the race detector a pool drops things at random.
 		least := math.MaxInt
@@ -127,7 +128,7 @@ func TestLongWorkCanBeInterrupted(t *testing.T) {
 			"a product": {func(x []ir.Value) ir.Value { return x[0].MatMul(x[0].T()) }, uniform(1, array.Float32, 30, 20_000)},
 		} {
 			x := []ir.Value{c.x}
-			plan := cpu.NewHotPlan(irtest.Build(c.f, x...))
+			plan := run.NewHotPlan(irtest.Build(c.f, x...))
 			want := plan.Apply(x)
 			func() {
 				h := &interrupter{}
@@ -155,7 +156,7 @@ func TestRunsBesideTheCollector(t *testing.T) {
 		}
 	}()
 	for collections.Load() < 20 {
-		identical(t, "the result", cpu.NewHotPlan(irtest.Build(layer, x...)).Apply(x), want)
+		identical(t, "the result", run.NewHotPlan(irtest.Build(layer, x...)).Apply(x), want)
 	}
 }
 
@@ -171,13 +172,13 @@ func TestScalarsThatDecideAreExact(t *testing.T) {
 			return sum
 		}
 		x := []ir.Value{ir.Float(1)}
-		identical(t, "the sum", cpu.NewHotPlan(irtest.Build(digits, x...)).Apply(x), []ir.Value{digits(x)})
+		identical(t, "the sum", run.NewHotPlan(irtest.Build(digits, x...)).Apply(x), []ir.Value{digits(x)})
 	})
 }
 
 func TestGuardFailsInMachineCode(t *testing.T) {
 	nativetest.EachPath(t, func(t *testing.T) {
-		plan := cpu.NewHotPlan(irtest.Build(func(x []ir.Value) ir.Value {
+		plan := run.NewHotPlan(irtest.Build(func(x []ir.Value) ir.Value {
 			y := x[0]
 			for range 10 {
 				y = y.Add(x[0])
@@ -196,7 +197,7 @@ func TestGuardFailsInMachineCode(t *testing.T) {
 func TestResultsOutliveLaterRuns(t *testing.T) {
 	f := func(x []ir.Value) ir.Value { return x[0].Add(x[0]).T().MatMul(x[0]).Row(1) }
 	x := []ir.Value{uniform(1, array.Float64, 50, 2)}
-	plan := cpu.NewHotPlan(irtest.Build(f, x...))
+	plan := run.NewHotPlan(irtest.Build(f, x...))
 	first := plan.Apply(x)[0].Array().Float64s()
 	kept := slices.Clone(first)
 	plan.Apply([]ir.Value{uniform(2, array.Float64, 50, 2)})

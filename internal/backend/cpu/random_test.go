@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/backend/cpu"
+	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/machine/native"
 	"github.com/nabla-go/nabla/internal/machine/native/nativetest"
 	"github.com/nabla-go/nabla/internal/program/ir"
@@ -215,8 +215,8 @@ func TestPlansEqualTheirOperations(t *testing.T) {
 		for _, path := range native.Supported() {
 			nativetest.On(path, func() {
 				want := irtest.Eval(p, g.inputs)
-				identical(t, fmt.Sprint("the plan on ", path), cpu.NewPlan(p).Apply(g.inputs), want)
-				if hot := cpu.NewHotPlan(p); !hot.Approximates(g.inputs) {
+				identical(t, fmt.Sprint("the plan on ", path), run.NewPlan(p).Apply(g.inputs), want)
+				if hot := run.NewHotPlan(p); !hot.Approximates(g.inputs) {
 					hot.Apply(g.inputs)
 					identical(t, fmt.Sprint("the compiled plan on ", path), hot.Apply(g.inputs), want)
 				}
@@ -232,7 +232,7 @@ func TestPlansAgreeWithPlainLoops(t *testing.T) {
 		want := plainly(p, g.inputs)
 		for _, path := range native.Supported() {
 			nativetest.On(path, func() {
-				for i, got := range cpu.NewHotPlan(p).Apply(g.inputs) {
+				for i, got := range run.NewHotPlan(p).Apply(g.inputs) {
 					tolerance := 1e-12
 					if got.DType() == array.Float32 {
 						tolerance = 1e-4
@@ -301,7 +301,7 @@ func TestScalarPrograms(t *testing.T) {
 		want := irtest.Eval(p, g.inputs)
 		for _, path := range native.Supported() {
 			nativetest.On(path, func() {
-				got := cpu.NewHotPlan(p).Apply(g.inputs)
+				got := run.NewHotPlan(p).Apply(g.inputs)
 				for i := 0; g.tame && i < len(want); i++ {
 					irtest.Close(t, fmt.Sprint("output ", i, " on ", path), got[i], want[i], 1e-12)
 				}
@@ -340,7 +340,7 @@ func TestScalarFunctionsEqualTheirLoops(t *testing.T) {
 				return ir.Stack(y)
 			}, x...)
 			nativetest.On(path, func() {
-				identical(t, fmt.Sprint(op, " on ", path), cpu.NewHotPlan(p).Apply(x), []ir.Value{ir.Apply(op, x...).Neg()})
+				identical(t, fmt.Sprint(op, " on ", path), run.NewHotPlan(p).Apply(x), []ir.Value{ir.Apply(op, x...).Neg()})
 			})
 		}
 	}

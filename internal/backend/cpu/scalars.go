@@ -6,7 +6,6 @@ import (
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/machine/simd"
 	"github.com/nabla-go/nabla/internal/machine/vecmath"
-	"github.com/nabla-go/nabla/internal/machine/x86"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
@@ -42,13 +41,13 @@ func operationsOf(p *ir.Program, nodes []ir.Ref) []operation {
 	return operations
 }
 
-func (l *layout) runParts(parts []part, cells []float64) {
+func (e *Executable) runParts(parts []part, cells []float64) {
 	done := 0
 	for i := range parts {
 		part := &parts[i]
 		// A part that declines, for a guard that fails or a rare operand, is left to Go.
-		if !part.native || l.code == nil || l.code.Run(part.entry, cells) {
-			interpret(l.program, part.operations, cells)
+		if !part.native || e.code == nil || e.code.Run(part.entry, cells) {
+			interpret(e.program, part.operations, cells)
 		}
 		if done += len(part.operations); done >= longestPart {
 			done = 0
@@ -118,7 +117,7 @@ func jumps(op ir.Op) bool {
 var guards = [2]*simd.Function{guard(0), guard(1)}
 
 func guard(want float64) *simd.Function {
-	return vecmath.Unary(func(c simd.Value) simd.Value { return c.Unless(c.Is(x86.NotEqual, c.Num(want))) })
+	return vecmath.Unary(func(c simd.Value) simd.Value { return c.Unless(c.Is(simd.NotEqual, c.Num(want))) })
 }
 
 // function returns the formula of an operation, or nil if it is left to Go.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
@@ -166,7 +167,7 @@ func (g group) takers(p *ir.Program, captured []ir.Value) (rows []int, known boo
 func (g group) apply(p *ir.Program, captured []ir.Value) []ir.Value {
 	isConcrete := ir.AllConcrete(g.leaves) && ir.AllConcrete(captured)
 	batched := append(derive.All(len(g.leaves)), make([]bool, len(captured))...)
-	return derive.Rows(p, batched, len(g.places), isConcrete, func(start, count int) []ir.Value {
+	return run.Rows(p, batched, len(g.places), isConcrete, func(start, count int) []ir.Value {
 		inputs := slices.Concat(g.leaves, captured)
 		for i, v := range g.leaves {
 			inputs[i] = v.SliceAxis(0, start, count, 1)

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/backend/cpu"
+	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/tree"
@@ -196,7 +196,7 @@ func (d *deviceBatch) apply(p *ir.Program, leaves, captured []ir.Value, stacked 
 			for i, v := range leaves {
 				inputs[i] = v.SliceAxis(0, done, count, 1)
 			}
-			parts = append(parts, cpu.NewPlan(d.joined(derive.Batch(p, batched, count), stacked)).Apply(inputs)[0])
+			parts = append(parts, run.NewPlan(d.joined(derive.Batch(p, batched, count), stacked)).Apply(inputs)[0])
 		})
 		switch {
 		case failure == nil:

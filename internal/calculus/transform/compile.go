@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/nabla-go/nabla/internal/backend/cpu"
+	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
@@ -31,7 +31,7 @@ type compiled struct {
 type version struct {
 	in, out *tree.Tree
 	seen    host.Observation
-	plan    *cpu.Plan
+	plan    *run.Plan
 	bytes   int
 	devices []ir.Device
 }
@@ -96,7 +96,7 @@ func (c *compiled) trace(f *function, x []ir.Value) []ir.Value {
 	if seen.Effect() == "" && seen.Opaque() == "" && !f.in.Opaque && !f.out.Opaque &&
 		tape.Lapses() == 0 && len(p.Inputs) == len(x) && p.Repeatable() {
 		p = p.Simplify()
-		v := &version{f.in, f.out, seen, cpu.NewHotPlan(p), 2*p.Bytes() + p.ConstantBytes(), devicesOf(x)}
+		v := &version{f.in, f.out, seen, run.NewHotPlan(p), 2*p.Bytes() + p.ConstantBytes(), devicesOf(x)}
 		c.update(v, nil)
 		// The first call must give the very numbers that later ones will.
 		if v.plan.Approximates(x) {

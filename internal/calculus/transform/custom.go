@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
@@ -182,10 +183,10 @@ func (k *customCall) jvp(u *ir.Use, dx []ir.Value) ir.Value {
 	if k.mode == derive.Forward {
 		seeds := append(slices.Repeat([]ir.Value{ir.Absent}, given), dx...)
 		l := derive.Of(p, derive.Forward, derive.Given(seeds), derive.All(len(y)))
-		dy = l.Apply(values.At(l.Residuals), seeds)
+		dy = run.Linear(l, values.At(l.Residuals), seeds)
 	} else {
 		l := derive.Of(p, derive.Reverse, append(make([]bool, given), derive.All(len(y))...), derive.Given(dx))
-		dy = l.Apply(values.At(l.Residuals), dx)[given:]
+		dy = run.Linear(l, values.At(l.Residuals), dx)[given:]
 	}
 	if !slices.ContainsFunc(dy, ir.Value.Present) {
 		if k.untraceable != nil {

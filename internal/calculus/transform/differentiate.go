@@ -3,6 +3,7 @@ package transform
 import (
 	"reflect"
 
+	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
@@ -29,7 +30,7 @@ func (p point) linear(mode derive.Mode, inputs []bool) (*derive.Linear, []ir.Val
 // push returns the tangents of the outputs.
 func (p point) push(tangents []ir.Value) []ir.Value {
 	l, residuals := p.linear(derive.Forward, derive.Given(tangents))
-	return placed(withZeros(l.Apply(residuals, placed(tangents, devicesOf(p.x))), typesOf(p.y)), devicesOf(p.y))
+	return placed(withZeros(run.Linear(l, residuals, placed(tangents, devicesOf(p.x))), typesOf(p.y)), devicesOf(p.y))
 }
 
 // pullback returns the map from the outputs' cotangents to the inputs'. It does not hold the tape.
@@ -37,7 +38,7 @@ func (p point) pullback() mapping {
 	l, residuals := p.linear(derive.Reverse, derive.All(len(p.x)))
 	types, from, to := typesOf(p.x), devicesOf(p.y), devicesOf(p.x)
 	return func(cotangents []ir.Value) []ir.Value {
-		return placed(withZeros(l.Apply(residuals, placed(cotangents, from)), types), to)
+		return placed(withZeros(run.Linear(l, residuals, placed(cotangents, from)), types), to)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/calculus/tree"
 	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
@@ -57,10 +58,10 @@ func (p point) sweeps(mode derive.Mode, from, to side) ir.Value {
 				units[i] = v.Row(0)
 			}
 		}
-		results = l.Apply(residuals, units)
+		results = run.Linear(l, residuals, units)
 	case n > 1:
-		batched := append(make([]bool, len(residuals)), derive.All(len(l.Plan.Program.Inputs)-len(residuals))...)
-		results = l.Spread(derive.Rows(l.Plan.Program, batched, n, ir.AllConcrete(residuals), func(start, count int) []ir.Value {
+		batched := append(make([]bool, len(residuals)), derive.All(len(l.Program.Inputs)-len(residuals))...)
+		results = l.Spread(run.Rows(l.Program, batched, n, ir.AllConcrete(residuals), func(start, count int) []ir.Value {
 			return l.Inputs(residuals, placed(from.units(start, count), seeded))
 		}))
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/program/derive"
@@ -38,7 +39,7 @@ func newSurvey(s side, measure mapping) survey {
 
 // each visits the results for n directions, a chunk of rows at a time.
 func (s survey) each(n int, along directions, visit func(results []ir.Value)) {
-	derive.Chunks(s.program, s.batched, n, len(s.captured) == 0, func(start, count int) []ir.Value {
+	run.Chunks(s.program, s.batched, n, len(s.captured) == 0, func(start, count int) []ir.Value {
 		given := slices.DeleteFunc(along(start, count), func(v ir.Value) bool { return !v.Present() })
 		return append(given, s.captured...)
 	}, visit)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/nabla-go/nabla/internal/backend/cpu"
+	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/inspect/naming"
@@ -16,13 +16,13 @@ import (
 // A Program is the underlying type of autodiff.Program.
 type Program struct {
 	program *ir.Program
-	plan    func() *cpu.Plan
+	plan    func() *run.Plan
 	names   []naming.Leaf // of the inputs
 }
 
 func newProgram(p *ir.Program, names []naming.Leaf) *Program {
 	p = p.Simplify()
-	return &Program{p, sync.OnceValue(func() *cpu.Plan { return cpu.NewPlan(p) }), names}
+	return &Program{p, sync.OnceValue(func() *run.Plan { return run.NewPlan(p) }), names}
 }
 
 // IR returns the nodes. The zero Program has none.
@@ -77,14 +77,14 @@ func (p *Program) Derivative(op string, mode derive.Mode, inputs, outputs []bool
 	q := p.IR()
 	l := derive.Of(q, mode, activity(op, "inputs", inputs, len(q.Inputs)), activity(op, "outputs", outputs, len(q.Outputs)))
 	b := ir.Extend(q)
-	values := make([]ir.Value, 0, len(l.Plan.Program.Inputs))
+	values := make([]ir.Value, 0, len(l.Program.Inputs))
 	for _, r := range l.Residuals {
 		values = append(values, b.Value(r))
 	}
-	for _, r := range l.Plan.Program.Inputs[len(l.Residuals):] {
-		values = append(values, b.Input(l.Plan.Program.Type(r)))
+	for _, r := range l.Program.Inputs[len(l.Residuals):] {
+		values = append(values, b.Input(l.Program.Type(r)))
 	}
-	return newProgram(b.Finish(l.Plan.Apply(values)), p.names), positions(l.Seeded, len(q.Inputs)), positions(l.Present, 0)
+	return newProgram(b.Finish(l.Program.Replay(values).At(l.Program.Outputs)), p.names), positions(l.Seeded, len(q.Inputs)), positions(l.Present, 0)
 }
 
 func activity(op, what string, active []bool, n int) []bool {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/inspect/naming"
 	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
@@ -74,7 +75,7 @@ func (c *Call) Adjoints(seeds []ir.Value) ir.Values {
 		c.probe()
 	}
 	adjoints := slices.Repeat(ir.Values{ir.Absent}, len(c.Nodes))
-	for i, v := range c.reverse.Apply(c.reads, seeds)[len(c.Inputs):] {
+	for i, v := range run.Linear(c.reverse, c.reads, seeds)[len(c.Inputs):] {
 		adjoints[c.probes[i]] = v
 	}
 	return adjoints
@@ -170,7 +171,7 @@ func (c *Call) SlopeRounding(adjoints ir.Values, tangents []ir.Value) (total flo
 	every := *c.Program.Program
 	every.Outputs = c.probes
 	l := derive.Of(&every, derive.Forward, derive.Given(tangents), derive.All(len(c.probes)))
-	for i, tangent := range l.Apply(c.values(l.Residuals), tangents) {
+	for i, tangent := range run.Linear(l, c.values(l.Residuals), tangents) {
 		total = math.Hypot(total, c.spread(c.probes[i], adjoints[c.probes[i]], tangent))
 	}
 	return total

@@ -22,7 +22,7 @@ func slope(p *ir.Program) *ir.Program {
 	for _, r := range l.Residuals {
 		reads = append(reads, b.Value(r))
 	}
-	if d := l.Apply(reads, []ir.Value{ir.Float(1)})[0]; d.Present() {
+	if d := l.Replay(reads, []ir.Value{ir.Float(1)})[0]; d.Present() {
 		return b.Finish([]ir.Value{d}).Simplify()
 	}
 	return nil

@@ -26,7 +26,7 @@ func gradient(s irtest.Sample) irtest.Sample {
 	for _, r := range l.Residuals {
 		reads = append(reads, b.Value(r))
 	}
-	for _, v := range l.Apply(reads, []ir.Value{b.Value(p.Outputs[0])}) {
+	for _, v := range l.Replay(reads, []ir.Value{b.Value(p.Outputs[0])}) {
 		if v.Present() {
 			outputs = append(outputs, v)
 		}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/inspect/explain"
 	"github.com/nabla-go/nabla/internal/inspect/naming"
@@ -97,7 +98,7 @@ func (c *checker) derivative(tape *ir.Tape, mode derive.Mode, seeds []ir.Value) 
 	for i, v := range residuals {
 		residuals[i] = v.Concrete()
 	}
-	return l.Apply(residuals, seeds)
+	return run.Linear(l, residuals, seeds)
 }
 
 func (c *checker) gradient(tape *ir.Tape, of axis) []float64 {

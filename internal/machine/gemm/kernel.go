@@ -46,7 +46,7 @@ func kernelsFor[T Float](path native.Path) kernels[T] {
 	}
 	single := sizeOf[T]() == 4
 	f := path.Format(single)
-	return kernels[T]{tileRows, f.Bytes / 16 * f.Lanes(), f.Lanes(), &routinesOf[path][8/sizeOf[T]()-1], simd.FoldOf(path, single, x86.Mul)}
+	return kernels[T]{tileRows, f.Bytes / 16 * f.Lanes(), f.Lanes(), &routinesOf[path][8/sizeOf[T]()-1], simd.FoldOf(path, single, simd.Dot)}
 }
 
 // arguments has steps in bytes.

@@ -15,6 +15,14 @@ const (
 	liveBits = x86.R9  // which lanes count, where not all do
 )
 
+var (
+	predicates = [...]x86.Predicate{
+		Equal: x86.Equal, Unordered: x86.Unordered, NotEqual: x86.NotEqual,
+		Less: x86.Less, AtMost: x86.AtMost, NotLess: x86.NotLess,
+	}
+	roundings = [...]x86.Rounding{ToEven: x86.ToEven, Down: x86.Down, Up: x86.Up, ToZero: x86.ToZero}
+)
+
 var errTooManyValues = errors.New("simd: the formula needs more scratch memory than a routine has")
 
 const (
@@ -117,7 +125,7 @@ func (e *emitter) instruction(in *instruction) {
 		e.Vector(op, e.result(x, y), first, second)
 	case opCompare:
 		first, second := e.register(x), e.operand(y, false)
-		e.Compare(x86.Predicate(in.variant), e.result(x, y), first, second)
+		e.Compare(predicates[in.variant], e.result(x, y), first, second)
 	case opMulAdd:
 		e.mulAdd(x86.FMA(in.variant), x, y, z)
 	case opSelect:
@@ -128,7 +136,7 @@ func (e *emitter) instruction(in *instruction) {
 		e.Sqrt(e.result(x), from)
 	case opRound:
 		from := e.register(x)
-		e.Round(x86.Rounding(in.variant), e.result(x), from)
+		e.Round(roundings[in.variant], e.result(x), from)
 	case opShift:
 		from := e.register(x)
 		e.Shift(e.result(x), from, int(in.n))

@@ -8,6 +8,20 @@ import (
 	"github.com/nabla-go/nabla/internal/machine/x86"
 )
 
+// A Reduction is what a Fold does with a row.
+type Reduction uint8
+
+// The reductions.
+const (
+	Sum Reduction = iota
+	Greatest
+	Least
+	Dot
+	numReductions
+)
+
+var foldOps = [...]x86.VectorOp{Sum: x86.Add, Greatest: x86.Max, Least: x86.Min, Dot: x86.Mul}
+
 // A Fold is machine code that reduces each of some rows to one number.
 type Fold struct {
 	code      *native.Code
@@ -27,24 +41,24 @@ func (f *Fold) Run(dst, src unsafe.Pointer, rows, length int) (declined bool) {
 	return f.Dots(dst, src, nil, rows, length)
 }
 
-// Dots is Run for the fold by x86.Mul, which sums the products of a row of any length with some weights.
+// Dots is Run for the fold of Dot, which sums the products of a row of any length with some weights.
 func (f *Fold) Dots(dst, src, weights unsafe.Pointer, rows, length int) (declined bool) {
 	arguments := foldArguments{dst, src, rows, length * f.laneBytes, weights}
 	return f.code.Call(unsafe.Pointer(&arguments), length&(f.Shortest-1)) != 0
 }
 
-var folds [native.NumPaths][2][x86.Max - x86.Add + 1]struct {
+var folds [native.NumPaths][2][numReductions]struct {
 	once sync.Once
 	fold *Fold
 }
 
-// FoldOf returns the fold by x86.Add, x86.Mul, x86.Min or x86.Max, or nil if there is none to be had.
-func FoldOf(path native.Path, single bool, op x86.VectorOp) *Fold {
+// FoldOf returns the fold of a reduction, or nil if there is none to be had.
+func FoldOf(path native.Path, single bool, by Reduction) *Fold {
 	if path == native.Portable {
 		return nil
 	}
-	kept := &folds[path][width(single)][op-x86.Add]
-	kept.once.Do(func() { kept.fold = newFold(path.Format(single), op) })
+	kept := &folds[path][width(single)][by]
+	kept.once.Do(func() { kept.fold = newFold(path.Format(single), foldOps[by]) })
 	return kept.fold
 }
 

@@ -32,6 +32,30 @@ const (
 	opReturn
 )
 
+// A Predicate compares two lanes.
+type Predicate uint8
+
+// The predicates. Those named for what they are not hold for NaN.
+const (
+	Equal Predicate = iota
+	Unordered
+	NotEqual
+	Less
+	AtMost
+	NotLess
+)
+
+// A Rounding is a direction to a whole number.
+type Rounding uint8
+
+// The roundings.
+const (
+	ToEven Rounding = iota
+	Down
+	Up
+	ToZero
+)
+
 // An id is a place in a list of instructions. The one at 0 stands for no operand.
 type id int32
 
@@ -144,7 +168,7 @@ func (v Value) SubMul(x, y Value) Value { return x.with(opMulAdd, uint8(x86.Minu
 func (v Value) Sqrt() Value { return v.with(opSqrt, 0) }
 
 // Round returns v as a whole number.
-func (v Value) Round(r x86.Rounding) Value { return v.with(opRound, uint8(r)) }
+func (v Value) Round(r Rounding) Value { return v.with(opRound, uint8(r)) }
 
 // And returns the bits v & w.
 func (v Value) And(w Value) Value { return v.vector(x86.And, w) }
@@ -196,26 +220,26 @@ func (v Value) Scale(k Value) Value {
 }
 
 // Is returns the mask of where v p w holds.
-func (v Value) Is(p x86.Predicate, w Value) Value { return v.with(opCompare, uint8(p), w) }
+func (v Value) Is(p Predicate, w Value) Value { return v.with(opCompare, uint8(p), w) }
 
 // Less returns the mask of where v < w.
-func (v Value) Less(w Value) Value { return v.Is(x86.Less, w) }
+func (v Value) Less(w Value) Value { return v.Is(Less, w) }
 
 // Equal returns the mask of where v == w.
-func (v Value) Equal(w Value) Value { return v.Is(x86.Equal, w) }
+func (v Value) Equal(w Value) Value { return v.Is(Equal, w) }
 
 // IsNaN returns the mask of where v is NaN.
-func (v Value) IsNaN() Value { return v.Is(x86.Unordered, v) }
+func (v Value) IsNaN() Value { return v.Is(Unordered, v) }
 
 // Truth returns 1 where the mask v is set, and 0 elsewhere.
 func (v Value) Truth() Value {
 	truth := v.And(v.Num(1))
-	v.b.known[instruction{op: opCompare, variant: uint8(x86.NotEqual), x: [3]id{truth.id, v.Num(0).id}}] = v.id
+	v.b.known[instruction{op: opCompare, variant: uint8(NotEqual), x: [3]id{truth.id, v.Num(0).id}}] = v.id
 	return truth
 }
 
 // NonZero returns the mask of where v != 0. Of a Truth, that is the mask it came from.
-func (v Value) NonZero() Value { return v.Is(x86.NotEqual, v.Num(0)) }
+func (v Value) NonZero() Value { return v.Is(NotEqual, v.Num(0)) }
 
 // Select returns x where the mask v is set, and y elsewhere.
 func (v Value) Select(x, y Value) Value { return v.with(opSelect, 0, x, y) }

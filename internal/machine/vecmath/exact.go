@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"github.com/nabla-go/nabla/internal/machine/simd"
-	"github.com/nabla-go/nabla/internal/machine/x86"
 )
 
 type value = simd.Value
@@ -32,18 +31,20 @@ func heavy(f func(x value) value) *simd.Function {
 }
 
 // Comparison returns the function that is 1 where a predicate holds, and 0 elsewhere.
-func Comparison(p x86.Predicate) *simd.Function {
+func Comparison(p simd.Predicate) *simd.Function {
 	return Binary(func(x, y value) value { return x.Is(p, y).Truth() })
 }
 
 // Rounding returns the function that goes to a whole number in one direction.
-func Rounding(r x86.Rounding) *simd.Function { return Unary(func(x value) value { return x.Round(r) }) }
+func Rounding(r simd.Rounding) *simd.Function {
+	return Unary(func(x value) value { return x.Round(r) })
+}
 
 // Max is the builtin: NaN wins, and +0 beats -0.
-func Max(x, y value) value { return x.AtLeast(y).And(y.AtLeast(x)).Or(x.Is(x86.Unordered, y)) }
+func Max(x, y value) value { return x.AtLeast(y).And(y.AtLeast(x)).Or(x.Is(simd.Unordered, y)) }
 
 // Min is the builtin: NaN wins, and -0 beats +0.
-func Min(x, y value) value { return x.AtMost(y).Or(y.AtMost(x)).Or(x.Is(x86.Unordered, y)) }
+func Min(x, y value) value { return x.AtMost(y).Or(y.AtMost(x)).Or(x.Is(simd.Unordered, y)) }
 
 // MathMax is math.Max, in which +Inf wins over NaN.
 func MathMax(x, y value) value { return eitherIs(math.Inf(1), x, y, Max(x, y)) }
@@ -64,8 +65,8 @@ func Sign(x value) value { return Copysign(x.Num(1), x).And(x.NonZero()).Or(x.Is
 
 // Round is math.Round.
 func Round(x value) value {
-	whole := x.Abs().Round(x86.ToZero)
-	return whole.Add(x.Num(0.5).Is(x86.AtMost, x.Abs().Sub(whole)).Truth()).Or(x.SignBit())
+	whole := x.Abs().Round(simd.ToZero)
+	return whole.Add(x.Num(0.5).Is(simd.AtMost, x.Abs().Sub(whole)).Truth()).Or(x.SignBit())
 }
 
 // IsInf returns the mask of where x is infinite.

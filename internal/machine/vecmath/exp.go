@@ -3,7 +3,7 @@ package vecmath
 import (
 	"math"
 
-	"github.com/nabla-go/nabla/internal/machine/x86"
+	"github.com/nabla-go/nabla/internal/machine/simd"
 )
 
 // The exponential, and the functions that are made of it.
@@ -43,7 +43,7 @@ func exp(x value) value { return expOfReduced(reduceExp(within(x, saturates(x)))
 
 func exp2(x value) value {
 	x = within(x, saturates(x)*math.Log2E)
-	k := x.Round(x86.ToEven)
+	k := x.Round(simd.ToEven)
 	return expOfReduced(k, ln2.times(x.Sub(k)))
 }
 

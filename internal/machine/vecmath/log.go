@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/nabla-go/nabla/internal/machine/simd"
-	"github.com/nabla-go/nabla/internal/machine/x86"
 )
 
 // The logarithm, and the functions that are made of it.
@@ -78,7 +77,7 @@ func unlessTiny(x, y value) value {
 }
 
 // squareOverflows returns the mask of where x is too large to square, or NaN.
-func squareOverflows(x value) value { return x.Abs().Is(x86.NotLess, x.Num(pick(x, 0x1p500, 0x1p60))) }
+func squareOverflows(x value) value { return x.Abs().Is(simd.NotLess, x.Num(pick(x, 0x1p500, 0x1p60))) }
 
 // logWithRoot returns Log(x + √(x² + c)) for an x that is not negative.
 func logWithRoot(x value, c float64) value {
@@ -93,7 +92,7 @@ func acosh(x value) value { return logWithRoot(x, -1).Or(x.Less(x.Num(1))).Unles
 func atanh(x value) value {
 	one, size := x.Num(1), x.Abs()
 	y := logOfPair(orderedSum(one, size).over(orderedSum(one, size.Neg())).balanced()).rounded().Times(0.5)
-	return unlessTiny(x, size.Less(one).Select(y, x.Num(math.Inf(1)).Or(size.Is(x86.NotEqual, one))))
+	return unlessTiny(x, size.Less(one).Select(y, x.Num(math.Inf(1)).Or(size.Is(simd.NotEqual, one))))
 }
 
 // PowOf is x^y on float64 lanes. It is exact where a lane can hold the power, and declines all the edges.
@@ -108,7 +107,7 @@ func PowOf(x, y value) value {
 	k, r := reduceExp(power.hi)
 	result := expNearOne(exactSum(r.hi, r.lo.Add(y.MulAdd(log.lo, power.lo)))).hi.Scale(k)
 
-	broken := func(y value) value { return y.Round(x86.ToEven).Is(x86.NotEqual, y) }
-	edge := x.Equal(x.Num(0)).Or(x.Abs().Is(x86.NotLess, x.Num(math.Inf(1)))).Or(x.Less(x.Num(0)).And(broken(y)))
-	return result.Xor(x.SignBit().And(broken(y.Times(0.5)))).Unless(edge.Or(power.hi.Abs().Is(x86.NotLess, x.Num(saturates(x)))))
+	broken := func(y value) value { return y.Round(simd.ToEven).Is(simd.NotEqual, y) }
+	edge := x.Equal(x.Num(0)).Or(x.Abs().Is(simd.NotLess, x.Num(math.Inf(1)))).Or(x.Less(x.Num(0)).And(broken(y)))
+	return result.Xor(x.SignBit().And(broken(y.Times(0.5)))).Unless(edge.Or(power.hi.Abs().Is(simd.NotLess, x.Num(saturates(x)))))
 }

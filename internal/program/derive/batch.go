@@ -9,7 +9,7 @@ import (
 // Batch returns the program that does p for each of some rows at once. The
 // batched inputs, and all outputs, get a leading axis. A guard must hold in every row.
 func Batch(p *ir.Program, batched []bool, rows int) *ir.Program {
-	b, varies := ir.NewBuilder(), dependents(p, batched)
+	b, varies := ir.NewBuilder(), Dependents(p, batched)
 	moved := make([]ir.Ref, len(p.Nodes))
 	withRows := func(t ir.Type) []int { return append([]int{rows}, t.Shape...) }
 	for _, r := range p.Inputs {
@@ -46,8 +46,8 @@ func Batch(p *ir.Program, batched []bool, rows int) *ir.Program {
 	return b.Finish(outputs).Simplify()
 }
 
-// dependents reports for each node whether it depends on one of the marked inputs.
-func dependents(p *ir.Program, marked []bool) []bool {
+// Dependents reports for each node whether it depends on one of the marked inputs.
+func Dependents(p *ir.Program, marked []bool) []bool {
 	depends := make([]bool, len(p.Nodes))
 	for i, is := range marked {
 		depends[p.Inputs[i]] = is

@@ -14,6 +14,9 @@ const (
 	MaxBytes   = 128 << 20
 )
 
+// keptBytes is about what a runner keeps for each node of a derivative.
+const keptBytes = 28
+
 // Stats describes the cache.
 type Stats struct {
 	Entries, Bytes, Hits, Misses int
@@ -60,9 +63,9 @@ func (c *cache) get(r request) *Linear {
 		return l
 	}
 	l := r.build()
-	if bytes := r.program.Bytes() + l.Plan.Bytes() + 4*cap(l.Residuals); bytes <= MaxBytes {
+	if bytes := r.program.Bytes() + l.Program.Bytes() + keptBytes*len(l.Program.Nodes) + 4*cap(l.Residuals); bytes <= MaxBytes {
 		r.program = r.program.Structure()
-		c.add(&entry{r, hash, l, bytes + l.Plan.Program.ConstantBytes()})
+		c.add(&entry{r, hash, l, bytes + l.Program.ConstantBytes()})
 	}
 	return l
 }

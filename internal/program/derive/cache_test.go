@@ -10,7 +10,7 @@ import (
 func gradientBy(c *cache, f func(x []ir.Value) ir.Value, x ir.Value) ir.Value {
 	p := irtest.Build(f, x)
 	l := c.get(request{p, Reverse, All(1), All(1)})
-	return l.Apply(p.Replay([]ir.Value{x}).At(l.Residuals), []ir.Value{ir.Float(1)})[0]
+	return l.Replay(p.Replay([]ir.Value{x}).At(l.Residuals), []ir.Value{ir.Float(1)})[0]
 }
 
 func TestCacheTellsCollisionsApart(t *testing.T) {
@@ -34,7 +34,7 @@ func TestCacheHoldsNoNumbers(t *testing.T) {
 		irtest.Close(t, "the gradient", got, irtest.Vector(k*k, -k*k), 0)
 	}
 	e := c.recent.Front().Value.(*entry)
-	if held := e.program.ConstantBytes() + e.linear.Plan.Program.ConstantBytes(); c.stats.Entries != 1 || held > 0 {
+	if held := e.program.ConstantBytes() + e.linear.Program.ConstantBytes(); c.stats.Entries != 1 || held > 0 {
 		t.Errorf("got %+v and %d bytes of constants, want one entry with none", c.stats, held)
 	}
 }

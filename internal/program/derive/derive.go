@@ -4,8 +4,8 @@ package derive
 
 import (
 	"slices"
+	"sync/atomic"
 
-	"github.com/nabla-go/nabla/internal/backend/cpu"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
@@ -23,12 +23,14 @@ const (
 // from the outputs' cotangents to the inputs'. It holds none of that program's
 // numbers, and repeats none of its work.
 type Linear struct {
-	// Plan takes the values of Residuals and then the seeds, and gives the derivatives that are present.
-	Plan *cpu.Plan
+	// Program takes the values of Residuals and then the seeds, and gives the derivatives that are present.
+	Program *ir.Program
 	// Residuals are the nodes of the original program that the derivative reads.
 	Residuals []ir.Ref
 	// Seeded says which inputs or outputs have a seed, and Present which outputs or inputs have a derivative.
 	Seeded, Present []bool
+	// Kept is where a runner keeps what it has made of Program, for as long as the derivative is cached.
+	Kept atomic.Value
 }
 
 // Of returns the derivative of p between its active inputs and outputs. Each
@@ -61,12 +63,14 @@ func activeOf(p *ir.Program, refs []ir.Ref, asked []bool) []bool {
 	return active
 }
 
-// Apply returns a derivative, or Absent, for each output or input. It ignores the seeds that are not Seeded.
-func (l *Linear) Apply(residuals, seeds []ir.Value) []ir.Value {
-	return l.Spread(l.Plan.Apply(l.Inputs(residuals, seeds)))
+// Replay returns a derivative, or Absent, for each output or input. It ignores the seeds that are not Seeded.
+// It applies one operation at a time, as a rule must. On numbers, run.Linear is the quicker.
+func (l *Linear) Replay(residuals, seeds []ir.Value) []ir.Value {
+	values := l.Program.Replay(l.Inputs(residuals, seeds))
+	return l.Spread(values.At(l.Program.Outputs))
 }
 
-// Inputs returns what the plan takes.
+// Inputs returns what the program takes.
 func (l *Linear) Inputs(residuals, seeds []ir.Value) []ir.Value {
 	inputs := append(make([]ir.Value, 0, len(residuals)+len(seeds)), residuals...)
 	for i, v := range seeds {
@@ -77,7 +81,7 @@ func (l *Linear) Inputs(residuals, seeds []ir.Value) []ir.Value {
 	return inputs
 }
 
-// Spread puts Absent between what the plan gives.
+// Spread puts Absent between what the program gives.
 func (l *Linear) Spread(results []ir.Value) []ir.Value {
 	all := slices.Repeat([]ir.Value{ir.Absent}, len(l.Present))
 	for i, present := range l.Present {
@@ -108,7 +112,7 @@ func (r request) build() *Linear {
 		seedRefs = append(seedRefs, v.Ref())
 	}
 	rest, residuals := b.Finish(present(results)).Cut(ir.Ref(len(p.Nodes)), seedRefs)
-	return &Linear{Plan: cpu.NewPlan(rest), Residuals: residuals, Seeded: seeded, Present: Given(results)}
+	return &Linear{Program: rest, Residuals: residuals, Seeded: seeded, Present: Given(results)}
 }
 
 func newSeeds(b *ir.Builder, like []ir.Ref, active []bool) []ir.Value {

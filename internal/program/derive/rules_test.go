@@ -41,8 +41,8 @@ func sweep(t *testing.T, p *ir.Program, mode derive.Mode, x, seeds []ir.Value) [
 		inputs, outputs = derive.All(len(p.Inputs)), inputs
 	}
 	l := derive.Of(p, mode, inputs, outputs)
-	verified(t, l.Plan.Program)
-	return l.Apply(p.Replay(x).At(l.Residuals), seeds)
+	verified(t, l.Program)
+	return l.Replay(p.Replay(x).At(l.Residuals), seeds)
 }
 
 // derivativeOf returns the sample whose program is a sweep of s along fixed random seeds, which are inputs too.

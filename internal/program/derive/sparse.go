@@ -23,9 +23,9 @@ const termsPerNode = 12
 // of each derivative that is present. It costs what those terms cost. It fails
 // unless l is made of float64 scalars, and few seeds reach each of them.
 func (l *Linear) Sparse(residuals []ir.Value) (derivatives [][]Terms, ok bool) {
-	p := l.Plan.Program
-	s := &sparseSweep{Program: p, seeds: p.Inputs[len(residuals):], lastUse: make([]ir.Ref, len(p.Nodes))}
-	s.linear = dependents(p, append(make([]bool, len(residuals)), All(len(s.seeds))...))
+	p := l.Program
+	s := &sparseSweep{Program: p, seeds: p.Inputs[len(residuals):], lastUse: p.LastUses(nil)}
+	s.linear = Dependents(p, append(make([]bool, len(residuals)), All(len(s.seeds))...))
 	if !s.suits() || p.Placed() || ir.DeviceOf(residuals) != nil || s.run() == nil {
 		return nil, false
 	}
@@ -57,9 +57,6 @@ func (s *sparseSweep) suits() bool {
 	for r := range ir.Ref(len(s.Nodes)) {
 		ir.Pace(r)
 		x := s.Operands(r)
-		for _, operand := range x {
-			s.lastUse[operand] = r
-		}
 		switch op := s.Nodes[r].Op; {
 		case !s.linear[r]:
 		case s.Type(r).DType != array.Float64:
@@ -72,7 +69,7 @@ func (s *sparseSweep) suits() bool {
 		}
 	}
 	for _, r := range s.Outputs {
-		if s.lastUse[r] = ir.Ref(len(s.Nodes)); !s.linear[r] {
+		if !s.linear[r] {
 			return false
 		}
 	}

@@ -24,22 +24,13 @@ type Taylor struct {
 // Along returns the series of the outputs at x + t·v. Some of v may be Absent, and it may stop early.
 func (t Taylor) Along(v []ir.Value) []*ir.Series {
 	p := t.Program
-	series, lastUse := make([]*ir.Series, len(p.Nodes)), make([]ir.Ref, len(p.Nodes))
+	series := make([]*ir.Series, len(p.Nodes))
 	for i, tangent := range v {
 		at := t.Value(p.Inputs[i])
 		series[p.Inputs[i]] = ir.Line(at, tangent.To(at.Device()))
 	}
 	needed := p.Needed()
-	for r := range p.Nodes {
-		for _, x := range p.Operands(ir.Ref(r)) {
-			if needed[r] {
-				lastUse[x] = ir.Ref(r)
-			}
-		}
-	}
-	for _, r := range p.Outputs {
-		lastUse[r] = none
-	}
+	lastUse := p.LastUses(needed)
 	t.expand(series, needed, func(r ir.Ref) {
 		series[r].Truncate(t.Order)
 		for _, x := range p.Operands(r) {
@@ -115,5 +106,5 @@ func differentiate(p *ir.Program, reverse bool, x []ir.Value, seed ir.Value) ir.
 		mode = Reverse
 	}
 	l := Of(p, mode, All(1), All(1))
-	return l.Apply(p.Replay(x).At(l.Residuals), []ir.Value{seed})[0]
+	return l.Replay(p.Replay(x).At(l.Residuals), []ir.Value{seed})[0]
 }

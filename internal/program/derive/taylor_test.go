@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
 	"github.com/nabla-go/nabla/internal/program/irtest"
@@ -80,13 +81,13 @@ func TestNarrowSeriesAgreeWithNestedJVPs(t *testing.T) {
 }
 
 func TestChunksOfAnySizeAgree(t *testing.T) {
-	defer func(bytes int) { derive.ChunkBytes = bytes }(derive.ChunkBytes)
+	defer func(bytes int) { run.ChunkBytes = bytes }(run.ChunkBytes)
 	rows := irtest.Uniform(irtest.Seeded(1), ir.Type{Shape: []int{37, 3}}, -1, 1)
 	p := irtest.Build(func(x []ir.Value) ir.Value { return ir.Apply(ir.OpSin, x[0]).Sum(0) }, rows.Row(0))
 	for bytes, want := range map[int]int{1: 37, 300: 8, 1 << 20: 1} {
-		derive.ChunkBytes = bytes
+		run.ChunkBytes = bytes
 		chunks := 0
-		got := derive.Rows(p, derive.All(1), 37, true, func(start, count int) []ir.Value {
+		got := run.Rows(p, derive.All(1), 37, true, func(start, count int) []ir.Value {
 			chunks++
 			return []ir.Value{rows.SliceAxis(0, start, count, 1)}
 		})

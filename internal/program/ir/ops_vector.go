@@ -7,7 +7,6 @@ import (
 	"github.com/nabla-go/nabla/internal/array/special"
 	"github.com/nabla-go/nabla/internal/machine/simd"
 	"github.com/nabla-go/nabla/internal/machine/vecmath"
-	"github.com/nabla-go/nabla/internal/machine/x86"
 )
 
 type lanes = simd.Value
@@ -27,13 +26,13 @@ func init() {
 		OpMax: two(vecmath.Max), OpMin: two(vecmath.Min), OpMathMax: two(vecmath.MathMax), OpMathMin: two(vecmath.MathMin),
 		OpClamp: three(func(x, lo, hi lanes) lanes { return vecmath.Min(vecmath.Max(x, lo), hi) }),
 		OpShare: two(func(x, y lanes) lanes {
-			return y.Less(x).Truth().Or(x.Equal(y).And(x.Num(0.5))).Or(x.Is(x86.Unordered, y))
+			return y.Less(x).Truth().Or(x.Equal(y).And(x.Num(0.5))).Or(x.Is(simd.Unordered, y))
 		}),
-		OpFloor: vecmath.Rounding(x86.Down), OpCeil: vecmath.Rounding(x86.Up), OpTrunc: vecmath.Rounding(x86.ToZero),
-		OpRoundToEven: vecmath.Rounding(x86.ToEven), OpRound: one(vecmath.Round),
+		OpFloor: vecmath.Rounding(simd.Down), OpCeil: vecmath.Rounding(simd.Up), OpTrunc: vecmath.Rounding(simd.ToZero),
+		OpRoundToEven: vecmath.Rounding(simd.ToEven), OpRound: one(vecmath.Round),
 
-		OpLess: vecmath.Comparison(x86.Less), OpLessEqual: vecmath.Comparison(x86.AtMost),
-		OpEqual: vecmath.Comparison(x86.Equal), OpNotEqual: vecmath.Comparison(x86.NotEqual),
+		OpLess: vecmath.Comparison(simd.Less), OpLessEqual: vecmath.Comparison(simd.AtMost),
+		OpEqual: vecmath.Comparison(simd.Equal), OpNotEqual: vecmath.Comparison(simd.NotEqual),
 		OpIsNaN:   one(func(x lanes) lanes { return x.IsNaN().Truth() }),
 		OpIsInf:   one(func(x lanes) lanes { return vecmath.IsInf(x).Truth() }),
 		OpSignbit: one(func(x lanes) lanes { return vecmath.Signbit(x).Truth() }),

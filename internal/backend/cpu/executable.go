@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/nabla-go/nabla/internal/array"
@@ -11,8 +12,8 @@ import (
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
-// A layout is a program that is ready to run.
-type layout struct {
+// An Executable is a program that is ready to run, from many goroutines at once.
+type Executable struct {
 	program *ir.Program
 	*fuse.Schedule
 	parts        [][]part // of each step of scalars
@@ -28,34 +29,45 @@ const (
 	maxCompiledPasses = 256
 )
 
-// newLayout makes machine code at once if the program is to be run often.
-func newLayout(p *ir.Program, often bool) *layout {
+// Compile lays out a program that has nothing on a device. If it is to be run often, it gets machine code at once.
+func Compile(p *ir.Program, often bool) *Executable {
 	if p.OperandCount() <= maxLowered {
 		p = p.Lowered()
 	}
-	l := &layout{program: p, Schedule: fuse.Plan(p)}
+	e := &Executable{program: p, Schedule: fuse.Plan(p)}
 	var compiler *scalarCompiler
 	if often && native.Current() != native.Portable {
 		compiler = newScalarCompiler(p)
 	}
-	l.parts = make([][]part, len(l.Steps))
-	for i, step := range l.Steps {
+	e.parts = make([][]part, len(e.Steps))
+	for i, step := range e.Steps {
 		switch work := step.Work.(type) {
 		case *fuse.Scalars:
-			l.parts[i], work.Nodes = compiler.divide(operationsOf(p, work.Nodes)), nil
+			e.parts[i], work.Nodes = compiler.divide(operationsOf(p, work.Nodes)), nil
 		case *fuse.Product:
 			// A product with a vector is summed in the order that suits where its factors lie.
 			a, b := work.Factors[0], work.Factors[1]
-			l.approximates = l.approximates || ((!a.View.IsStraight() || !b.View.IsStraight()) && array.Thin(a, b))
+			e.approximates = e.approximates || ((!a.View.IsStraight() || !b.View.IsStraight()) && array.Thin(a, b))
 		case *array.Pass:
-			if often && len(l.Steps) <= maxCompiledPasses {
+			if often && len(e.Steps) <= maxCompiledPasses {
 				work.Compile()
 			}
 		}
 	}
-	l.code = compiler.compile()
-	l.approximates = l.approximates || (l.code != nil && compiler.approximates)
-	return l
+	e.code = compiler.compile()
+	e.approximates = e.approximates || (e.code != nil && compiler.approximates)
+	return e
+}
+
+// Approximates reports whether results may differ in their last bits from those of the operations done one by one.
+func (e *Executable) Approximates() bool { return e.approximates }
+
+// MayApproximate is false if Approximates would be. It lays nothing out.
+func MayApproximate(p *ir.Program) bool {
+	return slices.ContainsFunc(p.Nodes, func(n ir.Node) bool {
+		f := n.Op.Entry().Vector
+		return n.Op == ir.OpMatMul || (n.Plain() && f != nil && f.Heavy)
+	})
 }
 
 // A frame is the memory of one run.
@@ -65,10 +77,10 @@ type frame struct {
 	loans   []*array.Loan
 }
 
-func (l *layout) newFrame() *frame {
-	p := l.program
+func (e *Executable) newFrame() *frame {
+	p := e.program
 	array.Reserve(len(p.Nodes), 8)
-	f := &frame{make([]float64, len(p.Nodes)), make([]any, len(l.Buffers)), make([]*array.Loan, len(l.Buffers))}
+	f := &frame{make([]float64, len(p.Nodes)), make([]any, len(e.Buffers)), make([]*array.Loan, len(e.Buffers))}
 	for i := range p.Nodes {
 		if n := &p.Nodes[i]; n.Op == ir.OpConst && n.Unboxed() {
 			f.cells[i] = n.Number()
@@ -116,25 +128,26 @@ func (f *frame) free(b int) {
 	f.buffers[b], f.loans[b] = nil, nil
 }
 
-func (l *layout) run(inputs []ir.Value) []ir.Value {
-	f, _ := l.frames.Get().(*frame)
+// Apply is Run on concrete values of the right types. It panics if a guard or an operation fails.
+func (e *Executable) Apply(inputs []ir.Value) []ir.Value {
+	f, _ := e.frames.Get().(*frame)
 	if f == nil {
-		f = l.newFrame()
+		f = e.newFrame()
 	}
-	for b := range l.Buffers {
-		if data := l.Buffers[b].Constant; data != nil {
+	for b := range e.Buffers {
+		if data := e.Buffers[b].Constant; data != nil {
 			f.buffers[b] = data
 		}
 	}
-	for i, at := range l.Inputs {
+	for i, at := range e.Inputs {
 		f.set(at, inputs[i])
 	}
-	for i := range l.Steps {
-		step := &l.Steps[i]
+	for i := range e.Steps {
+		step := &e.Steps[i]
 		for _, b := range step.Make {
-			f.make(b, &l.Buffers[b])
+			f.make(b, &e.Buffers[b])
 		}
-		l.do(i, f)
+		e.do(i, f)
 		for _, b := range step.Free {
 			f.free(b)
 		}
@@ -142,24 +155,24 @@ func (l *layout) run(inputs []ir.Value) []ir.Value {
 			host.Poll()
 		}
 	}
-	outputs := make([]ir.Value, len(l.Outputs))
-	for i, at := range l.Outputs {
-		outputs[i] = f.get(at, l.program.Type(l.program.Outputs[i]))
+	outputs := make([]ir.Value, len(e.Outputs))
+	for i, at := range e.Outputs {
+		outputs[i] = f.get(at, e.program.Type(e.program.Outputs[i]))
 	}
 	clear(f.buffers[fuse.Cells+1:])
-	l.frames.Put(f)
+	e.frames.Put(f)
 	return outputs
 }
 
-func (l *layout) do(step int, f *frame) {
-	switch work := l.Steps[step].Work.(type) {
+func (e *Executable) do(step int, f *frame) {
+	switch work := e.Steps[step].Work.(type) {
 	case *array.Pass:
 		work.Run(f.buffers)
 	case *fuse.Scalars:
 		for _, pick := range work.Picks {
 			move(f.cells, f.buffers[pick.Buffer].([]float64), pick.Moves)
 		}
-		l.runParts(l.parts[step], f.cells)
+		e.runParts(e.parts[step], f.cells)
 	case *fuse.Assembly:
 		move(f.buffers[work.Buffer].([]float64), f.cells, work.Moves)
 	case *fuse.Product:
@@ -167,9 +180,9 @@ func (l *layout) do(step int, f *frame) {
 		a.Data, b.Data = f.buffers[work.From[0]], f.buffers[work.From[1]]
 		array.MultiplyInto(f.buffers[work.To], a, b)
 	case *fuse.Node:
-		in, operands := l.program.Instr(work.Ref), make([]ir.Value, len(work.Operands))
-		for i, r := range l.program.Operands(work.Ref) {
-			operands[i] = f.get(work.Operands[i], l.program.Type(r))
+		in, operands := e.program.Instr(work.Ref), make([]ir.Value, len(work.Operands))
+		for i, r := range e.program.Operands(work.Ref) {
+			operands[i] = f.get(work.Operands[i], e.program.Type(r))
 		}
 		f.set(work.Result, ir.Evaluate(&in, operands))
 	}

@@ -1,36 +1,22 @@
-package backend
+package run
 
 import (
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/backend"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
-// Placed runs p on concrete inputs if a device has a part in it, and otherwise reports false.
+// route runs p, in which a device has a part, on concrete inputs.
 //
 // Each operation runs where it would by itself. Those on a device are gathered
 // into one program, which ends only where the host needs one of its results.
-func Placed(p *ir.Program, inputs []ir.Value) (outputs []ir.Value, ok bool) {
-	placed := p.Placed()
-	for i := 0; !placed && i < len(inputs); i++ {
-		placed = inputs[i].Remote() != nil
-	}
-	if !placed {
-		return nil, false
-	}
+func route(p *ir.Program, inputs []ir.Value) (outputs []ir.Value) {
 	array.Reserve(len(p.Nodes), 64)
-	r := router{p: p, nodes: make([]routed, len(p.Nodes))}
+	r := router{p: p, nodes: make([]routed, len(p.Nodes)), lastUses: p.LastUses(nil)}
 	for i, input := range p.Inputs {
 		r.set(input, inputs[i].Concrete())
 	}
-	for i := range p.Nodes {
-		for _, x := range p.Operands(ir.Ref(i)) {
-			r.nodes[x].lastUse = ir.Ref(i)
-		}
-	}
 	end := ir.Ref(len(p.Nodes))
-	for _, output := range p.Outputs {
-		r.nodes[output].lastUse = end
-	}
 	for ; r.now < end; r.now++ {
 		ir.Pace(r.now)
 		r.visit()
@@ -39,21 +25,21 @@ func Placed(p *ir.Program, inputs []ir.Value) (outputs []ir.Value, ok bool) {
 	for _, output := range p.Outputs {
 		outputs = append(outputs, r.numbers(output))
 	}
-	return outputs, true
+	return outputs
 }
 
 type router struct {
-	p       *ir.Program
-	nodes   []routed
-	now     ir.Ref
-	open    *stretch
-	pending []ir.Ref
+	p        *ir.Program
+	nodes    []routed
+	lastUses []ir.Ref
+	now      ir.Ref
+	open     *backend.Stretch
+	pending  []ir.Ref
 }
 
 type routed struct {
 	value   ir.Value // symbolic while it is pending
 	device  ir.Device
-	lastUse ir.Ref
 	pending bool
 	// stretched marks a Broadcast on the host, which is not done if only a device reads it.
 	stretched bool
@@ -95,9 +81,9 @@ func each(refs []ir.Ref, f func(ir.Ref) ir.Value) []ir.Value {
 
 // gather adds the present node to the program that is open for a device.
 func (r *router) gather(device ir.Device, add func() ir.Value) {
-	if r.open == nil || ir.Device(r.open.device) != device {
+	if r.open == nil || ir.Device(r.open.Device) != device {
 		r.flush()
-		r.open = device.(*Accelerator).newStretch()
+		r.open = device.(*backend.Accelerator).NewStretch()
 	}
 	n := &r.nodes[r.now]
 	n.value, n.device, n.pending = add(), device, true
@@ -112,7 +98,7 @@ func (r *router) operand(x ir.Ref) ir.Value {
 	case n.stretched:
 		return r.operand(r.p.Operands(x)[0]).Broadcast(r.p.Type(x).Shape...)
 	default:
-		return r.open.take(n.value)
+		return r.open.Take(n.value)
 	}
 }
 
@@ -134,11 +120,11 @@ func (r *router) flush() {
 	}
 	var live []ir.Ref
 	for _, x := range r.pending {
-		if r.nodes[x].lastUse >= r.now {
+		if r.lastUses[x] >= r.now {
 			live = append(live, x)
 		}
 	}
-	for i, v := range r.open.run(each(live, r.operand)) {
+	for i, v := range r.open.Run(each(live, r.operand)) {
 		r.set(live[i], v)
 	}
 	r.open, r.pending = nil, r.pending[:0]

@@ -1,10 +1,10 @@
-package derive
+package run
 
 import (
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/backend/cpu"
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/base/memory"
+	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
@@ -26,7 +26,7 @@ func Chunks(p *ir.Program, batched []bool, n int, concrete bool, inputs func(sta
 		chunks := (n-1)/rowsThatFit(p, batched) + 1
 		count = (n-1)/chunks + 1
 	}
-	plan := cpu.NewPlan(Batch(p, batched, count))
+	plan := NewPlan(derive.Batch(p, batched, count))
 	for done := 0; done < n; done += count {
 		// The last chunk steps back to be as long as the others, so that one program serves all.
 		start := min(done, n-count)
@@ -61,7 +61,7 @@ func Rows(p *ir.Program, batched []bool, n int, concrete bool, inputs func(start
 
 func rowsThatFit(p *ir.Program, batched []bool) int {
 	bytes := 1
-	for i, varies := range dependents(p, batched) {
+	for i, varies := range derive.Dependents(p, batched) {
 		if t := p.Type(ir.Ref(i)); varies {
 			bytes += t.Size() * t.DType.Bytes()
 		}
