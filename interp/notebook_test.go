@@ -47,7 +47,9 @@ func (n *notebook) runUntil(ctx context.Context, source string) *output {
 	var result *frontend.Bundle
 	if result, out.err = n.Execute(ctx, frontend.Cell{Source: source, Count: n.count}, out); result != nil {
 		out.result, _ = result.Data["text/plain"].(string)
-		out.Display(*result, "")
+		for _, b := range append([]frontend.Bundle{*result}, result.After...) {
+			out.Display(b, "")
+		}
 	}
 	return out
 }

@@ -116,7 +116,8 @@ func (e environment) Describe(at host.Site) string {
 }
 
 func (e environment) Warn(at host.Site, message string) {
-	e.tell(e.excerpt(at, "warning: "+message))
+	text := strings.Join(e.excerpt(at, "warning: "+message), "\n")
+	frontend.Current().Display(frontend.Warning(text), "")
 }
 
 func (e environment) Report(f *vm.Failure) {

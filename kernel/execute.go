@@ -98,6 +98,10 @@ func (s *server) runVisibly(ctx context.Context, r *request, cell frontend.Cell,
 		result := batch.Content(*value)
 		result["execution_count"] = s.count
 		s.publish(r, "execute_result", result)
+		for _, next := range value.After {
+			out.Display(next, "")
+		}
+		out.Drain(ctx)
 	}
 	return value, err
 }

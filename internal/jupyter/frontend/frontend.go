@@ -14,6 +14,11 @@ type Bundle struct {
 	Metadata map[string]any
 	// Comms are opened when the bundle is displayed. A frontend without comms shows only its plain text.
 	Comms []Comm
+	// After holds further outputs of the same value, such as the plot under a series.
+	// Only a cell's result has them. Each is shown as a display of its own.
+	After []Bundle
+	// IsWarning has a terminal print the text on standard error.
+	IsWarning bool
 }
 
 // A Frontend receives a cell's outputs, in order. It is safe for concurrent

@@ -107,8 +107,12 @@ func (r *recorder) show(b frontend.Bundle, keep func(fields map[string]any)) {
 			r.stream("stderr", fmt.Sprintf("An output cannot be shown: %v\n", err))
 			return
 		}
-		if text, ok := b.Data["text/plain"].(string); ok {
-			fmt.Fprintln(r.Out, strings.TrimSuffix(text, "\n"))
+		terminal := r.Out
+		if b.IsWarning {
+			terminal = r.Err
+		}
+		if text, _ := b.Data["text/plain"].(string); text != "" {
+			fmt.Fprintln(terminal, strings.TrimSuffix(text, "\n"))
 		}
 		keep(fields)
 	})
@@ -158,6 +162,9 @@ func (r *recorder) result(b frontend.Bundle) {
 		fields["execution_count"] = r.cell.count
 		r.add(&output{kind: "execute_result", fields: fields})
 	})
+	for _, next := range b.After {
+		r.Display(next, "")
+	}
 }
 
 func (r *recorder) failure(report outcome.Report) {
