@@ -2,6 +2,7 @@ package interp
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -77,9 +78,6 @@ func (e *execution) compile(syntax *source.Syntax) (_ *vm.Function, err error) {
 	}), nil
 }
 
-// stopWait is how long a stopped cell has to end before it is left behind.
-const stopWait = 150 * time.Millisecond
-
 func (e *execution) run(main *vm.Function) error {
 	if e.ctx.Err() != nil {
 		return vm.Interruption()
@@ -94,14 +92,9 @@ func (e *execution) run(main *vm.Function) error {
 	e.endInput()
 	e.machine.Finish()
 	select {
-	case <-run.Finished():
-	case <-time.After(stopWait):
-		failure := *run.Failure()
-		if name := run.Stuck(); name != "" {
-			failure.Advice = strings.TrimSpace(failure.Advice + "\n" + name +
-				" is compiled code, which cannot be stopped. It was left running in the background, and the rest of the cell will not run.")
-		}
-		return &failure
+	case <-run.Stopping():
+		return e.settle(run)
+	default:
 	}
 	if failure := run.Failure(); failure != nil {
 		return failure
@@ -110,6 +103,23 @@ func (e *execution) run(main *vm.Function) error {
 		return e.failure
 	}
 	return nil
+}
+
+// settle waits for a stopped run, and returns its failure with what was left undone.
+func (e *execution) settle(run *vm.Run) error {
+	wereCut := run.Settle(frontend.SecondInterrupt(e.ctx))
+	failure := *run.Failure()
+	advice := lines(failure.Advice)
+	if wereCut {
+		advice = append(advice, fmt.Sprintf(
+			"Its deferred calls were cut short. They may take %v, or until a second interrupt.", vm.CleanupLimit))
+	}
+	if name := run.Stuck(); name != "" {
+		advice = append(advice, name+" is compiled code, which cannot be stopped. "+
+			"It was left running in the background, and the rest of the cell will not run.")
+	}
+	failure.Advice = strings.Join(advice, "\n")
+	return &failure
 }
 
 func (e *execution) show(values ...any) {

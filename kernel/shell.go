@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 )
 
 const (
@@ -64,7 +66,7 @@ func (s *server) serveShell(ctx context.Context) {
 
 func (s *server) answerShell(r *request) {
 	// Only an interrupt cancels this context: a cell's goroutines outlive the cell.
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := frontend.WithInterrupts(context.Background())
 	s.cancelRequest.Store(&cancel)
 	defer s.cancelRequest.Store(nil)
 	if r.Type == "shutdown_request" {

@@ -122,8 +122,8 @@ func (c *completer) at(s spot) bool {
 }
 
 func (c *completer) globals() {
-	for _, d := range c.ns.Names() {
-		c.object(d.Object)
+	for name := range c.ns.Names() {
+		c.object(c.ns.Lookup(name).Object)
 	}
 	for _, name := range bundle.Defaults() {
 		path, _ := bundle.Default(name)

@@ -19,7 +19,7 @@ const advisedErrors = 10
 func (u *Unit) advised() source.Errors {
 	slices.SortStableFunc(u.errors, func(a, b source.Error) int { return int(a.Pos - b.Pos) })
 	for i, e := range u.errors[:min(len(u.errors), advisedErrors)] {
-		u.errors[i].Advice = u.advice(e)
+		u.errors[i].Advice = cmp.Or(e.Advice, u.advice(e))
 	}
 	return u.errors
 }

@@ -50,9 +50,19 @@ func (c *cellChecker) declarations() {
 		}
 		c.Steps = append(c.Steps, step)
 	}
+	uses := map[ast.Node]map[string]*Definition{} // the constants of a group share theirs
 	for d, spec := range specs {
-		d.Uses = u.Uses(spec)
+		if uses[spec] == nil {
+			uses[spec] = u.Uses(spec)
+		}
+		d.Uses = uses[spec]
 	}
+	for _, decl := range decls {
+		if group, ok := decl.(*ast.GenDecl); ok && group.Tok == token.CONST {
+			c.noteDerivations(u, group)
+		}
+	}
+	c.refuseEarlyLengths(u)
 }
 
 // takeLeadingVariables moves the var declarations at the start of the statements

@@ -24,6 +24,9 @@ func (u *Unit) SetContext(instance string) {
 		needs, _ := u.Needs(spec)
 		for _, d := range needs {
 			fmt.Fprint(&b, " ", d.Object.Pos())
+			if c, ok := d.Object.(*types.Const); ok {
+				fmt.Fprint(&b, "=", c.Val())
+			}
 		}
 	}
 	u.Package.Scope().Insert(types.NewConst(token.NoPos, u.Package, contextName, types.Typ[types.String], constant.MakeString(b.String())))

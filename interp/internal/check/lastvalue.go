@@ -69,7 +69,7 @@ func (c *cellChecker) checkLastValue(written []ast.Stmt) *Unit {
 	name := u.showFunction(last.X, c.syntax.Quiet)
 	if c.Constant = oversized(value); c.Constant != "" {
 		list := &c.syntax.Main.Body.List
-		*list = (*list)[:len(*list)-1]
+		*list = slices.DeleteFunc(*list, func(stmt ast.Stmt) bool { return stmt == last })
 	}
 	last.X = call(last.Pos(), name, last.X)
 	return c.checkUnit(decls, true)

@@ -31,6 +31,9 @@ type Definition struct {
 	decl     *ast.FuncDecl
 	spelling string      // of a type or a constant
 	replaced *Definition // the type that this one took the name from
+
+	derivation *derivation // of a constant
+	outdated   string      // why a constant can no longer be used
 }
 
 // A Namespace is the top-level names of a notebook.
@@ -42,7 +45,9 @@ type Namespace struct {
 	types map[token.Pos]*Definition
 	// MethodChanges counts the times that a method was added or changed its type.
 	MethodChanges int
-	undo          []func()
+	// generation counts the changes of names.
+	generation int
+	undo       []func()
 	// missed holds, by name, the last cell that failed and would have defined it.
 	missed map[string]string
 }
@@ -53,7 +58,13 @@ func NewNamespace(sources *source.Set) *Namespace {
 }
 
 // Lookup returns what a name means now, or nil.
-func (ns *Namespace) Lookup(name string) *Definition { return ns.names[name] }
+func (ns *Namespace) Lookup(name string) *Definition {
+	d := ns.names[name]
+	if d != nil && d.derivation != nil {
+		return ns.rederived(d)
+	}
+	return d
+}
 
 // Names returns all present definitions. The caller must not change the map.
 func (ns *Namespace) Names() map[string]*Definition { return ns.names }
@@ -62,7 +73,10 @@ func (ns *Namespace) Names() map[string]*Definition { return ns.names }
 func (ns *Namespace) TypeOf(t *types.Named) *Definition { return ns.types[t.Obj().Pos()] }
 
 // Define makes a variable's definition the present one.
-func (ns *Namespace) Define(variable *Definition) { ns.names[variable.Name] = variable }
+func (ns *Namespace) Define(variable *Definition) {
+	ns.names[variable.Name] = variable
+	ns.generation++
+}
 
 // Reset forgets every name.
 func (ns *Namespace) Reset() {
@@ -98,8 +112,11 @@ func Intended(syntax *source.Syntax) []string {
 func set[K comparable](ns *Namespace, m map[K]*Definition, key K, d *Definition) {
 	old, had := m[key]
 	m[key] = d
+	ns.generation++
 	ns.undo = append(ns.undo, func() {
-		if m[key] = old; !had {
+		ns.generation++
+		m[key] = old
+		if !had {
 			delete(m, key)
 		}
 	})

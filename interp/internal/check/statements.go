@@ -24,14 +24,14 @@ func (c *cellChecker) statements() {
 	for _, f := range c.inits {
 		list = append(list, &ast.ExprStmt{X: &ast.CallExpr{Fun: &ast.FuncLit{Type: f.Type, Body: f.Body}, Lparen: f.Name.Pos()}})
 	}
-	if id := c.declared["main"]; id != nil && len(written) == 0 && c.ns.Lookup("main") != nil && c.ns.Lookup("main").decl != nil {
-		list = append(list, &ast.ExprStmt{X: call(id.Pos(), "main")})
-	}
 	var defining []ast.Stmt
 	for _, stmt := range written {
 		if list = append(list, stmt); len(definedBy(stmt)) > 0 {
 			list, defining = append(list, defineStep(stmt, len(c.leading)+len(defining))), append(defining, stmt)
 		}
+	}
+	if c.runsMain(written) {
+		list = append(list, &ast.ExprStmt{X: call(c.declared["main"].Pos(), "main")})
 	}
 	main.Body.List = list
 
@@ -49,6 +49,16 @@ func (c *cellChecker) statements() {
 		}
 		c.Steps = append(c.Steps, step)
 	}
+}
+
+// runsMain reports whether the cell declares a function main that its statements do not use themselves.
+func (c *cellChecker) runsMain(written []ast.Stmt) bool {
+	d := c.ns.Lookup("main")
+	if c.declared["main"] == nil || d == nil || d.decl == nil {
+		return false
+	}
+	_, used := mentions(&ast.BlockStmt{List: written})["main"]
+	return !used
 }
 
 // checkConflicts refuses a statement's variable whose name the cell's declarations have or use.

@@ -77,6 +77,7 @@ func (u *Unit) check(decls []ast.Decl) {
 	if len(u.errors) == 0 {
 		_ = u.checker.Files([]*ast.File{u.File}) // note has the errors
 	}
+	u.refuseOutdated()
 }
 
 // mentions returns the names that n may use, and whether each stands before a dot.
@@ -234,8 +235,17 @@ func (u *Unit) Uses(nodes ...ast.Node) map[string]*Definition {
 
 func (u *Unit) eachUse(n ast.Node, visit func(*ast.Ident, types.Object)) {
 	for n := range ast.Preorder(n) {
-		if id, ok := n.(*ast.Ident); ok && u.Info.Uses[id] != nil {
-			visit(id, u.Info.Uses[id])
+		id, ok := n.(*ast.Ident)
+		if !ok || u.Info.Uses[id] == nil {
+			continue
+		}
+		obj := u.Info.Uses[id]
+		visit(id, obj)
+		// In const ( A = 2*A; B ) the expression is checked twice, and Info has only what it means for B.
+		if _, isConstant := obj.(*types.Const); isConstant && IsOurs(obj) && obj.Parent() != nil {
+			if _, outer := obj.Parent().LookupParent(id.Name, id.Pos()); outer != nil && outer != obj {
+				visit(id, outer)
+			}
 		}
 	}
 }

@@ -17,7 +17,8 @@ import (
 
 // A variable is the memory of a global.
 type variable struct {
-	key    string // of its type
+	typ    types.Type
+	key    string // of typ
 	memory reflect.Value
 	// escaped is set if there may be pointers into it.
 	escaped bool
@@ -30,7 +31,7 @@ func (l *Linker) newVariable(t types.Type) *variable {
 	if err := memory.Reserve(1, int(layout.Size())); err != nil {
 		panic(err)
 	}
-	return &variable{key: l.ns.Key(t), memory: reflect.New(layout.Shape).Elem()}
+	return &variable{typ: t, key: l.ns.Key(t), memory: reflect.New(layout.Shape).Elem()}
 }
 
 // pendingVariable returns the memory of a variable that the cell will define.
@@ -102,6 +103,9 @@ func (p *program) ownVariable(d *check.Definition) *variable {
 func (l *Linker) values() (values []reflect.Value) {
 	for name := range l.variables {
 		values = append(values, l.value(name))
+	}
+	for _, v := range l.bundled {
+		values = append(values, rtype.At(l.types.Type(v.typ).Reflect(), v.address()))
 	}
 	return values
 }

@@ -78,6 +78,7 @@ func Select(chosen, ok Var, cases []Case, waits bool) Op {
 			index = -1
 		} else if c := cases[index]; !c.Sends {
 			fr.set(c.Value, received)
+			fr.renewReceived(c.Value)
 			eachTracer(c.element.Shape, fr.at(c.Value), settle)
 		}
 		*ref[int](fr, chosen), *ref[bool](fr, ok) = index, open

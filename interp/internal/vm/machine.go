@@ -1,14 +1,11 @@
 package vm
 
 import (
-	"context"
 	"io"
 	"os"
 	"runtime"
-	"runtime/pprof"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/petermattis/goid"
 
@@ -39,8 +36,8 @@ type Machine struct {
 	stack    int           // bytes that a goroutine's calls may take
 
 	mu      sync.RWMutex
-	threads map[int64]*Thread       // by goroutine
-	runs    map[unsafe.Pointer]*Run // by profiler label, which goroutines inherit
+	threads map[int64]*Thread // by goroutine
+	runs    map[runLabel]*Run
 	active  *Run
 	idle    *Run
 
@@ -56,7 +53,7 @@ const maxStack = 512 << 20
 
 // NewMachine returns a machine with no code.
 func NewMachine(env Environment) *Machine {
-	m := &Machine{env: env, threads: map[int64]*Thread{}, runs: map[unsafe.Pointer]*Run{}, idle: newRun()}
+	m := &Machine{env: env, threads: map[int64]*Thread{}, runs: map[runLabel]*Run{}, idle: newRun()}
 	m.stack = int(min(maxStack, memory.Limit()/2))
 	m.epoch.Store(1)
 	return m
@@ -65,92 +62,14 @@ func NewMachine(env Environment) *Machine {
 // Redefined makes every function check its definitions before its next call.
 func (m *Machine) Redefined() { m.epoch.Add(1) }
 
-// A Run is one execution of a cell, with the goroutines that it starts.
-type Run struct {
-	stopped  atomic.Bool
-	stopping chan struct{}
-	finished chan struct{}
-	failure  atomic.Pointer[Failure]
-	main     *Thread
-	// outside is the compiled function that was last called during a trace.
-	outside   atomic.Pointer[Compiled]
-	formatted formatted
-	warned    sync.Map // of sites
-}
-
-func newRun() *Run { return &Run{stopping: make(chan struct{}), finished: make(chan struct{})} }
-
-// Start runs a cell's statements in a new goroutine.
-func (m *Machine) Start(f *Function) *Run {
-	r := newRun()
-	r.main = m.newThread(r)
-	m.mu.Lock()
-	m.active = r
-	m.mu.Unlock()
-	go func() {
-		defer close(r.finished)
-		pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("nabla", "cell")))
-		m.mu.Lock()
-		m.runs[profilerLabel()] = r
-		m.mu.Unlock()
-		r.main.root(func() {
-			fr := r.main.enter(f)
-			fr.execute()
-		})
-	}()
-	return r
-}
-
-//go:linkname profilerLabel runtime/pprof.runtime_getProfLabel
-func profilerLabel() unsafe.Pointer
-
-// Finish notes that no cell is running any longer.
-func (m *Machine) Finish() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.active = nil
-}
-
-// StopAll stops the goroutines of every run so far.
-func (m *Machine) StopAll() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, r := range m.runs {
-		r.Stop(Interruption())
-	}
-	m.idle.Stop(Interruption())
-	m.idle = newRun()
-}
-
-// Stop ends the run's goroutines at their next step. The first failure stands.
-func (r *Run) Stop(why *Failure) {
-	r.failure.CompareAndSwap(nil, why)
-	if r.stopped.CompareAndSwap(false, true) {
-		close(r.stopping)
-	}
-}
-
-// Stopping is closed when the run is stopped.
-func (r *Run) Stopping() <-chan struct{} { return r.stopping }
-
-// Finished is closed when the cell's own goroutine has ended.
-func (r *Run) Finished() <-chan struct{} { return r.finished }
-
-// Failure returns why the run failed, or nil.
-func (r *Run) Failure() *Failure { return r.failure.Load() }
-
-// Stuck names the compiled function that the cell's goroutine is in, or is "".
-func (r *Run) Stuck() string {
-	if c := r.main.inside.Load(); c != nil {
-		return c.name
-	}
-	return ""
-}
-
 // A Thread is a goroutine that runs cell code.
 type Thread struct {
 	machine *Machine
-	run     *Run
+	// run is the owner, until the thread moves to its cleanup.
+	run   *Run
+	owner *Run
+	// exiting is set once the thread is being stopped.
+	exiting bool
 	top     *Frame
 	stack   int // bytes left
 	// inside is the compiled function that the top frame is calling.
@@ -164,7 +83,8 @@ type Thread struct {
 
 func (m *Machine) newThread(r *Run) *Thread {
 	m.threadCount.Add(1)
-	return &Thread{machine: m, run: r, stack: m.stack}
+	r.threads.Add(1)
+	return &Thread{machine: m, run: r, owner: r, stack: m.stack}
 }
 
 // thread returns the calling goroutine's Thread, or nil.
@@ -178,7 +98,7 @@ func (m *Machine) thread() *Thread {
 func (m *Machine) adopt() *Thread {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	for _, r := range []*Run{m.runs[profilerLabel()], m.active} {
+	for _, r := range []*Run{m.runs[ownLabel()], m.active} {
 		if r != nil {
 			return m.newThread(r)
 		}
@@ -198,6 +118,10 @@ func (t *Thread) root(f func()) (ok bool) {
 		delete(m.threads, id)
 		m.mu.Unlock()
 		m.threadCount.Add(-1)
+		t.owner.threads.Add(-1)
+		if t.run != t.owner {
+			t.owner.cleaning.Add(-1)
+		}
 		t.top, t.thrown = nil, nil // a Run outlives its cell, and must not keep the cell's values
 	}()
 	p := t.try(f)
@@ -245,11 +169,15 @@ func (t *Thread) stop() {
 		located.Stack = t.top.traceback()
 		t.run.failure.Store(&located)
 	}
+	if t.run.cleansUp() {
+		t.run.cleaning.Add(1)
+		t.run = t.run.cleanup
+	}
 	t.exit()
 }
 
 func (t *Thread) exit() {
 	t.inside.Store(nil)
-	t.thrown = abandoned
+	t.exiting = true
 	runtime.Goexit()
 }

@@ -53,7 +53,7 @@ func (m Map) key(fr *Frame, k Var) reflect.Value {
 			return v.Kind() != reflect.Pointer && reachesFloat(v.Type())
 		})
 	}
-	return key
+	return fr.thread.machine.storedForm(key, func(form reflect.Value) bool { return m.value(fr).MapIndex(form).IsValid() })
 }
 
 // MakeMap is make for maps.

@@ -65,6 +65,9 @@ func overrideOf(pkgPath, name string, fn reflect.Value) override {
 	if _, verb, ok := strings.Cut(name, ".Fatal"); ok && pkgPath == "log" {
 		return fatal(name, verb)
 	}
+	if keyed := keyedOverride(pkgPath, name, fn); keyed != nil {
+		return keyed
+	}
 	if pkgPath == "flag" {
 		return flagOverride(name, fn)
 	}

@@ -2,6 +2,7 @@ package vm
 
 import (
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -17,6 +18,7 @@ type Type struct {
 
 type typeVersion struct {
 	reflected reflect.Type
+	earlier   []reflect.Type
 	methods   map[string]*Function // by types.Id; only of a cell's own types
 }
 
@@ -25,7 +27,11 @@ func (t *Type) Reflect() reflect.Type { return t.current.Load().reflected }
 
 // SetDescriptor gives t a descriptor and its methods.
 func (m *Machine) SetDescriptor(t *Type, reflected reflect.Type, methods map[string]*Function) {
-	t.current.Store(&typeVersion{reflected, methods})
+	version := &typeVersion{reflected: reflected, methods: methods}
+	if last := t.current.Load(); last != nil {
+		version.earlier = append(slices.Clip(last.earlier), last.reflected)
+	}
+	t.current.Store(version)
 	m.types.Store(reflected, t)
 }
 

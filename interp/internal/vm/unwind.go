@@ -18,9 +18,6 @@ type Panic struct {
 	replaced  *Panic // the one that was unwinding when this began
 }
 
-// abandoned is a thread's thrown when the thread is being stopped.
-var abandoned = new(Panic)
-
 // try runs f, and returns the panic that ended it, if any.
 func (t *Thread) try(f func()) (p *Panic) {
 	top, stack, inside, observer := t.top, t.stack, t.inside.Load(), t.observer
@@ -105,7 +102,7 @@ type Delayed struct {
 	Memory   *Layout
 	From, To []Var // the operands, in the frame and in Memory
 	Call     Op    // on Memory
-	// Releases marks a call such as Unlock, which runs even after an interrupt.
+	// Releases marks a call such as Unlock, which runs however the goroutine is stopped.
 	Releases bool
 }
 
@@ -201,19 +198,26 @@ func (fr *Frame) unwind(p *Panic) *Panic {
 	return p
 }
 
-// unwindExit runs the deferred calls of a goroutine in runtime.Goexit. If the
-// goroutine is being stopped, only locks and files are given back.
+// unwindExit runs the deferred calls of a goroutine in runtime.Goexit.
 func (fr *Frame) unwindExit() {
 	t := fr.thread
+	// A deferred call may be stopped in its turn, and then the rest still give back their locks.
+	defer func() {
+		if len(fr.defers) > 0 {
+			fr.unwindExit()
+		}
+	}()
 	t.top = fr
-	if t.thrown != abandoned {
+	if !t.exiting {
 		if p := fr.unwind(nil); p != nil {
 			t.machine.fail(t.failure(p))
 		}
 		return
 	}
 	for len(fr.defers) > 0 {
-		if call := fr.popDefer(); call.delayed.Releases {
+		call := fr.popDefer()
+		inCleanup := t.run != t.owner && !t.run.stopped.Load()
+		if inCleanup || call.delayed.Releases {
 			t.try(func() { t.runDelayed(call) })
 		}
 	}

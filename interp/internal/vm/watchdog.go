@@ -56,6 +56,6 @@ func (m *Machine) outOfMemory() {
 	idle := m.active == nil
 	m.mu.RUnlock()
 	if idle {
-		m.StopAll()
+		go m.StopAll() // the watch goes on while their deferred calls run
 	}
 }
