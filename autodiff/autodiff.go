@@ -95,7 +95,7 @@ func Compile[X, Y any](f func(X) Y) func(X) Y {
 // derivative of y = f(x) along v, and must be linear in v. It is traced, and so
 // serves reverse mode and every order too.
 //
-//	j0 := Custom(math.J0, func(x, y, v float64) float64 { return -j1(x) * v })
+//	rsqrt := Custom(byBitTricks, func(x, y, v float64) float64 { return -y / (2 * x) * v })
 func Custom[X, Y any](f func(X) Y, jvp func(x X, y Y, v X) Y) func(X) Y {
 	return as[func(X) Y](enter("Custom", Custom[X, Y], &f, &jvp)[0])
 }

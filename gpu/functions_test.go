@@ -106,7 +106,7 @@ func (b bench) functions(t *testing.T) {
 		rounding, least = 0x1p-43, 0x1p-1022 // Go's math is itself off by more than CUDA's
 	}
 	for op := range ir.NumOps {
-		if op.Entry().Real == nil || op == ir.OpSelect {
+		if op.Entry().Real == nil || op.Entry().Device.HostOnly || op == ir.OpSelect {
 			continue
 		}
 		var host, placed []ir.Value

@@ -3,6 +3,7 @@ package tensor
 import (
 	"math"
 
+	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
@@ -95,6 +96,34 @@ func Gamma(t Tensor) Tensor { return elementwise("Gamma", ir.OpGamma, t) }
 
 // Lgamma returns Log(Abs(Gamma(t))). Unlike math.Lgamma, it gives no sign.
 func Lgamma(t Tensor) Tensor { return elementwise("Lgamma", ir.OpLgamma, t) }
+
+// J0 returns the Bessel function of the first kind, of order 0.
+func J0(t Tensor) Tensor { return elementwise("J0", ir.OpJ0, t) }
+
+// J1 returns the Bessel function of the first kind, of order 1.
+func J1(t Tensor) Tensor { return elementwise("J1", ir.OpJ1, t) }
+
+// Jn returns the Bessel function of the first kind, of order n, which is at most a million either way.
+func Jn(n int, t Tensor) Tensor { return bessel("Jn", ir.OpJn, n, t) }
+
+// Y0 returns the Bessel function of the second kind, of order 0. It is -Inf at 0, and NaN below.
+func Y0(t Tensor) Tensor { return elementwise("Y0", ir.OpY0, t) }
+
+// Y1 returns the Bessel function of the second kind, of order 1. It is -Inf at 0, and NaN below.
+func Y1(t Tensor) Tensor { return elementwise("Y1", ir.OpY1, t) }
+
+// Yn returns the Bessel function of the second kind, of order n, which is at most a million either way.
+// It is infinite at 0, and NaN below.
+func Yn(n int, t Tensor) Tensor { return bessel("Yn", ir.OpYn, n, t) }
+
+// maxBesselOrder bounds the time of one element, which grows with the order and cannot be interrupted.
+const maxBesselOrder = 1_000_000
+
+func bessel(name string, op ir.Op, n int, t Tensor) Tensor {
+	fault.Unless(-maxBesselOrder <= n && n <= maxBesselOrder,
+		"%s: the order is %d, and the limit is %d", name, n, maxBesselOrder)
+	return elementwise(name, op, float64(n), t)
+}
 
 // Floor returns t rounded down. It has no derivative.
 func Floor(t Tensor) Tensor { return elementwise("Floor", ir.OpFloor, t) }

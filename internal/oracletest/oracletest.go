@@ -57,3 +57,14 @@ var mathFunctions = map[string]func(T) T{
 	"Gamma": tensor.Gamma, "Lgamma": tensor.Lgamma, "Abs": tensor.Abs,
 	"Pow": OfPair(tensor.Pow), "Atan2": OfPair(tensor.Atan2), "Hypot": OfPair(tensor.Hypot), "Div": OfPair(tensor.Div),
 }
+
+// A Bessel has the coefficients at X of the function of a Kind, "J" or "Y", and order N.
+type Bessel struct {
+	Kind   string
+	N      int
+	X      float64
+	Coeffs []float64
+}
+
+// AllBessel returns mpmath's, to order 24.
+func AllBessel(t *testing.T) []Bessel { return read[Bessel](t, "bessel.jsonl", 40) }

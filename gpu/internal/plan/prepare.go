@@ -57,7 +57,11 @@ func (w *preparation) rewrite(u *ir.Use) ir.Value {
 	extreme := func(op ir.Op) ir.Value { return last.Along(op, ir.Axes(last.Rank())...) }
 	if u.Op.Entry().Device.HostOnly {
 		w.Require(last.Type())
-		panic(fault.New("a Custom function cannot run on %s", w.Name).
+		what := u.Op.Entry().Go.Name
+		if u.Op == ir.OpCall {
+			what = "a Custom function"
+		}
+		panic(fault.New("%s cannot run on %s", what, w.Name).
 			Advise("Move its tensors to the CPU with To(tensor.Device{})."))
 	}
 	if expand := factorisations[u.Op]; expand != nil {

@@ -14,8 +14,8 @@ const rescale = "Rescale the problem, or work with logarithms."
 // valueReason says why an elementwise operation made y, which is NaN or infinite, out of x.
 func valueReason(op ir.Op, x []complex128, y complex128) (why, advice string) {
 	call := fmt.Sprintf("%s(%s)", naming.Function(op), list(x))
-	if operator, infix := naming.Operators[op]; infix {
-		call = number(x[0]) + " " + operator + " " + number(x[1])
+	if operator := op.Entry().Go.Operator; operator.IsOperator() {
+		call = number(x[0]) + " " + operator.String() + " " + number(x[1])
 	}
 	because := func(reason string) string { return fmt.Sprintf("%s is %s, %s.", call, number(y), reason) }
 	switch {
@@ -70,7 +70,7 @@ func wholeAdvice(op ir.Op) string {
 	switch {
 	case op == ir.OpCall:
 		return "Look at the function and the rule that were given to Custom."
-	case op > ir.OpMatMul:
+	case op.Entry().Factorises:
 		return "The matrix may be singular, or have repeated eigenvalues or singular values. Add a small diagonal with distinct entries to it."
 	}
 	return rescale

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 type kind uint8
@@ -47,18 +48,16 @@ type part struct {
 // A form is how a symbol or call is written.
 type form struct {
 	text  string
-	style style
+	style ir.Style
 }
 
-type style uint8
-
 const (
-	template style = iota // text has a verb for each argument, and closes itself
-	function              // text is followed by the arguments in brackets
-	power                 // a template whose first argument needs brackets unless it is simple
-	postfix               // a template whose arguments need brackets unless they are simple
-	infix                 // a postfix that needs brackets itself
-	relation              // a template that needs brackets itself
+	function = ir.Function
+	template = ir.Template
+	power    = ir.Power
+	postfix  = ir.Postfix
+	infix    = ir.Infix
+	relation = ir.Relation
 )
 
 // An algebra makes exprs.

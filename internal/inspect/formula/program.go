@@ -280,9 +280,6 @@ func (t *translator) asWhole(r ir.Ref, values []value) *expr {
 		below = joined(shape, ` \times `)
 	case ir.OpSlice, ir.OpPad:
 		below = fmt.Sprintf(`%s \text{ from } %s \text{ by } %s`, joined(shape, ` \times `), joined(in.Params.Start, ","), joined(in.Params.Step, ","))
-	case ir.OpSum, ir.OpReduceMax, ir.OpReduceMin:
-		how = form{map[ir.Op]string{ir.OpSum: `\sum`, ir.OpReduceMax: `\max`, ir.OpReduceMin: `\min`}[in.Op], function}
-		fallthrough
 	default:
 		if f != nil {
 			return f(x...)

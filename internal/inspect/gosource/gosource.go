@@ -109,7 +109,7 @@ func (w *writer) admit(r ir.Ref) {
 	switch in := w.Instr(r); {
 	case in.Op == ir.OpCall:
 		panic(fault.New("Go: the program calls a Custom function, whose source is not known").Advise("Trace the function without Custom."))
-	case in.Op > ir.OpMatMul:
+	case in.Op.Entry().Factorises:
 		panic(fault.New("Go: the program uses %s, which needs a library of linear algebra", naming.Function(in.Op)).
 			Advise("Call package tensor from your own program, or trace the parts around that operation."))
 	case in.Type.DType.Kind() == array.Complex || in.Type.DType == array.Float32:

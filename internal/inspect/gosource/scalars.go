@@ -9,61 +9,22 @@ import (
 	"strings"
 
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/inspect/naming"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
-var operators = map[ir.Op]token.Token{
-	ir.OpAdd: token.ADD, ir.OpSub: token.SUB, ir.OpMul: token.MUL, ir.OpDiv: token.QUO, ir.OpLess: token.LSS, ir.OpLessEqual: token.LEQ,
-	ir.OpEqual: token.EQL, ir.OpNotEqual: token.NEQ, ir.OpAnd: token.LAND, ir.OpOr: token.LOR,
-}
-
-// calls has the operations that are not the function of package math of the same name.
-var calls = map[ir.Op]string{
-	ir.OpMax: "max(%s, %s)", ir.OpMin: "min(%s, %s)", ir.OpClamp: "min(max(%s, %s), %s)",
-	ir.OpIsInf: "math.IsInf(%s, 0)", ir.OpLdexp: "math.Ldexp(%s, int(%s))",
-}
-
 // helpers are func literals for what package math lacks. One that is used is declared in the function.
-var helpers = map[string]string{
-	"sign":      "func(x float64) float64 {\nif x == 0 || math.IsNaN(x) {\nreturn x\n}\nreturn math.Copysign(1, x)\n}",
-	"share":     "func(a, b float64) float64 { // a's share of the derivative of max(a, b)\nswitch {\ncase a > b:\nreturn 1\ncase a < b:\nreturn 0\ncase a == b:\nreturn 0.5\n}\nreturn math.NaN()\n}",
-	"taint":     "func(x, y float64) float64 { // x, but NaN outside the domain of y\nif math.IsNaN(y) {\nreturn y\n}\nreturn x\n}",
-	"powterm":   "func(c, x, y float64) float64 {\nif c == 0 {\nreturn 0\n}\nreturn c * math.Pow(x, y)\n}",
-	"powlog":    "func(x, y, k float64) float64 {\nif k < 0 || x == 0 && y > 0 {\nreturn 0\n}\nreturn math.Pow(x, y) * math.Pow(math.Log(x), k)\n}",
-	"sigmoid":   "func(x float64) float64 { return math.Exp(min(x, 0)) / (1 + math.Exp(-math.Abs(x))) }",
-	"softplus":  "func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }",
-	"sech2":     "func(x float64) float64 {\ns := 1 / math.Cosh(x)\nreturn s * s\n}",
-	"lgamma":    "func(x float64) float64 {\ny, _ := math.Lgamma(x)\nreturn y\n}",
-	"gammasign": "func(x float64) float64 {\n_, s := math.Lgamma(x)\nreturn float64(s)\n}",
-	"polygamma": `func(x, n float64) (y float64) { // derivative n+1 of Lgamma, over n!
-if x < -1e7 || x <= 0 && x == math.Floor(x) {
-return math.NaN()
-}
-for ; x < 30+2*n; x++ {
-y += math.Pow(x, -n-1)
-}
-if n == 0 {
-y -= math.Log(x)
-} else {
-y += math.Pow(x, -n) / n
-}
-term := math.Pow(x, -n-1)
-y += term / 2
-term *= (n + 1) / x
-for k, c := range []float64{1.0 / 12, -1.0 / 720, 1.0 / 30240, -1.0 / 1209600, 1.0 / 47900160} {
-y += c * term
-term *= (n + float64(2*k+2)) * (n + float64(2*k+3)) / (x * x)
-}
-return math.Pow(-1, n+1) * y
-}`,
-}
-
-func init() {
-	for _, d := range []array.DType{array.Float64, array.Int64, array.Int32, array.Uint32, array.Bool} {
-		helpers[chooser(d)] = fmt.Sprintf("func(c bool, a, b %v) %[1]v {\nif c {\nreturn a\n}\nreturn b\n}", d)
+var helpers = func() map[string]string {
+	literals := map[string]string{}
+	for op := range ir.NumOps {
+		if e := op.Entry(); e.Go.Helper != "" {
+			literals[e.Name] = e.Go.Helper
+		}
 	}
-}
+	for _, d := range []array.DType{array.Float64, array.Int64, array.Int32, array.Uint32, array.Bool} {
+		literals[chooser(d)] = fmt.Sprintf("func(c bool, a, b %v) %[1]v {\nif c {\nreturn a\n}\nreturn b\n}", d)
+	}
+	return literals
+}()
 
 func chooser(d array.DType) string {
 	if d == array.Float64 {
@@ -139,7 +100,8 @@ func (w *writer) pointwise(r ir.Ref, x []code) code {
 		return literal(in.Apply(numbers...))
 	}
 	from, zero, one := w.Type(operands[len(operands)-1]).DType, operand("0"), operand("1")
-	operator, infix := operators[in.Op]
+	e := in.Op.Entry()
+	operator, infix := e.Go.Operator, e.Go.Operator.IsOperator()
 	switch {
 	case in.Op == ir.OpSelect:
 		return w.call(chooser(from), x...)
@@ -178,8 +140,12 @@ func (w *writer) pointwise(r ir.Ref, x []code) code {
 	case helpers[in.Op.String()] != "":
 		return w.call(in.Op.String(), x...)
 	}
-	if format, ok := calls[in.Op]; ok {
-		return w.call(format, x...)
+	if e.Go.Call != "" {
+		return w.call(e.Go.Call, x...)
 	}
-	return w.call("math."+naming.Function(in.Op), x...)
+	if e.Whole > 0 {
+		x = slices.Clone(x)
+		x[e.Whole-1] = w.call("int", x[e.Whole-1])
+	}
+	return w.call("math."+e.Go.Name, x...)
 }

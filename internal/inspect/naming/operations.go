@@ -7,26 +7,8 @@ import (
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
-// Operators are Go's for the operations that have one.
-var Operators = map[ir.Op]string{
-	ir.OpAdd: "+", ir.OpSub: "-", ir.OpMul: "*", ir.OpDiv: "/", ir.OpLess: "<", ir.OpLessEqual: "<=",
-	ir.OpEqual: "==", ir.OpNotEqual: "!=", ir.OpAnd: "&&", ir.OpOr: "||",
-}
-
-var functions = map[ir.Op]string{
-	ir.OpMathMax: "Max", ir.OpMathMin: "Min", ir.OpReduceMax: "Max", ir.OpReduceMin: "Min", ir.OpSelect: "Where",
-	ir.OpFMA: "FMA", ir.OpRoundToEven: "RoundToEven", ir.OpIsNaN: "IsNaN", ir.OpIsInf: "IsInf", ir.OpMatMul: "MatMul",
-	ir.OpCumSum: "CumSum", ir.OpArgMax: "ArgMax", ir.OpArgMin: "ArgMin", ir.OpStopGrad: "StopGrad",
-	ir.OpQR: "QR", ir.OpSVD: "SVD", ir.OpPowTerm: "PowTerm", ir.OpPowLog: "PowLog", ir.OpSumProducts: "SumProducts",
-}
-
 // Function returns the name of an operation as package math or tensor spells it.
-func Function(op ir.Op) string {
-	if name, ok := functions[op]; ok {
-		return name
-	}
-	return strings.ToUpper(op.String()[:1]) + op.String()[1:]
-}
+func Function(op ir.Op) string { return op.Entry().Go.Name }
 
 // maxOperands is how many operands of one operation are written out.
 const maxOperands = 4
@@ -41,9 +23,9 @@ func (p *Program) Expression(r ir.Ref, name func(ir.Ref) string) string {
 	if len(operands) > maxOperands {
 		x = append(x, "…")
 	}
-	switch operator, infix := Operators[in.Op]; {
-	case infix:
-		return x[0] + " " + operator + " " + x[1]
+	switch operator := in.Op.Entry().Go.Operator; {
+	case operator.IsOperator():
+		return x[0] + " " + operator.String() + " " + x[1]
 	case in.Op == ir.OpNeg:
 		return "-" + x[0]
 	case in.Op == ir.OpNot:

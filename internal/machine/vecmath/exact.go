@@ -30,15 +30,24 @@ func heavy(f func(x value) value) *simd.Function {
 	return function
 }
 
-// Comparison returns the function that is 1 where a predicate holds, and 0 elsewhere.
-func Comparison(p simd.Predicate) *simd.Function {
-	return Binary(func(x, y value) value { return x.Is(p, y).Truth() })
-}
+// The comparisons give 1 where they hold, and 0 elsewhere.
+var (
+	Less      = Binary(func(x, y value) value { return x.Less(y).Truth() })
+	LessEqual = Binary(func(x, y value) value { return x.Is(simd.AtMost, y).Truth() })
+	Equal     = Binary(func(x, y value) value { return x.Equal(y).Truth() })
+	NotEqual  = Binary(func(x, y value) value { return x.Is(simd.NotEqual, y).Truth() })
+)
 
-// Rounding returns the function that goes to a whole number in one direction.
-func Rounding(r simd.Rounding) *simd.Function {
-	return Unary(func(x value) value { return x.Round(r) })
-}
+// These go to a whole number in one direction.
+var (
+	Floor       = Unary(func(x value) value { return x.Round(simd.Down) })
+	Ceil        = Unary(func(x value) value { return x.Round(simd.Up) })
+	Trunc       = Unary(func(x value) value { return x.Round(simd.ToZero) })
+	RoundToEven = Unary(func(x value) value { return x.Round(simd.ToEven) })
+)
+
+// EitherNaN returns the mask of where x or y is NaN.
+func EitherNaN(x, y value) value { return x.Is(simd.Unordered, y) }
 
 // Max is the builtin: NaN wins, and +0 beats -0.
 func Max(x, y value) value { return x.AtLeast(y).And(y.AtLeast(x)).Or(x.Is(simd.Unordered, y)) }

@@ -72,18 +72,13 @@ func narrowConstant(v ir.Value, op ir.Op, position int) ir.Value {
 			if (float64(y) < x) == up {
 				y = math.Nextafter32(y, float32(math.Copysign(math.Inf(1), x-float64(y))))
 			}
-		case y == 0 || (math.IsInf(float64(y), 0) && !passesOn(op)):
+		case y == 0 || (math.IsInf(float64(y), 0) && !op.Entry().Chooses): // in a choice, infinity can stand in
 			panic(fault.New("the function uses the number %g, which is out of the range of float32", x).
 				Advise("On a device, plain Go computes in the dtype of the rows. Rescale the function, or give it float64 rows."))
 		}
 		out.Data.([]float32)[i] = y
 	}
 	return ir.FromArray(out)
-}
-
-// passesOn reports whether an operation only chooses among its operands, so that infinity can stand in for math.MaxFloat64.
-func passesOn(op ir.Op) bool {
-	return op == ir.OpSelect || op == ir.OpClamp || (op >= ir.OpMax && op <= ir.OpShare)
 }
 
 // Without returns p without the checks of one kind, each of which passes its operand on.

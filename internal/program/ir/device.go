@@ -92,49 +92,8 @@ func twoDevices(op string, a, b Device) error {
 		Advise("Move one to the other's device with To.")
 }
 
-// To returns v on a device.
-func (v Value) To(d Device) Value {
-	if v.Device() == d || !v.Present() {
-		return v
-	}
-	return Instr{Op: OpMove, Params: &Params{From: v.Device(), To: d}}.Apply(v)
-}
-
 // Placed reports whether p has to do with a device, whatever its inputs.
 func (p *Program) Placed() bool {
 	return slices.ContainsFunc(p.params, func(q *Params) bool { return q.From != q.To }) ||
 		slices.ContainsFunc(p.arrays, func(a *array.Array) bool { return Value{boxed: a}.Remote() != nil })
-}
-
-func init() {
-	// Move takes its operand to Params.To.
-	table[OpMove] = Entry{
-		Name: "move", Arity: 1, JVP: linearInFirst, Batch: batchLeading, Moves: true,
-		Shape: func(_ *Instr, x []Type) Type { return x[0] },
-		Eval: func(u *Use) *array.Array {
-			switch v, to := u.X[0], u.Params.To; {
-			case to == nil:
-				return v.Array()
-			case to == v.Device():
-				return v.boxed
-			default:
-				return &array.Array{Type: u.Type, Data: to.Put(v.Array())}
-			}
-		},
-		Transpose: func(u *Use, _ int, ct Value) Value {
-			return Instr{Op: OpMove, Params: &Params{From: u.Params.To, To: u.Params.From}}.Apply(ct)
-		},
-	}
-}
-
-// bringAlong records the transfer of each traced operand from the host to the
-// others' device, so that its derivative comes back to where it is.
-func bringAlong(x []Value) {
-	if d := DeviceOf(x); d != nil {
-		for i, v := range x {
-			if v.Traced() && v.DType().Inexact() {
-				x[i] = v.To(d)
-			}
-		}
-	}
 }

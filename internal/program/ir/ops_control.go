@@ -20,12 +20,13 @@ type Custom struct {
 }
 
 func init() {
-	table[OpInput] = Entry{Name: "input", Flat: true}
-	table[OpConst] = Entry{Name: "const", Flat: true}
+	define(OpInput, Entry{Name: "input", Flat: true, Device: planned})
+	define(OpConst, Entry{Name: "const", Flat: true, Device: planned})
 
 	// Guard(c) fails unless the Bool scalar c is N. A program holds only where its guards do.
-	table[OpGuard] = Entry{
+	define(OpGuard, Entry{
 		Name: "guard", Arity: 1, Flat: true, Fails: always,
+		Device: planned,
 		Shape: func(in *Instr, x []Type) Type {
 			if x[0].DType != array.Bool || x[0].Rank() > 0 {
 				panic(fault.New("guard: %v is not a truth value", x[0]))
@@ -37,22 +38,24 @@ func init() {
 			u.X[0].Equal(Truth(u.N != 0)).All().Require(true, Mark{})
 			return u.X[0]
 		},
-	}
+	})
 
 	// Call runs Params.Custom.
-	table[OpCall] = Entry{
+	define(OpCall, Entry{
 		Name: "custom", Arity: -1, Fails: always,
-		Shape: func(in *Instr, _ []Type) Type { return in.Type },
-		Eval:  evalCall,
-		JVP:   func(u *Use, dx []Value) Value { return u.Params.Custom.JVP(u, dx) },
-		Batch: batchCall,
-	}
+		Device: hostOnly,
+		Shape:  func(in *Instr, _ []Type) Type { return in.Type },
+		Eval:   evalCall,
+		JVP:    func(u *Use, dx []Value) Value { return u.Params.Custom.JVP(u, dx) },
+		Batch:  batchCall,
+	})
 
-	table[OpStopGrad] = Entry{
+	define(OpStopGrad, Entry{
 		Name: "stopgrad", Arity: 1, Flat: true, Batch: batchLeading,
+		Device: planned, Go: Spelling{Name: "StopGrad"}, Formula: unwritten,
 		Shape: func(_ *Instr, x []Type) Type { return x[0] },
 		Eval:  func(u *Use) *array.Array { return u.X[0].Array() },
-	}
+	})
 }
 
 func checkGuard(in *Instr, c Value) Value {
@@ -132,4 +135,15 @@ func batchCall(u *Use, batched []bool, rows int) Value {
 			panic(fault.New("Custom: a rule that calls a custom function under Batch has no derivative").Advise("Call it in a loop there."))
 		},
 	}}}.Apply(u.X...)
+}
+
+// StopGrad returns v with no derivative: as plain numbers, where those cannot change.
+func (v Value) StopGrad() Value {
+	switch {
+	case !v.MayChange():
+		return v.Concrete()
+	case !v.DType().Inexact():
+		return v
+	}
+	return Apply(OpStopGrad, v)
 }

@@ -8,26 +8,43 @@ import (
 	"github.com/nabla-go/nabla/internal/array/linalg"
 )
 
-func init() {
-	det := Entry{
-		Name: "det", Arity: 1, Batch: batchLeading,
-		Shape: func(in *Instr, x []Type) Type { return x[0].WithShape(withSides(likeLast(in, x).Shape)...) },
-		Eval:  eachMatrix(func(out []float64, x []linalg.Matrix) { out[0] = linalg.Det(x[0]) }),
-	}
-	table[OpDet], table[OpRegularDet] = det, det
-	table[OpDet].Series = composed(func(_ *Jet, x []Value) Value { return expandedDet(x[0]) })
-	table[OpDet].JVP = func(u *Use, dx []Value) Value {
-		return Apply(OpCofactor, u.X[0]).Mul(dx[0]).Sum(u.Type.Rank(), u.Type.Rank()+1)
-	}
-	// RegularDet is Det for a matrix that is not singular, where its derivative is cheaper.
-	table[OpRegularDet].Name = "regulardet"
-	table[OpRegularDet].JVP = func(u *Use, dx []Value) Value {
-		return u.Y.Mul(Solve(deepRankLoss, u.X[0], dx[0]).Diagonal().Sum(u.Type.Rank()))
-	}
-	// Cofactor(a, e…) is the derivative of the gradient of Det along each e in
+var (
+	OpDet = newOp()
+	// OpRegularDet is Det for a matrix that is not singular, where its derivative is cheaper.
+	OpRegularDet = newOp()
+	// OpCofactor of a and e… is the derivative of the gradient of Det along each e in
 	// turn. Mixed derivatives commute, so it is its own transpose.
-	table[OpCofactor] = Entry{
+	OpCofactor = newOp()
+	// OpEliminators of a is two matrices l and r, one above the other, for which
+	// l·a·r is diagonal, with its small elements last, and has the determinant of a.
+	OpEliminators = newOp()
+)
+
+func init() {
+	define(OpDet, Entry{
+		Name: "det", Arity: 1, Factorises: true, Formula: written(Function, `\det`),
+		Shape:  oneForEachMatrix,
+		Eval:   eachMatrix(determinant),
+		Device: planned,
+		JVP: func(u *Use, dx []Value) Value {
+			return Apply(OpCofactor, u.X[0]).Mul(dx[0]).Sum(u.Type.Rank(), u.Type.Rank()+1)
+		},
+		Series: composed(func(_ *Jet, x []Value) Value { return expandedDet(x[0]) }),
+		Batch:  batchLeading,
+	})
+	define(OpRegularDet, Entry{
+		Name: "regulardet", Arity: 1, Factorises: true, Formula: written(Function, `\det`),
+		Shape:  oneForEachMatrix,
+		Eval:   eachMatrix(determinant),
+		Device: planned,
+		JVP: func(u *Use, dx []Value) Value {
+			return u.Y.Mul(Solve(deepRankLoss, u.X[0], dx[0]).Diagonal().Sum(u.Type.Rank()))
+		},
+		Batch: batchLeading,
+	})
+	define(OpCofactor, Entry{
 		Name: "cofactor", Arity: -1, Linear: InRest, Shape: likeLast, Transpose: selfAdjoint, Batch: batchLeading,
+		Device: planned, Factorises: true,
 		Eval: eachMatrix(func(out []float64, x []linalg.Matrix) { linalg.Cofactors(out, x[0], x[1:]) }),
 		JVP: func(u *Use, dx []Value) Value {
 			dy := multilinear(u, append([]Value{Absent}, dx[1:]...))
@@ -37,18 +54,23 @@ func init() {
 			return dy
 		},
 		Series: composed(func(j *Jet, x []Value) Value { return j.expandedCofactor(x) }),
-	}
-	// Eliminators(a) is two matrices l and r, one above the other, for which
-	// l·a·r is diagonal, with its small elements last, and has the determinant of a.
-	table[OpEliminators] = Entry{
+	})
+	define(OpEliminators, Entry{
 		Name: "eliminators", Arity: 1, Flat: true, Batch: batchLeading,
+		Device: planned, Factorises: true,
 		Shape: func(in *Instr, x []Type) Type {
 			n, _ := requireMatrices(in, x, true)
 			return x[0].WithShape(withSides(x[0].Shape, 2*n, n)...)
 		},
 		Eval: eachMatrix(func(out []float64, x []linalg.Matrix) { linalg.Eliminators(out, x[0]) }),
-	}
+	})
 }
+
+func oneForEachMatrix(in *Instr, x []Type) Type {
+	return x[0].WithShape(withSides(likeLast(in, x).Shape)...)
+}
+
+func determinant(out []float64, x []linalg.Matrix) { out[0] = linalg.Det(x[0]) }
 
 const (
 	// plainMinors is the size up to which minors lose no more digits than elimination does.

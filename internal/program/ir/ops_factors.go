@@ -2,9 +2,23 @@ package ir
 
 import (
 	"math"
+	"strings"
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/array/linalg"
+)
+
+var (
+	OpEigh           = newOp()
+	OpEigenvalues    = newOp()
+	OpEigenvectors   = newOp()
+	OpQR             = newOp()
+	OpQ              = newOp()
+	OpR              = newOp()
+	OpSVD            = newOp()
+	OpLeftVectors    = newOp()
+	OpSingularValues = newOp()
+	OpRightVectors   = newOp()
 )
 
 func init() {
@@ -31,16 +45,22 @@ func defineFactors(whole Op, name string, square bool, compute func(out []float6
 		}
 		return at
 	}
-	table[whole] = Entry{
-		Name: name, Arity: 1, Flat: true, Batch: batchLeading,
+	define(whole, Entry{
+		Name: strings.ToLower(name), Go: Spelling{Name: name}, Arity: 1, Flat: true, Batch: batchLeading,
+		Device: planned, Factorises: true,
 		Shape: func(in *Instr, x []Type) Type {
 			requireMatrices(in, x, square)
 			return x[0].WithShape(withSides(x[0].Shape, offset(x[0].Shape, len(factors)))...)
 		},
 		Eval: eachMatrix(func(out []float64, x []linalg.Matrix) { compute(out, x[0]) }),
-	}
+	})
 	for k, f := range factors {
-		table[f.op] = Entry{
+		var series func(*Jet) recurrence
+		if f.op == OpEigenvalues || f.op == OpSingularValues {
+			series = spectrumSeries
+		}
+		define(f.op, Entry{
+			Series: series, Kink: series != nil, Device: planned, Factorises: true,
 			Name: f.name, Arity: 2, Batch: batchLeading,
 			Shape: func(in *Instr, x []Type) Type {
 				return x[0].WithShape(withSides(x[0].Shape, f.shape(requireMatrices(in, x[:1], square))...)...)
@@ -53,7 +73,7 @@ func defineFactors(whole Op, name string, square bool, compute func(out []float6
 			JVP: func(u *Use, dx []Value) Value {
 				return f.jvp(func(op Op) Value { return Apply(op, u.X...) }, dx[0])
 			},
-		}
+		})
 	}
 }
 
@@ -122,7 +142,7 @@ func spectrumSeries(j *Jet) recurrence {
 }
 
 func defineEigh() {
-	defineFactors(OpEigh, "eigh", true, linalg.Eigh,
+	defineFactors(OpEigh, "Eigh", true, linalg.Eigh,
 		factor{OpEigenvalues, "eigenvalues", vector, func(of func(Op) Value, da Value) Value {
 			v := of(OpEigenvectors)
 			return sharedEvenly(v.Mul(da.MatMul(v)).Sum(v.Rank()-2), of(OpEigenvalues))
@@ -131,7 +151,6 @@ func defineEigh() {
 			v, w := of(OpEigenvectors), of(OpEigenvalues)
 			return v.MatMul(offDiagonal(product(v, true, da.MatMul(v), false), gapsOf(w), w))
 		}})
-	table[OpEigenvalues].Series, table[OpEigenvalues].Kink = spectrumSeries, true
 }
 
 func defineQR() {
@@ -141,7 +160,7 @@ func defineQR() {
 		c, n := product(of(OpQ), true, scaled, false), columns(da)
 		return scaled, Select(below(n), Lit(0), Select(on(n), c, c.Add(c.T())))
 	}
-	defineFactors(OpQR, "qr", false, linalg.QR,
+	defineFactors(OpQR, "QR", false, linalg.QR,
 		factor{OpQ, "q", tall, func(of func(Op) Value, da Value) Value {
 			scaled, upper := parts(of, da)
 			return scaled.Sub(of(OpQ).MatMul(upper))
@@ -160,7 +179,7 @@ func defineSVD() {
 		shared, opposed = offDiagonal(p.Add(p.T()), gapsOf(s), s), offDiagonal(p.Sub(p.T()), asRow(s).Add(asColumn(s)), s)
 		return p, shared.Mul(Lit(0.5)), opposed.Mul(Lit(0.5))
 	}
-	defineFactors(OpSVD, "svd", false, linalg.SVD,
+	defineFactors(OpSVD, "SVD", false, linalg.SVD,
 		factor{OpLeftVectors, "leftvectors", tall, func(of func(Op) Value, da Value) Value {
 			p, shared, opposed := parts(of, da)
 			u := of(OpLeftVectors)
@@ -178,5 +197,4 @@ func defineSVD() {
 			_, shared, opposed := parts(of, da)
 			return of(OpRightVectors).MatMul(shared.Sub(opposed))
 		}})
-	table[OpSingularValues].Series, table[OpSingularValues].Kink = spectrumSeries, true
 }

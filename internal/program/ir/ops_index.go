@@ -7,10 +7,19 @@ import (
 	"github.com/nabla-go/nabla/internal/base/fault"
 )
 
+var (
+	// OpCheckIndex passes on indices if all are from 0 up to Start[0]. Name says what they are for.
+	OpCheckIndex = newOp()
+	// OpGather of a and i has the rows of a at the indices i, which are in range.
+	OpGather = newOp()
+	// OpScatter of a and i adds the rows of a, at the indices i, to N rows of zeros.
+	OpScatter = newOp()
+)
+
 func init() {
-	// CheckIndex passes on indices if all are from 0 up to Start[0]. Name says what they are for.
-	table[OpCheckIndex] = Entry{
+	define(OpCheckIndex, Entry{
 		Name: "checkindex", Arity: 1, Flat: true, Fails: always, Batch: batchLeading,
+		Device: planned, Formula: unwritten,
 		Shape: func(in *Instr, x []Type) Type { requireIndices(in, x[0]); return x[0] },
 		Eval: func(u *Use) *array.Array {
 			limit := int64(u.Params.Start[0])
@@ -21,10 +30,10 @@ func init() {
 			}
 			return u.X[0].Array()
 		},
-	}
-	// Gather(a, i) has the rows of a at the indices i, which are in range.
-	table[OpGather] = Entry{
+	})
+	define(OpGather, Entry{
 		Name: "gather", Arity: 2, JVP: linearInFirst, Batch: batchGather,
+		Device: planned,
 		Shape: func(in *Instr, x []Type) Type {
 			requireIndices(in, x[1])
 			in.require(x[0].Rank() > 0, "a scalar has no rows")
@@ -32,10 +41,10 @@ func init() {
 		},
 		Eval:      func(u *Use) *array.Array { return array.Gather(u.Type, u.X[0].Array(), indicesOf(u.X[1])) },
 		Transpose: func(u *Use, _ int, ct Value) Value { return ct.Scatter(u.X[1], u.X[0].Shape()[0]) },
-	}
-	// Scatter(a, i) adds the rows of a, at the indices i, to N rows of zeros.
-	table[OpScatter] = Entry{
+	})
+	define(OpScatter, Entry{
 		Name: "scatter", Arity: 2, JVP: linearInFirst, Batch: batchScatter,
+		Device: planned,
 		Shape: func(in *Instr, x []Type) Type {
 			requireIndices(in, x[1])
 			lead := x[1].Rank()
@@ -47,7 +56,7 @@ func init() {
 			return array.Convert(array.Scatter(rows.WithShape(u.Type.Shape...), rows, indicesOf(u.X[1])), u.Type.DType)
 		},
 		Transpose: func(u *Use, _ int, ct Value) Value { return ct.Gather(u.X[1]) },
-	}
+	})
 }
 
 func requireIndices(in *Instr, t Type) {

@@ -4,22 +4,34 @@ import (
 	"math"
 
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/machine/vecmath"
+)
+
+var (
+	OpHypot = newOp()
+	// OpNorm removes Axes, which are sorted, from a real operand.
+	OpNorm = newOp()
 )
 
 // The Euclidean lengths never overflow early. At the origin their gradient is
 // 0, and with an infinite operand it is NaN.
 func init() {
-	table[OpHypot] = Entry{
-		Name: "hypot", Arity: 2, Kernel: binary(math.Hypot), Kink: true,
+	define(OpHypot, Entry{
+		Name: "hypot", Arity: 2, Kernel: binary(math.Hypot, vecmath.Hypot), Kink: true,
+		Device: onReals("hypot(a, b)"), Go: inMath("Hypot"),
+		Formula: rewritten(func(a Algebra, x []Term) Term {
+			two := a.Number(2)
+			return a.Of(OpSqrt, a.Of(OpAdd, a.Of(OpPow, x[0], two), a.Of(OpPow, x[1], two)))
+		}),
 		Partials: []Partial{
 			func(x []Value, h Value) Value { return cosine(x[0], h) },
 			func(x []Value, h Value) Value { return cosine(x[1], h) },
 		},
 		Series: func(j *Jet) recurrence { return lengthSeries(j, nil, hypotSeries) },
-	}
-	// Norm removes Axes, which are sorted, from a real operand.
-	table[OpNorm] = Entry{
-		Name: "norm", Arity: 1, Batch: batchAxes, Lower: scaledNorm, Kink: true,
+	})
+	define(OpNorm, Entry{
+		Name: "norm", Arity: 1, Batch: batchAxes, Kink: true,
+		Lower: scaledNorm,
 		Shape: func(in *Instr, x []Type) Type {
 			in.require(x[0].DType.Kind() == array.Real, "%v is not real", x[0])
 			return reducedShape(in, x)
@@ -31,7 +43,7 @@ func init() {
 			return cosine(u.X[0], u.Y.Unreduce(u.Params.Axes)).Mul(dx[0]).Sum(u.Params.Axes...)
 		},
 		Series: func(j *Jet) recurrence { return lengthSeries(j, j.Params.Axes, byFormula) },
-	}
+	})
 }
 
 // finite is h, but NaN where h is infinite.

@@ -8,6 +8,13 @@ import (
 	"github.com/nabla-go/nabla/internal/base/fault"
 )
 
+var (
+	// OpSolve of a and b is a⁻¹·b, with a transposed if Start[0] is 1. Name is for its error.
+	OpSolve = newOp()
+	// OpCholesky gives the lower factor of a symmetric matrix.
+	OpCholesky = newOp()
+)
+
 // Every operation here works on stacks of real matrices.
 func init() {
 	defineSolve()
@@ -36,9 +43,9 @@ func eachMatrix(f func(out []float64, x []linalg.Matrix)) func(*Use) *array.Arra
 }
 
 func defineSolve() {
-	// Solve(a, b) is a⁻¹·b, with a transposed if Start[0] is 1. Name is for its error.
-	table[OpSolve] = Entry{
+	define(OpSolve, Entry{
 		Name: "solve", Arity: 2, Linear: InRest, Fails: always, Shape: likeLast,
+		Device: planned, Factorises: true,
 		Eval: func(u *Use) *array.Array {
 			return eachMatrix(func(out []float64, x []linalg.Matrix) {
 				if !linalg.Solve(out, x[0], x[1], u.Params.Start[0] == 1) {
@@ -74,7 +81,7 @@ func defineSolve() {
 			wide := u.X[1].MoveAxis(0, at).Reshape(withSides(u.Type.Shape, n, rows*k)...)
 			return u.With(u.X[0], wide).Reshape(withSides(u.Type.Shape, n, rows, k)...).MoveAxis(at, 0)
 		},
-	}
+	})
 }
 
 func solve(name string, a Value, transposed int, b Value) Value {
@@ -91,9 +98,9 @@ func on(n int) Value    { return Diagonals(n, n).Equal(Int(0)) }
 func columns(v Value) int { return v.Shape()[v.Rank()-1] }
 
 func defineCholesky() {
-	// Cholesky gives the lower factor of a symmetric matrix.
-	table[OpCholesky] = Entry{
+	define(OpCholesky, Entry{
 		Name: "cholesky", Arity: 1, Fails: always, Shape: likeLast, Batch: batchLeading,
+		Device: planned, Factorises: true,
 		Eval: eachMatrix(func(out []float64, x []linalg.Matrix) {
 			fault.Unless(linalg.Cholesky(out, x[0]), "Cholesky: the %d×%d matrix is not positive definite", x[0].Rows, x[0].Cols)
 		}),
@@ -103,5 +110,5 @@ func defineCholesky() {
 			inner := Solve(name, l, Solve(name, l, dx[0]).T())
 			return l.MatMul(Select(below(n), inner, Select(on(n), inner.Mul(Lit(0.5)), Lit(0))))
 		},
-	}
+	})
 }

@@ -6,6 +6,11 @@ import (
 	"github.com/nabla-go/nabla/internal/array"
 )
 
+var (
+	// OpMatMul multiplies two stacks of matrices. N says which are transposed first.
+	OpMatMul = newOp()
+)
+
 // The bits of a MatMul's N.
 const (
 	flipLeft = 1 << iota
@@ -13,9 +18,9 @@ const (
 )
 
 func init() {
-	// MatMul multiplies two stacks of matrices. N says which are transposed first.
-	table[OpMatMul] = Entry{
+	define(OpMatMul, Entry{
 		Name: "matmul", Arity: 2, Linear: InEach, JVP: multilinear, Batch: batchMatMul,
+		Device: planned, Go: Spelling{Name: "MatMul"},
 		Shape: func(in *Instr, x []Type) Type {
 			r := x[0].Rank()
 			ok := r >= 2 && r == x[1].Rank() && x[0].DType == x[1].DType && x[0].DType != array.Bool &&
@@ -46,7 +51,7 @@ func init() {
 			}
 			return product(other, !left, ct, false)
 		},
-	}
+	})
 }
 
 // sides returns the rows and columns of the matrices in a stack.

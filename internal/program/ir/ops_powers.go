@@ -1,23 +1,49 @@
 package ir
 
 import (
+	"math"
 	"math/cmplx"
 	"sync"
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/array/special"
 	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/machine/simd"
+	"github.com/nabla-go/nabla/internal/machine/vecmath"
+)
+
+var (
+	OpPow = newOp()
+	// OpPowTerm of c, x and y is c·x^y, and 0 where c is 0.
+	OpPowTerm = newOp()
+	// OpPowLog of x, y and k is x^y·Log(x)^k for a whole k, and 0 where k is negative.
+	OpPowLog = newOp()
 )
 
 // Pow, and the two operations that its derivatives are made of, are exact at a
 // zero or negative base, to every order.
 func init() {
 	one := Lit(1)
-	table[OpPow] = Entry{
+	define(OpPow, Entry{
 		Name: "pow", Arity: 2, Series: powSeries, Fails: onIntegers,
+		Go: inMath("Pow"), Formula: written(Power, `%s^{%s}`),
+		Device: DeviceText{
+			Real: "if (b == T(2)) { return a * a; } return pow(a, b);",
+			Int: `var y = T_from_u32(1u);
+				var square = a;
+				for (var n = b; less_T(T(0), n) != 0u; n = halve_T(n)) {
+					y = select(y, mul_T(y, square), (low_T(n) & 1u) != 0u);
+					square = mul_T(square, square);
+				}
+				return y;`,
+		},
 		Kernel: array.Kernel{
-			Real:    func(x, y, _ float64) float64 { return special.Pow(x, y) },
+			Real:    realPow,
 			Complex: func(x, y, _ complex128) complex128 { return special.ComplexPow(x, y) },
+			Vector:  vecmath.Pow,
+			Fixed: fixedPowers(func(power func(x lanes) lanes) *array.Kernel {
+				return &array.Kernel{Real: realPow, Vector: vecmath.Unary(power)}
+			}),
 			Int: func(x, n, _ int64) int64 {
 				if n < 0 {
 					panic(fault.New("pow: an integer cannot be raised to the negative power %d", n).
@@ -30,20 +56,49 @@ func init() {
 			func(x []Value, _ Value) Value { return Apply(OpPowTerm, x[1], x[0], x[1].Sub(one)) },
 			func(x []Value, _ Value) Value { return Apply(OpPowLog, x[0], x[1], one) },
 		},
-	}
-	// PowTerm(c, x, y) is c·x^y, and 0 where c is 0.
-	table[OpPowTerm] = Entry{
+	})
+	define(OpPowTerm, Entry{
 		Name: "powterm", Arity: 3, Series: powTermSeries,
-		Kernel: array.Kernel{Real: powTerm(special.Pow), Complex: powTerm(special.ComplexPow)},
+		Go: Spelling{Name: "PowTerm", Helper: `func(c, x, y float64) float64 {
+			if c == 0 {
+				return 0
+			}
+			return c * math.Pow(x, y)
+		}`},
+		Formula: rewritten(func(a Algebra, x []Term) Term { return a.Of(OpMul, x[0], a.Of(OpPow, x[1], x[2])) }),
+		Device:  onReals("select(a * pow_T(b, c), T(0), equal_T(a, T(0)) != 0u)"),
+		Kernel: array.Kernel{
+			Real:    powTerm(special.Pow),
+			Complex: powTerm(special.ComplexPow),
+			Vector:  &simd.Function{Build: termOf(vecmath.PowOf), Heavy: true, DoubleOnly: true},
+			Fixed: fixedPowers(func(power func(x lanes) lanes) *array.Kernel {
+				term := termOf(func(x, _ lanes) lanes { return power(x) })
+				return &array.Kernel{Real: powTerm(special.Pow), Vector: vecmath.Ternary(term)}
+			}),
+		},
 		Partials: []Partial{
 			func(x []Value, _ Value) Value { return Apply(OpPow, x[1], x[2]) },
 			func(x []Value, _ Value) Value { return Apply(OpPowTerm, x[0].Mul(x[2]), x[1], x[2].Sub(one)) },
 			func(x []Value, _ Value) Value { return x[0].Mul(Apply(OpPowLog, x[1], x[2], one)) },
 		},
-	}
-	// PowLog(x, y, k) is x^y·Log(x)^k for a whole k, and 0 where k is negative.
-	table[OpPowLog] = Entry{
+	})
+	define(OpPowLog, Entry{
 		Name: "powlog", Arity: 3, Series: powLogSeries,
+		Whole: 3,
+		Go: Spelling{Name: "PowLog", Helper: `func(x, y, k float64) float64 {
+			if k < 0 || x == 0 && y > 0 {
+				return 0
+			}
+			return math.Pow(x, y) * math.Pow(math.Log(x), k)
+		}`},
+		Formula: rewritten(func(a Algebra, x []Term) Term {
+			if k, known := a.NumberOf(x[2]); known && k < 0 {
+				return a.Number(0)
+			}
+			return a.Of(OpMul, a.Of(OpPow, x[0], x[1]), a.Of(OpPow, a.Of(OpLog, x[0]), x[2]))
+		}),
+		Device: onReals(`if (c < T(0) || (equal_T(a, T(0)) & less_T(T(0), b)) != 0u) { return T(0); }
+			return pow_T(a, b) * pow_T(log_T(a), c);`),
 		Kernel: array.Kernel{Real: special.PowLog, Complex: func(x, y, k complex128) complex128 {
 			if real(k) < 0 || (x == 0 && real(y) > 0) {
 				return 0
@@ -58,7 +113,30 @@ func init() {
 			func(x []Value, _ Value) Value { return Apply(OpPowLog, x[0], x[1], x[2].Add(one)) },
 			nil,
 		},
+	})
+}
+
+func realPow(x, y, _ float64) float64 { return special.Pow(x, y) }
+
+// fixedPowers gives the commonest exponents kernels of their own.
+func fixedPowers(kernel func(power func(x lanes) lanes) *array.Kernel) map[float64]*array.Kernel {
+	// As in math.Pow, the root of -0 is 0 and that of -Inf is +Inf.
+	root := func(x lanes) lanes { return x.Equal(x.Num(math.Inf(-1))).Select(x.Abs(), x.Plus(0)).Sqrt() }
+	square := func(x lanes) lanes { return x.Mul(x) }
+	return map[float64]*array.Kernel{
+		-1:   kernel(func(x lanes) lanes { return x.Num(1).Div(x) }),
+		-0.5: kernel(func(x lanes) lanes { return x.Num(1).Div(root(x)) }),
+		0:    kernel(func(x lanes) lanes { return x.Num(1) }),
+		0.5:  kernel(root),
+		1:    kernel(func(x lanes) lanes { return x }),
+		2:    kernel(square),
+		3:    kernel(func(x lanes) lanes { return square(x).Mul(x) }),
+		4:    kernel(func(x lanes) lanes { return square(square(x)) }),
 	}
+}
+
+func termOf(pow func(x, y lanes) lanes) func(c, x, y lanes) lanes {
+	return func(c, x, y lanes) lanes { return c.Mul(pow(x, y)).And(c.NonZero()) }
 }
 
 func powTerm[T number](pow func(x, y T) T) func(c, x, y T) T {

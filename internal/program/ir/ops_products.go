@@ -6,11 +6,23 @@ import (
 	"github.com/nabla-go/nabla/internal/array"
 )
 
-func init() {
-	// SumProducts(a, b, c, d, …) is a·b + c·d + …, broadcast and added in order.
+var (
+	// OpSumProducts of a, b, c, d, … is a·b + c·d + …, broadcast and added in order.
 	// It makes a coefficient of a series one operation.
-	table[OpSumProducts] = Entry{
+	OpSumProducts = newOp()
+)
+
+func init() {
+	define(OpSumProducts, Entry{
 		Name: "sumproducts", Arity: -1, Linear: InPairs, Pointwise: true, Batch: batchPointwise, Series: productSeries,
+		Go: Spelling{Name: "SumProducts"},
+		Formula: rewritten(func(a Algebra, x []Term) Term {
+			sum := a.Number(0)
+			for pair := range slices.Chunk(x, 2) {
+				sum = a.Of(OpAdd, sum, a.Of(OpMul, pair...))
+			}
+			return sum
+		}),
 		Shape: func(in *Instr, x []Type) Type {
 			t := x[0]
 			for _, operand := range x {
@@ -45,7 +57,7 @@ func init() {
 			return SumProducts(terms)
 		},
 		Transpose: func(u *Use, i int, ct Value) Value { return ct.Mul(u.X[i^1].Conj()) },
-	}
+	})
 }
 
 // SumProducts returns x[0]·x[1] + x[2]·x[3] + …, or Absent for no terms.

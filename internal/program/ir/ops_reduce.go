@@ -7,18 +7,29 @@ import (
 	"github.com/nabla-go/nabla/internal/array"
 )
 
+var (
+	// OpSum removes Axes, which are sorted, as do the other reductions.
+	OpSum = newOp()
+	// OpCumSum keeps Axes[0].
+	OpCumSum    = newOp()
+	OpReduceMax = newOp()
+	OpReduceMin = newOp()
+	OpArgMax    = newOp()
+	OpArgMin    = newOp()
+)
+
 func init() {
-	// Sum, ReduceMax and ReduceMin remove Axes, which are sorted.
-	table[OpSum] = Entry{
+	define(OpSum, Entry{
 		Name: "sum", Arity: 1, Shape: reducedShape, Batch: batchAxes, JVP: linearInFirst, Moves: true,
+		Device: planned, Formula: written(Function, `\sum`),
 		Eval: func(u *Use) *array.Array { return array.Sum(u.X[0].Array(), u.Params.Axes) },
 		Transpose: func(u *Use, _ int, ct Value) Value {
 			return ct.Unreduce(u.Params.Axes).Broadcast(u.X[0].Shape()...)
 		},
-	}
-	// CumSum keeps Axes[0].
-	table[OpCumSum] = Entry{
+	})
+	define(OpCumSum, Entry{
 		Name: "cumsum", Arity: 1, Batch: batchAxes, JVP: linearInFirst,
+		Device: planned, Go: Spelling{Name: "CumSum"},
 		Shape: func(in *Instr, x []Type) Type { reducedShape(in, x); return x[0] },
 		Eval: func(u *Use) *array.Array {
 			return array.Convert(array.CumSum(widened(u.X[0].Array()), u.Params.Axes[0]), u.Type.DType)
@@ -27,9 +38,67 @@ func init() {
 			axis := u.Params.Axes[0]
 			return u.With(ct.Reverse(axis)).Reverse(axis)
 		},
+	})
+	define(OpReduceMax, Entry{
+		Name: "reducemax", Arity: 1, Go: Spelling{Name: "Max"}, Formula: written(Function, `\max`),
+		Shape:  orderedShape,
+		Eval:   func(u *Use) *array.Array { return array.Extreme(u.X[0].Array(), u.Params.Axes, true) },
+		Device: planned,
+		JVP:    extremeTangent,
+		Series: extremeSeries(math.Inf(-1)), Kink: true,
+		Batch: batchAxes,
+	})
+	define(OpArgMax, Entry{
+		Name: "argmax", Arity: 1, Go: Spelling{Name: "ArgMax"}, Flat: true,
+		Shape:  positionShape,
+		Eval:   func(u *Use) *array.Array { return array.ArgExtreme(u.X[0].Array(), u.Params.Axes[0], true) },
+		Device: planned,
+		Batch:  batchAxes,
+	})
+	define(OpReduceMin, Entry{
+		Name: "reducemin", Arity: 1, Go: Spelling{Name: "Min"}, Formula: written(Function, `\min`),
+		Shape:  orderedShape,
+		Eval:   func(u *Use) *array.Array { return array.Extreme(u.X[0].Array(), u.Params.Axes, false) },
+		Device: planned,
+		JVP:    extremeTangent,
+		Series: extremeSeries(math.Inf(1)), Kink: true,
+		Batch: batchAxes,
+	})
+	define(OpArgMin, Entry{
+		Name: "argmin", Arity: 1, Go: Spelling{Name: "ArgMin"}, Flat: true,
+		Shape:  positionShape,
+		Eval:   func(u *Use) *array.Array { return array.ArgExtreme(u.X[0].Array(), u.Params.Axes[0], false) },
+		Device: planned,
+		Batch:  batchAxes,
+	})
+}
+
+func orderedShape(in *Instr, x []Type) Type {
+	in.require(x[0].DType.Kind() != array.Complex, "complex numbers have no order")
+	return reducedShape(in, x)
+}
+
+func positionShape(in *Instr, x []Type) Type {
+	return Type{DType: array.Int64, Shape: orderedShape(in, x).Shape}
+}
+
+// extremeTangent has ties share evenly. Where the result is NaN nothing ties, and 0/0 passes the NaN on.
+func extremeTangent(u *Use, dx []Value) Value {
+	axes := u.Params.Axes
+	ties := u.X[0].Equal(u.Y.Unreduce(axes)).As(u.Type.DType)
+	return ties.Mul(dx[0]).Sum(axes...).Div(ties.Sum(axes...))
+}
+
+// extremeSeries has the next coefficient decide among the elements that have tied so far. The others count as beaten.
+func extremeSeries(beaten float64) func(*Jet) recurrence {
+	return func(j *Jet) recurrence {
+		x, best, ties := j.X[0], j.Y.At(0), Truth(true)
+		return func(k int) Value {
+			ties = ties.And(x.number(k - 1).Equal(best.Unreduce(j.Params.Axes)))
+			best = Apply(OpTaint, j.Apply(Select(ties, x.number(k), Lit(beaten))), best)
+			return best
+		}
 	}
-	defineExtreme(OpReduceMax, OpArgMax, "max", true)
-	defineExtreme(OpReduceMin, OpArgMin, "min", false)
 }
 
 // widened is for sums that go one term at a time, and so would stall at 2^24 in float32.
@@ -38,41 +107,6 @@ func widened(a *array.Array) *array.Array {
 		return a
 	}
 	return array.Convert(a, array.Promote(a.DType, array.Float64))
-}
-
-func defineExtreme(op, arg Op, name string, greatest bool) {
-	shape := func(in *Instr, x []Type) Type {
-		in.require(x[0].DType.Kind() != array.Complex, "complex numbers have no order")
-		return reducedShape(in, x)
-	}
-	table[op] = Entry{
-		Name: "reduce" + name, Arity: 1, Shape: shape, Batch: batchAxes,
-		Eval: func(u *Use) *array.Array { return array.Extreme(u.X[0].Array(), u.Params.Axes, greatest) },
-		// Ties share evenly. Where the result is NaN nothing ties, and 0/0 passes the NaN on.
-		JVP: func(u *Use, dx []Value) Value {
-			axes := u.Params.Axes
-			ties := u.X[0].Equal(u.Y.Unreduce(axes)).As(u.Type.DType)
-			return ties.Mul(dx[0]).Sum(axes...).Div(ties.Sum(axes...))
-		},
-		// Of the elements that have tied so far, the next coefficient decides.
-		Kink: true,
-		Series: func(j *Jet) recurrence {
-			x, best, ties, beaten := j.X[0], j.Y.At(0), Truth(true), math.Inf(1)
-			if greatest {
-				beaten = -beaten
-			}
-			return func(k int) Value {
-				ties = ties.And(x.number(k - 1).Equal(best.Unreduce(j.Params.Axes)))
-				best = Apply(OpTaint, j.Apply(Select(ties, x.number(k), Lit(beaten))), best)
-				return best
-			}
-		},
-	}
-	table[arg] = Entry{
-		Name: "arg" + name, Arity: 1, Batch: batchAxes, Flat: true,
-		Shape: func(in *Instr, x []Type) Type { return Type{DType: array.Int64, Shape: shape(in, x).Shape} },
-		Eval:  func(u *Use) *array.Array { return array.ArgExtreme(u.X[0].Array(), u.Params.Axes[0], greatest) },
-	}
 }
 
 func reducedShape(in *Instr, x []Type) Type {

@@ -6,6 +6,22 @@ import (
 	"github.com/nabla-go/nabla/internal/array"
 )
 
+var (
+	OpReshape = newOp()
+	// OpBroadcast stretches to the shape of Type by NumPy's rule.
+	OpBroadcast = newOp()
+	// OpTranspose makes its axis k out of the operand's axis Axes[k].
+	OpTranspose = newOp()
+	// OpSlice takes the elements at Start + i·Step, for each index i in the shape of Type.
+	OpSlice = newOp()
+	// OpPad puts element i at Start + i·Step, among zeros in the shape of Type.
+	OpPad = newOp()
+	// OpConcat joins along Axes[0]. Start says where along it each operand begins.
+	OpConcat = newOp()
+	// OpAssemble makes operand i the Start[i]-th block among zeros in the shape of Type.
+	OpAssemble = newOp()
+)
+
 func init() {
 	defineRearranging()
 	defineSlicing()
@@ -13,8 +29,9 @@ func init() {
 }
 
 func defineRearranging() {
-	table[OpReshape] = Entry{
+	define(OpReshape, Entry{
 		Name: "reshape", Arity: 1, JVP: linearInFirst, Moves: true,
+		Device: planned,
 		Shape: func(in *Instr, x []Type) Type {
 			in.require(in.Type.Size() == x[0].Size(), "shape %v does not have the %d elements of %v", in.Type.Shape, x[0].Size(), x[0].Shape)
 			return x[0].WithShape(in.Type.Shape...)
@@ -22,10 +39,10 @@ func defineRearranging() {
 		Eval:      func(u *Use) *array.Array { return u.X[0].Array().Reshape(u.Type.Shape...) },
 		Transpose: func(u *Use, _ int, ct Value) Value { return ct.Reshape(u.X[0].Shape()...) },
 		Batch:     func(u *Use, _ []bool, rows int) Value { return u.X[0].Reshape(prepend(rows, u.Type.Shape)...) },
-	}
-	// Broadcast stretches to the shape of Type by NumPy's rule.
-	table[OpBroadcast] = Entry{
+	})
+	define(OpBroadcast, Entry{
 		Name: "broadcast", Arity: 1, JVP: linearInFirst, Moves: true,
+		Device: planned,
 		Shape: func(in *Instr, x []Type) Type {
 			shape, ok := array.BroadcastShape(in.Type.Shape, x[0].Shape)
 			in.require(ok && slices.Equal(shape, in.Type.Shape), "shape %v does not stretch to %v", x[0].Shape, in.Type.Shape)
@@ -36,10 +53,10 @@ func defineRearranging() {
 		Batch: func(u *Use, _ []bool, rows int) Value {
 			return u.X[0].Expand(1, u.Type.Rank()+1-u.X[0].Rank()).Broadcast(prepend(rows, u.Type.Shape)...)
 		},
-	}
-	// Transpose makes its axis k out of the operand's axis Axes[k].
-	table[OpTranspose] = Entry{
+	})
+	define(OpTranspose, Entry{
 		Name: "transpose", Arity: 1, JVP: linearInFirst, Moves: true,
+		Device: planned,
 		Shape: func(in *Instr, x []Type) Type {
 			perm := in.Params.Axes
 			in.require(slices.Equal(slices.Sorted(slices.Values(perm)), Axes(x[0].Rank())), "%v is no order of the axes of %v", perm, x[0].Shape)
@@ -48,7 +65,7 @@ func defineRearranging() {
 		Eval:      func(u *Use) *array.Array { return array.Transpose(u.X[0].Array(), u.Params.Axes) },
 		Transpose: func(u *Use, _ int, ct Value) Value { return ct.Transpose(Inverse(u.Params.Axes)...) },
 		Batch:     func(u *Use, _ []bool, _ int) Value { return u.X[0].Transpose(prepend(0, shifted(u.Params.Axes))...) },
-	}
+	})
 }
 
 func defineSlicing() {
@@ -69,9 +86,9 @@ func defineSlicing() {
 			return ct.window(op, u.X[0].Shape(), u.Params.Start, u.Params.Step)
 		}
 	}
-	// Slice takes the elements at Start + i·Step, for each index i in the shape of Type.
-	table[OpSlice] = Entry{
+	define(OpSlice, Entry{
 		Name: "slice", Arity: 1, Moves: true, JVP: linearInFirst, Transpose: opposite(OpPad), Batch: batchWindow,
+		Device: planned,
 		Shape: func(in *Instr, x []Type) Type {
 			checkWindow(in, x[0].Shape, in.Type.Shape)
 			return x[0].WithShape(in.Type.Shape...)
@@ -79,10 +96,10 @@ func defineSlicing() {
 		Eval: func(u *Use) *array.Array {
 			return array.Slice(u.X[0].Array(), u.Type.Shape, u.Params.Start, u.Params.Step)
 		},
-	}
-	// Pad puts element i at Start + i·Step, among zeros in the shape of Type.
-	table[OpPad] = Entry{
+	})
+	define(OpPad, Entry{
 		Name: "pad", Arity: 1, Moves: true, JVP: linearInFirst, Transpose: opposite(OpSlice), Batch: batchWindow,
+		Device: planned,
 		Shape: func(in *Instr, x []Type) Type {
 			checkWindow(in, in.Type.Shape, x[0].Shape)
 			return x[0].WithShape(in.Type.Shape...)
@@ -90,11 +107,11 @@ func defineSlicing() {
 		Eval: func(u *Use) *array.Array {
 			return array.Pad(u.X[0].Array(), u.Type.Shape, u.Params.Start, u.Params.Step)
 		},
-	}
-	// Concat joins along Axes[0]. Start says where along it each operand begins.
-	table[OpConcat] = Entry{
+	})
+	define(OpConcat, Entry{
 		Name: "concat", Arity: -1, Linear: InAll, Moves: true, Shape: concatShape,
-		Eval: func(u *Use) *array.Array { return array.Concat(u.Type, u.Params.Axes[0], arraysOf(u.X)) },
+		Device: planned,
+		Eval:   func(u *Use) *array.Array { return array.Concat(u.Type, u.Params.Axes[0], arraysOf(u.X)) },
 		JVP: func(u *Use, dx []Value) Value {
 			parts := slices.Clone(dx)
 			for i, part := range parts {
@@ -111,7 +128,7 @@ func defineSlicing() {
 		Batch: func(u *Use, batched []bool, rows int) Value {
 			return Concat(u.Params.Axes[0]+1, u.allBatched(batched, rows)...)
 		},
-	}
+	})
 }
 
 func concatShape(in *Instr, x []Type) Type {
@@ -131,8 +148,9 @@ func concatShape(in *Instr, x []Type) Type {
 // blocks cost n and not n².
 func defineBlocks() {
 	// Block takes the N-th run of elements that is as long as the shape of Type.
-	table[OpBlock] = Entry{
+	define(OpBlock, Entry{
 		Name: "index", Arity: 1, JVP: linearInFirst,
+		Device: planned,
 		Shape: func(in *Instr, x []Type) Type {
 			if in.N < 0 || (in.N+1)*in.Type.Size() > x[0].Size() {
 				in.require(false, "%v has no block %d of shape %v", x[0], in.N, in.Type.Shape)
@@ -148,10 +166,10 @@ func defineBlocks() {
 			}
 			return u.X[0].Reshape(rows, u.X[0].Size()/(rows*size), size).Transpose(1, 0, 2).Block(u.N, shape)
 		},
-	}
-	// Assemble makes operand i the Start[i]-th block among zeros in the shape of Type.
-	table[OpAssemble] = Entry{
+	})
+	define(OpAssemble, Entry{
 		Name: "stack", Arity: -1, Linear: InAll, Moves: true,
+		Device: planned,
 		Shape: func(in *Instr, x []Type) Type {
 			for i, t := range x {
 				if !t.Equal(x[0]) || (in.Params.Start[i]+1)*t.Size() > in.Type.Size() {
@@ -180,7 +198,7 @@ func defineBlocks() {
 			size := x[0].Size() / rows
 			return Assemble([]int{u.Type.Size() / size, rows, size}, u.Params.Start, x).Transpose(1, 0, 2).Reshape(shape...)
 		},
-	}
+	})
 }
 
 func evalAssemble(u *Use) *array.Array {

@@ -1,9 +1,3 @@
-// Package ir is the program form and its table of operations.
-//
-// A [Program] is a typed, immutable, straight-line list of nodes. All that
-// concerns one operation is in its [Entry]. Rules and libraries alike compute
-// with [Value], whose operations are evaluated at once, recorded on a [Tape]
-// as well, or only added to a [Builder], according to their operands.
 package ir
 
 import (

@@ -1,148 +1,62 @@
 package ir
 
 import (
+	"strings"
+
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/fault"
 )
 
-// An Op names an entry of the table.
+// An Op names an entry of the table. Its number means nothing: what is true of an operation is in its entry.
 type Op uint8
 
-// The operations. Each is described where its entry is defined.
+// The operations that inner loops switch on are constants. Every other is
+// declared with newOp, in the file that defines its entry.
 const (
 	OpInput Op = iota
 	OpConst
 	OpGuard
 	OpCall
 	OpStopGrad
-	OpMove
-
+	OpConvert
+	OpBlock
 	OpAdd
 	OpSub
 	OpMul
 	OpDiv
 	OpNeg
-	OpFMA
-	OpSumProducts
-	OpLdexp
-	OpMod
-	OpRemainder
-	OpPow
-	OpPowTerm
-	OpPowLog
-	OpConvert
-	OpConj
-	OpReal
-	OpImag
 
-	OpAbs
-	OpSign
-	OpCopysign
-	OpMax
-	OpMin
-	OpMathMax
-	OpMathMin
-	OpShare
-	OpClamp
-	OpFloor
-	OpCeil
-	OpTrunc
-	OpRound
-	OpRoundToEven
-	OpLogb
-
-	OpExp
-	OpExp2
-	OpExpm1
-	OpLog
-	OpLog2
-	OpLog10
-	OpLog1p
-	OpSqrt
-	OpRsqrt
-	OpCbrt
-	OpHypot
-	OpSigmoid
-	OpSoftplus
-	OpErf
-	OpErfc
-	OpErfinv
-	OpErfcinv
-	OpGamma
-	OpLgamma
-	OpGammaSign
-	OpPolygamma
-	OpTaint
-
-	OpSin
-	OpCos
-	OpTan
-	OpAsin
-	OpAcos
-	OpAtan
-	OpAtan2
-	OpSinh
-	OpCosh
-	OpTanh
-	OpAsinh
-	OpAcosh
-	OpAtanh
-	OpSech2
-	OpOneMinusSquare
-
-	OpLess
-	OpLessEqual
-	OpEqual
-	OpNotEqual
-	OpIsNaN
-	OpIsInf
-	OpSignbit
-	OpAnd
-	OpOr
-	OpNot
-	OpSelect
-
-	OpReshape
-	OpBroadcast
-	OpTranspose
-	OpSlice
-	OpPad
-	OpConcat
-	OpBlock
-	OpAssemble
-
-	OpCheckIndex
-	OpGather
-	OpScatter
-
-	OpSum
-	OpCumSum
-	OpNorm
-	OpReduceMax
-	OpReduceMin
-	OpArgMax
-	OpArgMin
-
-	OpMatMul
-	OpSolve
-	OpDet
-	OpRegularDet
-	OpCofactor
-	OpEliminators
-	OpCholesky
-	OpEigh
-	OpEigenvalues
-	OpEigenvectors
-	OpQR
-	OpQ
-	OpR
-	OpSVD
-	OpLeftVectors
-	OpSingularValues
-	OpRightVectors
-
-	NumOps
+	constantOps
 )
+
+// MaxOps is the length of an array that any Op can index.
+const MaxOps = 1 << 8
+
+// NumOps is how many operations there are.
+var NumOps = constantOps
+
+var table [MaxOps]Entry
+
+// newOp declares an operation. Rules name each other in cycles, which Go forbids
+// in the initial value of a variable, so the entry follows in a call of define.
+func newOp() Op {
+	NumOps++
+	return NumOps - 1
+}
+
+// define gives an operation its entry. Nothing changes the entry afterwards.
+func define(op Op, e Entry) {
+	if table[op].Name != "" {
+		panic("ir: " + table[op].Name + " is defined again as " + e.Name)
+	}
+	if e.Go.Name == "" {
+		e.Go.Name = strings.ToUpper(e.Name[:1]) + e.Name[1:]
+	}
+	if e.Formula.Text == "" {
+		e.Formula.Notation = Named(e.Name)
+	}
+	table[op] = e
+}
 
 // An Entry is all that is known of one operation.
 //
@@ -172,6 +86,19 @@ type Entry struct {
 	Device DeviceText
 	// Fails reports whether Eval or the kernel can panic for some numbers. Nil means never.
 	Fails func(in *Instr) bool
+
+	// Go is how Go spells it, and Formula how mathematics does.
+	Go      Spelling
+	Formula Formula
+
+	// Whole is the position, from 1, of an operand that is always a whole number, as an order is.
+	Whole int
+	// Compares means that it says how two numbers lie to each other.
+	Compares bool
+	// Chooses means that it only picks among its operands, or says which one wins.
+	Chooses bool
+	// Factorises means that it rests on a factorisation of a matrix.
+	Factorises bool
 
 	// Flat means that the derivative is absent.
 	Flat bool
@@ -237,8 +164,6 @@ const (
 	realPart
 )
 
-var table [NumOps]Entry
-
 // Entry returns the table's entry for op.
 func (op Op) Entry() *Entry { return &table[op] }
 
@@ -246,6 +171,9 @@ func (op Op) String() string { return table[op].Name }
 
 // Elementwise reports whether the operation has a Kernel.
 func (e *Entry) Elementwise() bool { return e.Real != nil || e.Int != nil || e.Complex != nil }
+
+// Tests reports whether an elementwise operation gives truth values.
+func (e *Entry) Tests() bool { return e.Result == boolean }
 
 // Accepts reports whether an elementwise operation is defined on a dtype.
 func (e *Entry) Accepts(d array.DType) bool {
@@ -306,112 +234,4 @@ func (in *Instr) require(ok bool, format string, args ...any) {
 	if !ok {
 		panic(fault.New(table[in.Op].Name+": "+format, args...))
 	}
-}
-
-// Tangent returns the tangent of u.Y for the operands' tangents, of which some may be Absent.
-func (u *Use) Tangent(dx []Value) Value {
-	e := &table[u.Op]
-	if e.Flat || !u.Type.DType.Inexact() {
-		return Absent
-	}
-	dy := Absent
-	if e.JVP != nil {
-		dy = e.JVP(u, dx)
-	} else {
-		for i, partial := range e.Partials {
-			if partial != nil && dx[i].Present() {
-				dy = Plus(dy, partial(u.X, u.Y).Mul(dx[i]))
-			}
-		}
-	}
-	if !dy.Present() {
-		return Absent
-	}
-	return dy.Broadcast(u.Type.Shape...)
-}
-
-// Plus adds two derivatives, of which either may be Absent.
-func Plus(a, b Value) Value {
-	switch {
-	case !a.Present():
-		return b
-	case !b.Present():
-		return a
-	}
-	return a.Add(b)
-}
-
-// linearInFirst is the JVP of an operation that is linear in its first operand and flat in the rest.
-func linearInFirst(u *Use, dx []Value) Value { return u.replacing(0, dx[0]) }
-
-// multilinear is the JVP of an operation that is linear in each operand by itself.
-func multilinear(u *Use, dx []Value) Value {
-	dy := Absent
-	for i := range dx {
-		dy = Plus(dy, u.replacing(i, dx[i]))
-	}
-	return dy
-}
-
-// replacing applies the operation with v as its i-th operand, in which it is linear.
-func (u *Use) replacing(i int, v Value) Value {
-	if !v.Present() {
-		return Absent
-	}
-	var few [3]Value
-	x := append(few[:0], u.X...)
-	x[i] = v
-	return u.With(x...)
-}
-
-// Batched does the operation for each row; see Entry.Batch.
-func (u *Use) Batched(batched []bool, rows int) Value {
-	if e := &table[u.Op]; !e.Elementwise() {
-		return e.Batch(u, batched, rows)
-	}
-	return batchPointwise(u, batched, rows)
-}
-
-func batchPointwise(u *Use, batched []bool, _ int) Value {
-	x := make([]Value, len(u.X))
-	for i, v := range u.X {
-		if x[i] = v; batched[i] {
-			x[i] = v.Expand(1, u.Type.Rank()+1-v.Rank())
-		}
-	}
-	return u.With(x...)
-}
-
-// allBatched returns the operands, with a leading axis on those that had none.
-func (u *Use) allBatched(batched []bool, rows int) []Value {
-	x := make([]Value, len(u.X))
-	for i, v := range u.X {
-		if x[i] = v; !batched[i] {
-			x[i] = v.Broadcast(prepend(rows, v.Shape())...)
-		}
-	}
-	return x
-}
-
-// batchLeading is the Batch of an operation that already works on any leading axes.
-func batchLeading(u *Use, batched []bool, rows int) Value {
-	return u.With(u.allBatched(batched, rows)...)
-}
-
-func prepend(first int, rest []int) []int { return append([]int{first}, rest...) }
-
-// shifted renumbers axes for one more in front.
-func shifted(axes []int) []int {
-	out := make([]int, len(axes))
-	for i, axis := range axes {
-		out[i] = axis + 1
-	}
-	return out
-}
-
-func truth[T float64 | int64 | complex128](b bool) T {
-	if b {
-		return 1
-	}
-	return 0
 }

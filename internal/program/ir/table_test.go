@@ -1,6 +1,7 @@
 package ir_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/nabla-go/nabla/internal/array"
@@ -39,8 +40,13 @@ func TestEveryEntryIsComplete(t *testing.T) {
 		}
 		text := e.Device
 		if count(text.Real != "" || text.Int != "", text.Planned, text.HostOnly, e.Lower != nil) != 1 ||
-			(text.Real != "") != (e.Real != nil) || (text.Int != "") != (e.Int != nil) {
+			!text.HostOnly && ((text.Real != "") != (e.Real != nil) || (text.Int != "") != (e.Int != nil)) {
 			t.Errorf("%s does not say in exactly one way how a GPU does it, for each kind that it takes", op)
+		}
+		spelt := e.Go.InMath || e.Go.Operator.IsOperator() || e.Go.Call != "" || e.Go.Helper != ""
+		byHand := []ir.Op{ir.OpNeg, ir.OpNot, ir.OpSelect, ir.OpRsqrt, ir.OpOneMinusSquare} // in package gosource
+		if e.Real != nil && !spelt && !slices.Contains(byHand, op) {
+			t.Errorf("%s does not say how Go writes it", op)
 		}
 		own := count(e.Shape != nil, e.Eval != nil, e.Batch != nil)
 		if leaf := op == ir.OpInput || op == ir.OpConst; own != 3*count(!leaf && !e.Elementwise()) {

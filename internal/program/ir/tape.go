@@ -97,7 +97,7 @@ func (v Value) Tied() bool {
 	for t.Nodes[r].Op == OpReshape || t.Nodes[r].Op == OpMove || t.Nodes[r].Op == OpNot {
 		r = t.Operands(r)[0]
 	}
-	if op := t.Nodes[r].Op; op < OpLess || op > OpNotEqual {
+	if !table[t.Nodes[r].Op].Compares {
 		return false
 	}
 	a, b := t.Operands(r)[0], t.Operands(r)[1]

@@ -2,6 +2,7 @@ package irtest
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 
 	"github.com/nabla-go/nabla/internal/array"
@@ -77,15 +78,6 @@ func (s *sampler) indices(below int, shape ...int) ir.Value {
 	return Uniform(s.random, ir.Type{DType: array.Int64, Shape: shape}, 0, float64(below))
 }
 
-// positive has the operations that are sampled at positive operands only.
-var positive = map[ir.Op]bool{
-	ir.OpLog: true, ir.OpLog2: true, ir.OpLog10: true, ir.OpSqrt: true, ir.OpRsqrt: true,
-	ir.OpPow: true, ir.OpPowTerm: true, ir.OpPowLog: true, ir.OpErfcinv: true,
-}
-
-// wholeLast has the operations whose last operand is a whole number.
-var wholeLast = map[ir.Op]bool{ir.OpLdexp: true, ir.OpPowLog: true, ir.OpPolygamma: true}
-
 func (s *sampler) elementwise() {
 	for op := range ir.NumOps {
 		e := op.Entry()
@@ -101,8 +93,8 @@ func (s *sampler) elementwise() {
 				x[0] = s.truths(shapes[0]...)
 			}
 			s.add(e.Name+[]string{"", "-broadcast"}[name], func(x []ir.Value) ir.Value {
-				if wholeLast[op] {
-					x[len(x)-1] = ir.Lit(2)
+				if e.Whole > 0 {
+					x[e.Whole-1] = ir.Lit(2)
 				}
 				return ir.Apply(op, x...)
 			}, x...)
@@ -110,15 +102,26 @@ func (s *sampler) elementwise() {
 	}
 }
 
+// operand returns numbers in the domain of an operation, of both signs if it has them.
 func (s *sampler) operand(op ir.Op, shape []int) ir.Value {
-	switch v := s.within(0.25, 0.75, shape...); {
-	case op == ir.OpAcosh:
-		return v.Add(ir.Lit(1))
-	case positive[op] || !s.dtype.Inexact():
+	v := s.within(0.25, 0.75, shape...)
+	switch {
+	case !s.dtype.Inexact():
 		return v
-	default:
-		return ir.Select(s.truths(shape...), v, v.Neg())
+	case !definedAt(op, 0.5):
+		return v.Add(ir.Lit(1))
+	case !definedAt(op, -0.5):
+		return v
 	}
+	return ir.Select(s.truths(shape...), v, v.Neg())
+}
+
+func definedAt(op ir.Op, x float64) bool {
+	e, operands := op.Entry(), [3]float64{x, x, x}
+	if e.Whole > 0 {
+		operands[e.Whole-1] = 2
+	}
+	return e.Real == nil || !math.IsNaN(e.Real(operands[0], operands[1], operands[2]))
 }
 
 func (s *sampler) unary(name string, x ir.Value, f func(ir.Value) ir.Value) {

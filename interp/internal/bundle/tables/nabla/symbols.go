@@ -131,6 +131,9 @@ func Symbols(importPath string) map[string]any {
 			"Inv":                tensor.Inv,
 			"IsInf":              tensor.IsInf,
 			"IsNaN":              tensor.IsNaN,
+			"J0":                 tensor.J0,
+			"J1":                 tensor.J1,
+			"Jn":                 tensor.Jn,
 			"Ldexp":              tensor.Ldexp,
 			"Less":               tensor.Less,
 			"LessEqual":          tensor.LessEqual,
@@ -192,6 +195,9 @@ func Symbols(importPath string) map[string]any {
 			"Truncate":           tensor.Truncate,
 			"Where":              tensor.Where,
 			"Windows":            (*tensor.Windows)(nil),
+			"Y0":                 tensor.Y0,
+			"Y1":                 tensor.Y1,
+			"Yn":                 tensor.Yn,
 			"Zeros":              tensor.Zeros,
 		}
 	}
