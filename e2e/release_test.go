@@ -73,7 +73,7 @@ func TestInstallFromAnArchive(t *testing.T) {
 
 	info, err := buildinfo.ReadFile(nabla)
 	check(t, err)
-	patterns := []string{"go/LICENSE", "github.com/goccy/go-graphviz/LICENSE-graphviz", "github.com/golang/freetype/licenses/ftl.txt"}
+	patterns := []string{"go/LICENSE", "graphviz/LICENSE-graphviz", "github.com/golang/freetype/licenses/ftl.txt"}
 	for _, linked := range info.Deps {
 		patterns = append(patterns, linked.Path+"/[LC][IiO][CcP]*")
 	}

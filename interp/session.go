@@ -16,6 +16,7 @@ import (
 	"github.com/nabla-go/nabla/interp/internal/bundle"
 	"github.com/nabla-go/nabla/interp/internal/check"
 	"github.com/nabla-go/nabla/interp/internal/link"
+	"github.com/nabla-go/nabla/interp/internal/rtype"
 	"github.com/nabla-go/nabla/interp/internal/source"
 	"github.com/nabla-go/nabla/interp/internal/stdio"
 	"github.com/nabla-go/nabla/interp/internal/vm"
@@ -32,12 +33,15 @@ type Session struct {
 	streams *stdio.Streams
 	args    []string
 	closed  chan struct{}
+	// unfit tells why no cell can run in this build.
+	unfit error
 }
 
 // New returns an empty session. It takes over os.Args, os.Stdout, os.Stderr and the
 // standard logger until it is closed, so a process has one at a time.
 func New() *Session {
 	s := &Session{sources: &source.Set{Files: bundle.Files}, streams: stdio.Capture(), closed: make(chan struct{})}
+	s.unfit = rtype.Probe()
 	s.names = check.NewNamespace(s.sources)
 	s.machine = vm.NewMachine(environment{s})
 	s.linker = link.New(&s.mu, s.names, s.machine)
@@ -61,6 +65,9 @@ func (s *Session) Close() {
 // Execute runs a cell, and returns its last value if it has one. Ending ctx
 // interrupts it. All that the cell wrote has reached out when Execute returns.
 func (s *Session) Execute(ctx context.Context, cell frontend.Cell, out frontend.Frontend) (*frontend.Bundle, error) {
+	if s.unfit != nil {
+		return nil, s.report(vm.NewMistake(s.unfit.Error(), "Build it again with GOTOOLCHAIN=go1.27.0, and with no GOEXPERIMENT."))
+	}
 	if len(cell.Source) > source.MaxCell {
 		return nil, s.report(vm.NewMistake(fmt.Sprintf("the cell has more than %d MB, which is the limit", source.MaxCell>>20), "Read large data from a file."))
 	}

@@ -63,6 +63,7 @@ func importCompiled(path string) (*types.Package, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer conformNew()
 	return gcexportdata.Read(bytes.NewReader(data), Files, compiled, path)
 }
 

@@ -9,6 +9,7 @@ import (
 )
 
 // This file mirrors the runtime's type descriptors, as internal/abi lays them out.
+// What differs between versions is in go126.go and its kin, and Probe checks it all.
 
 type header struct {
 	size, ptrBytes    uintptr
@@ -48,9 +49,9 @@ type structType struct {
 }
 
 type structField struct {
-	name *byte
-	_    *header
-	_    uintptr
+	name   *byte
+	_      *header
+	offset uintptr
 }
 
 type interfaceType struct {
@@ -74,7 +75,7 @@ func descriptorSize(k reflect.Kind) uintptr {
 	case reflect.Struct, reflect.Interface:
 		words = 4
 	case reflect.Map:
-		words = 8
+		words = mapWords
 	}
 	return unsafe.Sizeof(header{}) + words*wordSize
 }
@@ -90,6 +91,12 @@ func Word(t reflect.Type) unsafe.Pointer { return (*[2]unsafe.Pointer)(unsafe.Po
 func FromWord(word unsafe.Pointer) reflect.Type {
 	return reflect.TypeOf(*(*any)(unsafe.Pointer(&[2]unsafe.Pointer{word})))
 }
+
+// An Itab holds the Words of an interface type with methods, and of a dynamic type that implements it.
+type Itab struct{ Interface, Dynamic unsafe.Pointer }
+
+// Tab reads what the first word of such an interface's value points at.
+func Tab(word unsafe.Pointer) Itab { return *(*Itab)(word) }
 
 // Direct reports whether an interface holds a t itself, rather than a pointer to one.
 func Direct(t reflect.Type) bool { return headerOf(t).flags&flagDirect != 0 }

@@ -72,3 +72,9 @@ func TestEveryStubReachesItsTarget(t *testing.T) {
 		}
 	}
 }
+
+func TestTheProbeKnowsThisGo(t *testing.T) {
+	if err := Probe(); err != nil {
+		t.Error(err)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/interp/internal/rtype"
 )
 
 // A Call is the operands of a call.
@@ -197,30 +198,9 @@ func (m *Machine) onThread(f func(*Thread)) {
 	}
 }
 
-// A func value points at its code address, which the variables that it
-// captures follow. For one from reflect.MakeFunc, those include the function
-// that it was made from, at an offset that is found here by looking.
-var madeFuncCode, madeFuncOffset = func() (uintptr, uintptr) {
-	inner := func([]reflect.Value) []reflect.Value { return nil }
-	made := reflect.MakeFunc(reflect.TypeFor[func()](), inner).Interface().(func())
-	outer, offset := *(*unsafe.Pointer)(unsafe.Pointer(&made)), uintptr(0)
-	for *(*uintptr)(unsafe.Add(outer, offset)) != *(*uintptr)(unsafe.Pointer(&inner)) {
-		offset += unsafe.Sizeof(offset)
-	}
-	return *(*uintptr)(outer), offset
-}()
-
 var callbackCode uintptr
 
 func init() { callbackCode = reflect.ValueOf(new(closure).callback()).Pointer() }
-
-// madeFrom returns the func value that reflect.MakeFunc made f from, or nil.
-func madeFrom(f unsafe.Pointer) unsafe.Pointer {
-	if *(*uintptr)(f) != madeFuncCode {
-		return nil
-	}
-	return *(*unsafe.Pointer)(unsafe.Add(f, madeFuncOffset))
-}
 
 // closureOf returns the closure behind a func value, or nil if it is compiled code's.
 func closureOf(f unsafe.Pointer) *closure {
@@ -228,7 +208,7 @@ func closureOf(f unsafe.Pointer) *closure {
 		code     uintptr
 		receiver *closure
 	}
-	if inner := (*methodValue)(madeFrom(f)); inner != nil && *(*uintptr)(unsafe.Pointer(inner)) == callbackCode {
+	if inner := (*methodValue)(rtype.MadeFrom(f)); inner != nil && *(*uintptr)(unsafe.Pointer(inner)) == callbackCode {
 		return inner.receiver
 	}
 	return nil

@@ -66,7 +66,7 @@ func (m *Machine) Method(receiver reflect.Type, name string) *Compiled {
 // compiledValue describes a func value that compiled code made, by its code's name.
 func (m *Machine) compiledValue(f reflect.Value) *Compiled {
 	word := funcWord(f)
-	if inner := madeFrom(word); inner != nil {
+	if inner := rtype.MadeFrom(word); inner != nil {
 		word = inner
 	}
 	code := *(*uintptr)(word)

@@ -10,14 +10,14 @@ import (
 )
 
 // An iface is an interface value. In an empty interface tab is the dynamic
-// type; in any other it is an itab, whose second word is.
+// type; in any other it is an itab.
 type iface struct{ tab, data unsafe.Pointer }
 
 func (i *iface) typeWord(empty bool) unsafe.Pointer {
 	if empty || i.tab == nil {
 		return i.tab
 	}
-	return (*[2]unsafe.Pointer)(i.tab)[1]
+	return rtype.Tab(i.tab).Dynamic
 }
 
 func (i *iface) dynamicType(empty bool) reflect.Type { return rtype.FromWord(i.typeWord(empty)) }

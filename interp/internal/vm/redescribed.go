@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unsafe"
 
 	"github.com/nabla-go/nabla/interp/internal/rtype"
 )
@@ -112,8 +111,8 @@ func (fr *Frame) renewReceived(v Var) {
 		if part.NumMethod() == 0 {
 			m.renewBox(part)
 		} else if box.tab != nil {
-			// A shape's interface is not the value's own, which its itab names first.
-			own := rtype.FromWord(*(*unsafe.Pointer)(box.tab))
+			// A shape's interface is not the value's own, which its itab names.
+			own := rtype.FromWord(rtype.Tab(box.tab).Interface)
 			m.renewBox(rtype.At(own, addressOf(part)))
 		}
 		return false

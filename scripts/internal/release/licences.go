@@ -14,16 +14,13 @@ import (
 
 const licenceDir = "third-party"
 
-// embedded holds, by module, the terms of code that a module carries without them.
+// embedded holds the terms of Graphviz and, by module, those of code that a module carries without them.
 //
 //go:embed embedded
 var embedded embed.FS
 
 // licenceName matches a licence, a notice, or a file in a folder of them.
 var licenceName = regexp.MustCompile(`(?i)(^|/)(licen[cs]e|copying|notice|patents)[^/]*$|licen[cs]es/|^font/gofont/ttfs/README$`)
-
-// audited has the versions for which embedded was written.
-var audited = map[string]string{"github.com/goccy/go-graphviz": "v0.2.10"}
 
 // licences returns the terms of Go and of each module that the linker put in a program, with an index.
 func licences(ctx context.Context, info *buildinfo.BuildInfo) (folder, error) {
@@ -37,10 +34,15 @@ func licences(ctx context.Context, info *buildinfo.BuildInfo) (folder, error) {
 		return nil, err
 	}
 	index := "This program contains the following. The terms of each are in the folder of its name.\n\ngo " + info.GoVersion + "\n"
+	graphviz, err := fs.Sub(embedded, "embedded/graphviz")
+	if err != nil {
+		return nil, err
+	}
+	if err := files.add(graphviz, path.Join(licenceDir, "graphviz"), isTerms); err != nil {
+		return nil, err
+	}
+	index += "graphviz\n"
 	for _, module := range info.Deps {
-		if version, ok := audited[module.Path]; ok && version != module.Version {
-			return nil, fmt.Errorf("scripts/internal/release/embedded describes %s %s, not %s: bring it up to date", module.Path, version, module.Version)
-		}
 		dir, err := goCommand(ctx, nil, "list", "-m", "-f", "{{.Dir}}", module.Path)
 		if err != nil {
 			return nil, err

@@ -1,25 +1,22 @@
 package graphviz
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/goccy/go-graphviz/cgraph"
 )
 
-func TestGraphvizStartsOnFirstUseAndKeepsOutOfTheTemporaryFolder(t *testing.T) {
-	if cgraph.Directed != nil && engine == nil {
-		t.Fatal("the library started with the program")
-	}
+func TestPlainLaysOutAGraphAndKeepsOutOfTheTemporaryFolder(t *testing.T) {
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
+	if plain, err := Plain("digraph { a -> "); err == nil {
+		t.Errorf("a broken graph gave %q", plain)
+	}
 	plain, err := Plain("digraph { a -> b }")
-	if err != nil || !strings.Contains(plain, "edge a b") {
+	if err != nil || !strings.Contains(plain, "edge a b") || !strings.HasSuffix(plain, "stop\n") {
 		t.Fatal(plain, err)
 	}
-	if left, _ := filepath.Glob(filepath.Join(temporary, "*")); len(left) > 0 || os.Getenv("TMPDIR") != temporary {
-		t.Errorf("it left %v, and TMPDIR is %s", left, os.Getenv("TMPDIR"))
+	if left, _ := filepath.Glob(filepath.Join(temporary, "*")); len(left) > 0 {
+		t.Errorf("it left %v", left)
 	}
 }
