@@ -27,6 +27,8 @@ type Host interface {
 	Parameters(run func()) []string
 	// Warn shows a warning with its source line, once for a site in a cell's run.
 	Warn(site Site, message string)
+	// LeftInMap has the traced values that lie in table[key] itself turned back into numbers when their traces end.
+	LeftInMap(table, key reflect.Value)
 	// Observe calls run and reports what cell code did meanwhile. With
 	// selects, a branch on traced values whose arms are pure is recorded as a
 	// select, with no guard.

@@ -1,120 +1,209 @@
 package trace
 
 import (
+	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 )
 
 // leavings are the places in the user's memory where a trace's tracers may be.
+// Each is listed once, however often it is stored to.
 type leavings struct {
-	spans  [][]float64
-	recent [16]*float64 // so that a loop that stores to one variable lists it once
-	hooks  map[any]func(settle func(float64) float64)
+	places []*float64
+	// listed has a bit for each word of a page that is among the places, once they are more than a few.
+	listed map[uintptr]*[pageBytes / 8 / 64]uint64
+	lists  [][]float64
+	// listAt finds a slice among the lists by its first element, once they are more than a few.
+	listAt map[*float64]int
+	hooks  map[any]func(settle func(*float64))
 }
+
+// few is how many places are searched one by one.
+const few = 8
 
 // Left notes that *p holds a tracer. When its trace ends, if *p still holds one
 // of that trace, it becomes the number or the enclosing trace's tracer.
-func Left(p *float64) { LeftSlice(unsafe.Slice(p, 1)) }
-
-// LeftSlice is Left for every element of xs.
-func LeftSlice(xs []float64) {
-	var few [4]uint32
-	noted := few[:0]
-	for i, x := range xs {
-		if !Is(x) || slices.Contains(noted, generationOf(x)) {
-			continue
-		}
-		if t := running(x); t != nil && t.note(xs[i:]) {
-			noted = append(noted, t.generation)
-		} else if v, ok := lookUp(x); ok {
-			// The trace ended while another goroutine was storing.
-			xs[i] = Float(v)
-			Left(&xs[i])
-		}
-	}
-}
-
-func (t *Trace) note(xs []float64) (inTime bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.settled {
-		return false
-	}
-	if len(xs) == 1 {
-		recent := &t.recent[address(xs)/8%uintptr(len(t.recent))]
-		if *recent == &xs[0] {
-			return true
-		}
-		*recent = &xs[0]
-	}
-	t.spans = append(t.spans, xs)
-	countPages(xs, 1)
-	return true
-}
-
-// AtEnd has f run when the trace of x ends, once for each key. The function
-// that f gets settles that trace's tracers as Left does, and leaves other values
-// alone. If it gives an enclosing trace's tracer, f runs again when that one ends.
-func AtEnd(x float64, key any, f func(settle func(float64) float64)) {
+func Left(p *float64) {
+	x := load(p)
 	if !Is(x) {
 		return
 	}
-	t := running(x)
-	if t == nil {
-		return
+	if t := running(x); t == nil || !t.note(func() { t.addPlace(p) }) {
+		settleLate(p, x)
 	}
+}
+
+// LeftSlice is Left for every element of xs.
+func LeftSlice(xs []float64) {
+	var noted []*Trace
+	for i, x := range xs {
+		if !Is(x) {
+			continue
+		}
+		t := running(x)
+		if t != nil && slices.Contains(noted, t) {
+			continue
+		}
+		if t != nil && t.Expect(xs) {
+			noted = append(noted, t)
+		} else {
+			settleLate(&xs[i], x)
+		}
+	}
+}
+
+// Expect is Left for all tracers of t that are in xs, or will be stored there.
+// It reports false if the trace has ended.
+func (t *Trace) Expect(xs []float64) (inTime bool) {
+	return t.note(func() { t.addList(xs) })
+}
+
+// settleLate is for an x whose trace ended while another goroutine was storing it.
+func settleLate(p *float64, x float64) {
+	if v, ok := lookUp(x); ok {
+		replace(p, x, Float(v))
+		Left(p)
+	}
+}
+
+func (t *Trace) note(add func()) (inTime bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.hooks == nil {
-		t.hooks = map[any]func(func(float64) float64){}
+	if !t.settled {
+		add()
 	}
-	if t.hooks[key] == nil {
-		t.hooks[key] = f
+	return !t.settled
+}
+
+func (l *leavings) addPlace(p *float64) {
+	if len(l.places) < few && slices.Contains(l.places, p) {
+		return
 	}
+	if len(l.places) >= few && !l.markListed(p) {
+		return
+	}
+	l.places = append(l.places, p)
+	countPages(unsafe.Slice(p, 1), 1)
+}
+
+func (l *leavings) markListed(p *float64) (isNew bool) {
+	if l.listed == nil {
+		l.listed = map[uintptr]*[pageBytes / 8 / 64]uint64{}
+	}
+	at := uintptr(unsafe.Pointer(p))
+	page := l.listed[at/pageBytes]
+	if page == nil {
+		page = new([pageBytes / 8 / 64]uint64)
+		l.listed[at/pageBytes] = page
+	}
+	word := at % pageBytes / 8
+	bit := uint64(1) << (word % 64)
+	isNew = page[word/64]&bit == 0
+	page[word/64] |= bit
+	return isNew
+}
+
+func (l *leavings) addList(xs []float64) {
+	if len(xs) == 0 {
+		return
+	}
+	if at, known := l.listAt[&xs[0]]; known && len(l.lists[at]) >= len(xs) {
+		return
+	}
+	if len(l.lists) >= few {
+		if l.listAt == nil {
+			l.listAt = map[*float64]int{}
+		}
+		l.listAt[&xs[0]] = len(l.lists)
+	}
+	l.lists = append(l.lists, xs)
+	countPages(xs, 1)
+}
+
+// AtEnd is Left for places that move, as the elements of a map do. It has f run
+// when the trace of x ends, once for each key, and f calls settle on the places.
+// If that leaves an enclosing trace's tracer, f runs again when that one ends.
+func AtEnd(x float64, key any, f func(settle func(*float64))) (inTime bool) {
+	t := Of(x)
+	return t != nil && t.note(func() {
+		if t.hooks == nil {
+			t.hooks = map[any]func(func(*float64)){}
+		}
+		if t.hooks[key] == nil {
+			t.hooks[key] = f
+		}
+	})
 }
 
 // settle replaces the tracers that the trace left, once its tape has ended.
 func (t *Trace) settle() {
 	t.mu.Lock()
-	left, retained := t.leavings, t.retained
-	t.leavings, t.settled = leavings{}, true
+	left := t.leavings
+	t.leavings = leavings{}
+	t.settled = true
 	t.mu.Unlock()
 
-	for _, xs := range left.spans {
-		for i, x := range xs {
-			if t.owns(x) {
-				xs[i] = Settle(x)
-			}
+	for _, p := range left.places {
+		if t.settleAt(p) {
+			Left(p)
 		}
-		LeftSlice(xs)
+		countPages(unsafe.Slice(p, 1), -1)
+	}
+	for _, xs := range left.lists {
+		stillTraced := false
+		for i := range xs {
+			stillTraced = t.settleAt(&xs[i]) || stillTraced
+		}
+		if stillTraced {
+			LeftSlice(xs)
+		}
 		countPages(xs, -1)
 	}
 	for key, f := range left.hooks {
-		f(func(x float64) float64 {
-			if t.owns(x) {
-				x = Settle(x)
-				AtEnd(x, key, f)
+		f(func(p *float64) {
+			if t.settleAt(p) {
+				AtEnd(load(p), key, f)
 			}
-			return x
 		})
-	}
-	if retained {
-		retired.add(t)
-		t.eachEnclosing((*Trace).retain)
 	}
 }
 
-// pages counts the noted spans that touch each page of memory. Pages share counters.
+// settleAt replaces a tracer of t at p, and reports whether an enclosing trace's took its place.
+func (t *Trace) settleAt(p *float64) (stillTraced bool) {
+	x := load(p)
+	if !Is(x) {
+		return false
+	}
+	owner, r := locate(x)
+	if owner != t {
+		return false
+	}
+	settled := Float(t.tape.Result(r))
+	replace(p, x, settled)
+	return Is(settled)
+}
+
+// The user's locks do not cover the end of a trace. So it replaces a tracer only
+// if that is still there, and a store by another goroutine is never lost.
+
+func word(p *float64) *atomic.Uint64 { return (*atomic.Uint64)(unsafe.Pointer(p)) }
+
+func load(p *float64) float64 { return math.Float64frombits(word(p).Load()) }
+
+func replace(p *float64, old, x float64) {
+	word(p).CompareAndSwap(math.Float64bits(old), math.Float64bits(x))
+}
+
+// pages counts the noted places that touch each page of memory. Pages share counters.
 var pages [1 << 16]atomic.Int32
 
 const pageBytes = 4096
 
-func address(xs []float64) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(xs))) }
-
 func pageRange(xs []float64) (first, last uintptr) {
-	return address(xs) / pageBytes, (address(xs) + 8*uintptr(len(xs)) - 1) / pageBytes
+	start := uintptr(unsafe.Pointer(unsafe.SliceData(xs)))
+	end := start + 8*uintptr(len(xs))
+	return start / pageBytes, (end - 1) / pageBytes
 }
 
 func countPages(xs []float64, by int32) {
@@ -134,52 +223,4 @@ func MayHold(xs []float64) bool {
 		}
 	}
 	return false
-}
-
-// Retain keeps the values of x's trace for a while after it ends, since x may
-// outlive it in a channel or another goroutine.
-func Retain(x float64) {
-	if Is(x) {
-		if t := running(x); t != nil {
-			t.retain()
-		}
-	}
-}
-
-func (t *Trace) retain() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.retained = true
-}
-
-// An archive holds the latest retained traces, and always the very last.
-type archive struct {
-	mu     sync.Mutex
-	traces map[uint32]*Trace
-	queue  []*Trace
-	bytes  int
-}
-
-const (
-	archiveTraces = 1 << 14
-	archiveBytes  = 64 << 20
-)
-
-var retired = archive{traces: map[uint32]*Trace{}}
-
-func (a *archive) add(t *Trace) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.traces[t.generation], a.queue, a.bytes = t, append(a.queue, t), a.bytes+t.tape.Held()
-	for len(a.queue) > archiveTraces || (a.bytes > archiveBytes && len(a.queue) > 1) {
-		delete(a.traces, a.queue[0].generation)
-		a.bytes -= a.queue[0].tape.Held()
-		a.queue[0], a.queue = nil, a.queue[1:]
-	}
-}
-
-func (a *archive) find(generation uint32) *Trace {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.traces[generation]
 }

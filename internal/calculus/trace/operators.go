@@ -29,24 +29,31 @@ func Max(at Site, a, b float64) float64 { return apply(at, ir.OpMax, a, b) }
 // Neg returns -a.
 func Neg(at Site, a float64) float64 { return apply(at, ir.OpNeg, a, 0) }
 
-// soleTrace returns the trace in progress of a and b, if they have just one.
-func soleTrace(a, b float64) (t *Trace) {
+// soleTrace returns a and b as operands of a trace in progress, if they have just one.
+func soleTrace(a, b float64) (t *Trace, x, y ir.Scalar) {
+	ofA, x := operand(a)
+	ofB, y := operand(b)
 	switch {
-	case Is(a):
-		t = running(a)
-	case Is(b):
-		t = running(b)
+	case !tagged(a):
+		t = ofB
+	case !tagged(b) || ofA == ofB:
+		t = ofA
 	}
-	if t == nil || !t.takes(a) || !t.takes(b) {
-		return nil
+	return t, x, y
+}
+
+func operand(x float64) (*Trace, ir.Scalar) {
+	if !Is(x) {
+		return nil, ir.Scalar{Ref: -1, Number: x}
 	}
-	return t
+	t, r := locate(x)
+	return t, ir.Scalar{Ref: r}
 }
 
 // apply performs an operation of one or two operands.
 func apply(at Site, op ir.Op, a, b float64) float64 {
-	if t := soleTrace(a, b); t != nil {
-		if r, ok := t.tape.RecordScalar(at, op, scalar(a), scalar(b)); ok {
+	if t, x, y := soleTrace(a, b); t != nil {
+		if r, ok := t.tape.RecordScalar(at, op, x, y); ok {
 			return t.tracer(r)
 		}
 	}
@@ -54,15 +61,6 @@ func apply(at Site, op ir.Op, a, b float64) float64 {
 		return Float(on(at, op, Value(a)))
 	}
 	return Float(on(at, op, Value(a), Value(b)))
-}
-
-func (t *Trace) takes(x float64) bool { return !tagged(x) || t.owns(x) }
-
-func scalar(x float64) ir.Scalar {
-	if Is(x) {
-		return ir.Scalar{Ref: refOf(x)}
-	}
-	return ir.Scalar{Ref: -1, Number: x}
 }
 
 func on(at Site, op ir.Op, x ...ir.Value) ir.Value {
@@ -112,9 +110,8 @@ func comparisonOf(op token.Token) (comparison ir.Op, swapped bool) {
 
 // Compare compares a and b, under a guard. It warns of an exact tie of a differentiated value.
 func Compare(at Site, op token.Token, a, b float64) bool {
-	if t := soleTrace(a, b); t != nil {
+	if t, x, y := soleTrace(a, b); t != nil {
 		comparison, swapped := comparisonOf(op)
-		x, y := scalar(a), scalar(b)
 		if swapped {
 			x, y = y, x
 		}

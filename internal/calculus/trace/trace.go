@@ -4,8 +4,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/petermattis/goid"
-
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
@@ -25,62 +23,42 @@ const (
 
 // A Trace is one traced call.
 type Trace struct {
-	tape       *ir.Tape
-	generation uint32
-	purpose    Purpose
+	tape     *ir.Tape
+	purpose  Purpose
+	spans    [spansOfTrace]atomic.Pointer[span]
+	retained atomic.Bool
 
-	mu       sync.Mutex
-	spoiled  error
-	retained bool
-	settled  bool
+	mu      sync.Mutex
+	spoiled error
+	settled bool
+	sent    map[index]bool // down a channel
 	leavings
 }
 
-// slots holds the traces in progress, each at the low bits of its generation.
-var (
-	slots       [1 << 16]atomic.Pointer[Trace]
-	generations atomic.Uint32
-	live        atomic.Int32
-)
+// InProgress reports whether the traced call has yet to return.
+func (t *Trace) InProgress() bool { return t.tape.Recording() }
 
-// Live reports whether any trace is in progress.
-func Live() bool { return live.Load() > 0 }
-
-// tracing is the set of goroutines that have a trace in progress.
-var tracing sync.Map
-
-// Inside reports whether the calling goroutine has a trace in progress.
-func Inside() bool {
-	if !Live() {
-		return false
+// Of returns the trace in progress that x, which may be Mangled, is a tracer of, or nil.
+func Of(x float64) *Trace {
+	if !tagged(x) {
+		return nil
 	}
-	_, inside := tracing.Load(goid.Get())
-	return inside
+	return running(x)
 }
 
-func (t *Trace) slot() *atomic.Pointer[Trace] { return &slots[int(t.generation)%len(slots)] }
-
-// running returns the trace in progress that a tagged x belongs to, or nil.
-func running(x float64) *Trace {
-	generation := generationOf(x)
-	if t := slots[int(generation)%len(slots)].Load(); t != nil && t.generation == generation {
-		return t
-	}
-	return nil
-}
+// maxDepth is how many traces one goroutine may have in progress.
+const maxDepth = 1000
 
 func start(purpose Purpose) *Trace {
+	if deepen(1) > maxDepth {
+		deepen(-1)
+		panic(fault.New("more than %d derivatives are being taken inside each other", maxDepth).
+			Advise("Look for a function that takes its own derivative without end. Taylor gives derivatives of high order."))
+	}
 	t := &Trace{purpose: purpose}
 	t.tape = ir.NewTape(t, purpose != ToDifferentiate)
-	for range slots {
-		t.generation = generations.Add(1) & (1<<generationBits - 1)
-		if retired.find(t.generation) == nil && t.slot().CompareAndSwap(nil, t) {
-			live.Add(1)
-			return t
-		}
-	}
-	panic(fault.New("more than %d derivatives are being taken at once", len(slots)).
-		Advise("Look for a function that takes its own derivative without end."))
+	live.Add(1)
+	return t
 }
 
 // Record calls body on traced stand-ins for the inputs, and returns the tape,
@@ -109,10 +87,6 @@ func Attempt(purpose Purpose, inputs []ir.Value, body func(inputs []ir.Value) (o
 
 func (t *Trace) run(inputs []ir.Value, body func([]ir.Value) []ir.Value) {
 	defer t.end()
-	id := goid.Get()
-	if _, nested := tracing.LoadOrStore(id, nil); !nested {
-		defer tracing.Delete(id)
-	}
 	traced := make([]ir.Value, len(inputs))
 	for i, v := range inputs {
 		traced[i] = t.tape.Watch(v, t.purpose == ToDifferentiate)
@@ -129,9 +103,7 @@ func (t *Trace) end() {
 		if !handedOn {
 			t.spoil(fault.New("an inner derivative was cut short"))
 		}
-		t.settle()
-		t.slot().Store(nil)
-		live.Add(-1)
+		t.close()
 		if err := t.failure(); err != nil {
 			t.eachEnclosing(func(outer *Trace) { outer.spoil(err) })
 		}
@@ -140,15 +112,29 @@ func (t *Trace) end() {
 	handedOn = true
 }
 
+// close sees to the tracers that outlive the tape, and only then gives up their indexes.
+func (t *Trace) close() {
+	defer deepen(-1)
+	defer live.Add(-1)
+	defer t.eachSpan(inUse.remove)
+	t.settle()
+	waiting.settle(t)
+	if t.retained.Load() {
+		retired.add(t)
+		t.eachEnclosing(func(outer *Trace) { outer.retained.Store(true) })
+	}
+}
+
 func (t *Trace) eachEnclosing(visit func(*Trace)) {
 	for _, v := range t.tape.Sources() {
-		if outer := traceOf(v); outer != nil {
+		if outer := On(v); outer != nil {
 			visit(outer)
 		}
 	}
 }
 
-func traceOf(v ir.Value) *Trace {
+// On returns the trace in progress that v is on, or nil.
+func On(v ir.Value) *Trace {
 	if _, tape := v.Resolve(); tape != nil {
 		return tape.Owner.(*Trace)
 	}
@@ -157,29 +143,18 @@ func traceOf(v ir.Value) *Trace {
 
 // MayDifferentiate reports whether the trace that v is on may be differentiated.
 func MayDifferentiate(v ir.Value) bool {
-	t := traceOf(v)
+	t := On(v)
 	return t != nil && (t.purpose != ToRun || v.Varied())
 }
 
-// Spoil makes the trace of x, which may be Mangled, end by panicking with err.
-func Spoil(x float64, err error) {
-	if tagged(x) {
-		if t := running(x); t != nil {
-			t.spoil(err)
-		}
-	}
-}
-
 // Refuse spoils the trace of v, if it has one, and panics with err.
-func Refuse(v ir.Value, err error) {
-	if t := traceOf(v); t != nil {
+func Refuse(v ir.Value, err error) { On(v).Refuse(err) }
+
+// Refuse panics with err. A trace that is not nil will also end by panicking with it, past any recover.
+func (t *Trace) Refuse(err error) {
+	if t != nil {
 		t.spoil(err)
 	}
-	panic(err)
-}
-
-func (t *Trace) refuse(err error) {
-	t.spoil(err)
 	panic(err)
 }
 

@@ -1,10 +1,10 @@
 // Package trace follows ordinary float64s through a function.
 //
-// A traced float64, or tracer, is a signalling NaN whose payload names a trace
-// and a node on its tape. Types do not change, so slices, structs, maps and
-// closures carry it unaided. The interpreter calls this package wherever a
-// float64 is consumed. Every function here also takes plain numbers, and is
-// safe from many goroutines.
+// A traced float64, or tracer, is a signalling NaN whose payload is an index,
+// which stands for a node on the tape of the trace that owns it. Types do not
+// change, so slices, structs, maps and closures carry it unaided. The interpreter
+// calls this package wherever a float64 is consumed. Every function here also
+// takes plain numbers, and is safe from many goroutines.
 package trace
 
 import (
@@ -20,12 +20,11 @@ import (
 type Site = host.Site
 
 // A tracer's bits, from the top: sign 0, exponent all ones, quiet bit 0, a tag
-// of 6 bits, the trace's generation, the node.
+// of 6 bits, and the index.
 const (
-	generationBits = 19
-	tagShift       = generationBits + ir.TapeBits
-	tag            = 0x7ff<<7 | 0b101101
-	signAndQuiet   = 1<<18 | 1<<6
+	tagShift     = indexBits
+	tag          = 0x7ff<<7 | 0b101101
+	signAndQuiet = 1<<18 | 1<<6
 )
 
 // Is reports whether x is a tracer, live or dead.
@@ -36,17 +35,9 @@ func Mangled(x float64) bool { return tagged(x) && !Is(x) }
 
 func tagged(x float64) bool { return math.Float64bits(x)>>tagShift&^signAndQuiet == tag }
 
-func generationOf(x float64) uint32 {
-	return uint32(math.Float64bits(x)>>ir.TapeBits) & (1<<generationBits - 1)
-}
+func indexOf(x float64) index { return index(math.Float64bits(x) & (1<<indexBits - 1)) }
 
-func refOf(x float64) ir.Ref { return ir.Ref(math.Float64bits(x) & (1<<ir.TapeBits - 1)) }
-
-func (t *Trace) tracer(r ir.Ref) float64 {
-	return math.Float64frombits(tag<<tagShift | uint64(t.generation)<<ir.TapeBits | uint64(r))
-}
-
-func (t *Trace) owns(x float64) bool { return Is(x) && generationOf(x) == t.generation }
+func tracerOf(i index) float64 { return math.Float64frombits(tag<<tagShift | uint64(i)) }
 
 // Value returns the float64 scalar that x stands for.
 func Value(x float64) ir.Value {
@@ -55,7 +46,7 @@ func Value(x float64) ir.Value {
 	}
 	if Mangled(x) {
 		if t := running(x); t != nil {
-			t.refuse(fault.New("a traced value went through compiled code, which has no derivative rule").
+			t.Refuse(fault.New("a traced value went through compiled code, which has no derivative rule").
 				Advise("Write that code in a cell, or give it a rule with autodiff.Custom."))
 		}
 		return ir.Float(math.NaN())
@@ -68,14 +59,21 @@ func Value(x float64) ir.Value {
 }
 
 func lookUp(x float64) (v ir.Value, ok bool) {
-	t := running(x)
-	if t == nil {
-		t = retired.find(generationOf(x))
+	for Is(x) {
+		if t, r := locate(x); t != nil {
+			v, ok = t.tape.At(r)
+			return v, ok && v.Type().Equal(ir.Type{})
+		}
+		i := indexOf(x)
+		x, ok = waiting.find(i)
+		if !ok {
+			x, ok = retired.find(i)
+		}
+		if !ok || Is(x) && indexOf(x) == i {
+			return v, false
+		}
 	}
-	if t != nil {
-		v, ok = t.tape.At(refOf(x))
-	}
-	return v, ok && v.Type().Equal(ir.Type{})
+	return ir.Float(x), true
 }
 
 // Float returns a float64 scalar as a number, or as a tracer if it is traced.
@@ -86,7 +84,7 @@ func Float(v ir.Value) float64 {
 	}
 	t := tape.Owner.(*Trace)
 	if host.Current == nil {
-		t.refuse(fault.New("a compiled program cannot differentiate plain float64 code").
+		t.Refuse(fault.New("a compiled program cannot differentiate plain float64 code").
 			Advise("Make the function take and return tensor.Tensor and use tensor operations throughout, or run it in a nabla cell."))
 	}
 	return t.tracer(v.Ref())
@@ -160,7 +158,7 @@ func Number(x float64) float64 {
 }
 
 // Settle returns a number or a live tracer as it is. A dead tracer that was
-// retained becomes its number, or the enclosing trace's tracer; any other panics.
+// kept becomes its number, or the enclosing trace's tracer; any other panics.
 func Settle(x float64) float64 {
 	if !Is(x) {
 		return x

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
@@ -96,33 +97,12 @@ func (b *builder) fillBox(box *words, table unsafe.Pointer) {
 }
 
 func (b *builder) fillMap(m, keys reflect.Value) {
-	settleAll := func(settle func(float64) float64) {
-		for key, element := range m.Seq2() {
-			element = copyOf(element)
-			eachFloat(element, func(p *float64) { *p = settle(*p) })
-			m.SetMapIndex(key, element)
-		}
-	}
 	for _, key := range keys.Seq2() {
 		element := reflect.New(m.Type().Elem()).Elem()
 		b.fill(element)
 		m.SetMapIndex(key, element)
-		eachFloat(element, func(p *float64) { trace.AtEnd(*p, m.UnsafePointer(), settleAll) })
-	}
-}
-
-// eachFloat visits the float64s that are part of v itself.
-func eachFloat(v reflect.Value, visit func(*float64)) {
-	switch c := classOf(v.Type()); {
-	case c == scalar:
-		visit((*float64)(addressOf(v)))
-	case c == record:
-		for i := range v.NumField() {
-			eachFloat(v.Field(i), visit)
-		}
-	case c != plain && v.Kind() == reflect.Array:
-		for i := range v.Len() {
-			eachFloat(v.Index(i), visit)
+		if trace.Live() && host.Current != nil {
+			host.Current.LeftInMap(m, key)
 		}
 	}
 }

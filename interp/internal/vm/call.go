@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/interp/internal/rtype"
 )
 
@@ -159,13 +160,16 @@ func (k *closure) call(t *Thread, args []reflect.Value) []reflect.Value {
 	for i, arg := range args {
 		callee.value(body.Params[i], arg.Type()).Set(arg)
 	}
+	if trace.Live() {
+		defer t.checkArguments(t.distrustedCaller(), args) // also if it panics, and its caller goes on
+	}
 	callee.execute()
 	results := make([]reflect.Value, len(body.Results))
 	for i, result := range body.Results {
 		results[i] = reflect.New(k.signature.Out(i)).Elem()
 		result.move(addressOf(results[i]), callee.at(result))
 	}
-	t.checkReturn(args, results)
+	t.checkResults(results)
 	callee.leave()
 	return results
 }

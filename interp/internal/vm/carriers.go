@@ -15,7 +15,8 @@ import (
 // take them for NaN. This file has those comparisons traced, or refuses them.
 
 // withComparisonsTraced returns a function's override, changed if it is one of those.
-func withComparisonsTraced(pkgPath, name string, fn reflect.Value, plain override) override {
+func (c *Compiled) withComparisonsTraced(plain override) override {
+	pkgPath, name, fn := c.pkgPath, c.name, c.fn
 	if !fn.IsValid() {
 		return plain
 	}
@@ -28,9 +29,9 @@ func withComparisonsTraced(pkgPath, name string, fn reflect.Value, plain overrid
 	case pkgPath == "sort":
 		traced = sortOverride(name, fn)
 	case name == "fmt.Errorf":
-		traced = errorf(call)
+		traced = c.errorf(call)
 	case name == "errors.Is":
-		traced = refusingTracedErrors(fn)
+		traced = c.refusingTracedErrors
 	case name == "context.WithValue", pkgPath == "context" && strings.HasSuffix(name, ").Value"),
 		hasPrefix(name, "(*sync.Map).Load", "(*sync.Map).Store", "(*sync.Map).Swap", "(*sync.Map).Delete"):
 		traced = refusingTracedKey(name, fn)
@@ -116,15 +117,16 @@ func searchFloats(t *Thread, args []reflect.Value) []reflect.Value {
 }
 
 // errorf formats numbers, but wraps the very errors that it was given.
-func errorf(plain override) override {
+func (c *Compiled) errorf(plain override) override {
 	return func(t *Thread, args []reflect.Value) []reflect.Value {
-		x, found := findTracer(args[1])
-		if !found {
-			return plain(t, args)
+		given := args[1].Interface().([]any)
+		shown := c.admitToPrint(args)
+		results := plain(t, args)
+		if len(shown.traces) == 0 {
+			return results
 		}
-		given, copies := args[1].Interface().([]any), withNumbers(args[1])
-		results := plain(t, []reflect.Value{args[0], copies})
-		t.run.formatted.noteMessage(results[0].Interface().(error).Error(), x)
+		copies := args[1]
+		t.run.formatted.note(shown, results[0].Interface().(error).Error(), false)
 		walk(results[0].Elem().Elem(), func(v reflect.Value) bool {
 			if v.Kind() != reflect.Interface {
 				return true
@@ -166,15 +168,17 @@ func refusingTracedKey(name string, fn reflect.Value) override {
 }
 
 // refusingTracedErrors lets errors.Is look for any target but one that has floats to compare.
-func refusingTracedErrors(fn reflect.Value) override {
-	return func(t *Thread, args []reflect.Value) []reflect.Value {
-		if hasFloat, _ := comparedPart(args[1]); hasFloat {
-			for _, arg := range args {
-				if x, found := findTracer(arg); found {
-					escaped(x, t.top.site(), "errors.Is", "it would compare differentiated values", "Use errors.As, and compare the fields.")
+func (c *Compiled) refusingTracedErrors(t *Thread, args []reflect.Value) []reflect.Value {
+	if hasFloat, _ := comparedPart(args[1]); hasFloat {
+		for _, arg := range args {
+			walk(addressable(arg), func(v reflect.Value) bool {
+				if v.Kind() == reflect.Float64 && trace.Is(v.Float()) {
+					escaped(v.Float(), t.top.site(), "errors.Is", "it would compare differentiated values",
+						"Use errors.As, and compare the fields.")
 				}
-			}
+				return reachesFloat(v.Type())
+			})
 		}
-		return fn.Call(args)
 	}
+	return c.fn.Call(args)
 }

@@ -3,6 +3,8 @@ package vm
 import (
 	"reflect"
 	"unsafe"
+
+	"github.com/nabla-go/nabla/internal/calculus/trace"
 )
 
 // A Channel is a variable that holds a channel.
@@ -63,9 +65,9 @@ func Select(chosen, ok Var, cases []Case, waits bool) Op {
 		for i, c := range cases {
 			list[i] = reflect.SelectCase{Dir: reflect.SelectRecv, Chan: c.value(fr)}
 			if c.Sends {
-				// The end of a trace cannot reach into a channel's buffer.
-				retainTracers(c.element, fr.at(c.Value))
-				list[i].Dir, list[i].Send = reflect.SelectSend, fr.value(c.Value, c.element.Shape)
+				list[i].Dir = reflect.SelectSend
+				list[i].Send = fr.value(c.Value, c.element.Shape)
+				c.eachTracer(fr, fr.sending)
 			}
 		}
 		list[len(cases)].Dir = reflect.SelectDefault
@@ -73,14 +75,44 @@ func Select(chosen, ok Var, cases []Case, waits bool) Op {
 			list[len(cases)] = reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(fr.thread.run.stopping)}
 		}
 		index, received, open := reflect.Select(list)
+		for i, c := range cases {
+			if c.Sends && i != index {
+				c.eachTracer(fr, fr.received) // it was not sent after all
+			}
+		}
 		if index == len(cases) {
 			fr.thread.poll()
 			index = -1
 		} else if c := cases[index]; !c.Sends {
 			fr.set(c.Value, received)
-			fr.renewReceived(c.Value)
-			eachTracer(c.element.Shape, fr.at(c.Value), settle)
+			c.eachTracer(fr, fr.received)
 		}
-		*ref[int](fr, chosen), *ref[bool](fr, ok) = index, open
+		*ref[int](fr, chosen) = index
+		*ref[bool](fr, ok) = open
+	}
+}
+
+func (c Case) eachTracer(fr *Frame, visit func(*float64)) {
+	if c.element.mayHoldTracer(fr.at(c.Value), 1) {
+		eachTracer(c.element.Shape, fr.at(c.Value), visit)
+	}
+}
+
+// sending precedes the send of a tracer: the end of a trace cannot reach into a channel.
+func (fr *Frame) sending(p *float64) {
+	settle(p)
+	trace.Send(*p)
+	fr.retainIfShared(*p)
+}
+
+func (fr *Frame) received(p *float64) {
+	fr.retainIfShared(*p)
+	*p = trace.Received(*p)
+}
+
+// retainIfShared sees to it that another goroutine can use x after its trace has ended.
+func (fr *Frame) retainIfShared(x float64) {
+	if fr.thread.machine.threadCount.Load() > 1 {
+		trace.Retain(x)
 	}
 }

@@ -21,6 +21,8 @@ type Compiled struct {
 	trust   trust
 	purity  purity
 	rule    reflect.Value // records the call on a trace
+	// formatsOperands marks a function such as fmt.Println.
+	formatsOperands bool
 	// stream, if set, tells which of the process's streams a call writes to.
 	stream func(args []reflect.Value) *os.File
 	// override, if set, runs in place of the function.
@@ -31,7 +33,8 @@ type Compiled struct {
 func (m *Machine) Function(pkgPath, name string, fn reflect.Value) *Compiled {
 	c := &Compiled{machine: m, pkgPath: pkgPath, name: name, fn: fn}
 	c.trust, c.purity = trustOf(pkgPath, name), purityOf(pkgPath, name)
-	c.override = withComparisonsTraced(pkgPath, name, fn, overrideOf(pkgPath, name, fn))
+	c.formatsOperands = c.formats()
+	c.override = c.withComparisonsTraced(overrideOf(pkgPath, name, fn))
 	if c.stream = streamOf(pkgPath, name); pkgPath == "math" {
 		c.rule = reflect.ValueOf(trace.Rule(strings.TrimPrefix(name, "math.")))
 	}
@@ -147,30 +150,45 @@ func (c *Compiled) call(t *Thread, fn reflect.Value, at host.Site, args []reflec
 	if t.observer != nil {
 		t.observer.beforeCompiled(c, args)
 	}
-	tracing := trace.Live()
-	if tracing {
-		at = t.top.siteOr(at)
-		if c.rule.IsValid() {
-			return c.rule.Call(append([]reflect.Value{reflect.ValueOf(at)}, args...))
-		}
-		args = c.admit(t, at, args)
-	}
 	if c.stream != nil {
 		c.machine.writesTo(c.stream(args))
 	}
-	outer := t.inside.Swap(c)
+	if c.formatsOperands {
+		c.checkFormat(t, args)
+	}
 	var results []reflect.Value
+	if trace.Live() {
+		results = c.callDuringTrace(t, fn, t.top.siteOr(at), args)
+	} else {
+		results = c.invoke(t, fn, args)
+	}
+	if t.observer != nil {
+		t.observer.afterCompiled(c, results)
+	}
+	return results
+}
+
+func (c *Compiled) callDuringTrace(t *Thread, fn reflect.Value, at host.Site, args []reflect.Value) []reflect.Value {
+	if c.rule.IsValid() {
+		return c.rule.Call(append([]reflect.Value{reflect.ValueOf(at)}, args...))
+	}
+	shown := c.admit(t, fn.Type(), at, args)
+	t.run.formatted.watchWriter(c, shown, args)
+	if c.trust == carries {
+		defer c.noteMoves(args)
+	}
+	results := c.invoke(t, fn, args)
+	c.audit(t, at, shown, results)
+	return results
+}
+
+func (c *Compiled) invoke(t *Thread, fn reflect.Value, args []reflect.Value) (results []reflect.Value) {
+	outer := t.inside.Swap(c)
 	if c.override != nil {
 		results = c.override(t, args)
 	} else {
 		results = callWith(fn, args)
 	}
 	t.inside.Store(outer)
-	if tracing {
-		c.audit(t, at, args, results)
-	}
-	if t.observer != nil {
-		t.observer.afterCompiled(c, results)
-	}
 	return results
 }

@@ -3,11 +3,10 @@ package vm
 import (
 	"reflect"
 	"strings"
-	"unsafe"
 
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
-	"github.com/nabla-go/nabla/interp/internal/rtype"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // This file keeps traced values from compiled code, which would take them for NaN.
@@ -18,189 +17,180 @@ type escape struct {
 	site host.Site
 }
 
-const customAdvice = "Give it one with autodiff.Custom, or write it in a cell."
+const (
+	noRule       = "it has no derivative rule"
+	customAdvice = "Give it one with autodiff.Custom, or write it in a cell."
+)
 
 // escaped spoils x's trace, so that no recover can hide the error, and panics.
 func escaped(x float64, at host.Site, through, why, advice string) {
-	err := &escape{mistake{"cannot differentiate through " + through + ": " + why, advice}, at}
-	trace.Spoil(x, err)
-	panic(err)
+	escapedFrom(trace.Of(x), at, through, why, advice)
 }
 
-// admit returns the arguments that c may be given during a trace.
-func (c *Compiled) admit(t *Thread, at host.Site, args []reflect.Value) []reflect.Value {
-	if c.trust == aware || c.trust == carries {
-		return args
-	}
-	t.run.outside.Store(c)
-	for i, arg := range args {
-		if c.trust == prints && i == 0 && (strings.HasPrefix(c.name, "fmt.Fprint") || strings.HasPrefix(c.name, "(")) {
-			continue // where it prints to
-		}
-		x, found := findTracer(arg)
-		if !found {
-			continue
-		}
-		if c.trust == refused {
-			escaped(x, at, c.name, "it has no derivative rule", customAdvice)
-		}
-		args[i] = withNumbers(arg)
-		t.run.formatted.noteFormatted(c, args, x)
-	}
-	t.run.formatted.checkParsed(c, at, args)
-	return args
+func escapedFrom(t *trace.Trace, at host.Site, through, why, advice string) {
+	t.Refuse(&escape{mistake{"cannot differentiate through " + through + ": " + why, advice}, at})
 }
 
-// audit looks at what a call left behind during a trace.
-func (c *Compiled) audit(t *Thread, at host.Site, args, results []reflect.Value) {
+// printing reports whether the thread runs a method, such as String, for a function that prints.
+func (t *Thread) printing() bool {
+	caller := t.inside.Load()
+	return caller != nil && caller.trust == prints
+}
+
+// admit changes the arguments to what c may be given during a trace. It returns
+// the traced values that c will get the numbers of.
+func (c *Compiled) admit(t *Thread, signature reflect.Type, at host.Site, args []reflect.Value) (shown numbersShown) {
+	t.run.formatted.checkParsed(c, signature, at, args)
 	switch {
+	case c.trust == prints:
+		return c.admitToPrint(args)
+	case c.trust == aware && signature.NumOut() > 0 && isText(signature.Out(0)):
+		for _, arg := range args {
+			shown.scan(arg, c.view())
+		}
+	case c.trust == refused && c.purity == pure && t.printing():
+		return c.admitToPrint(args)
 	case c.trust == refused:
-		// It may have reached a traced value by a pointer that it kept earlier.
-		for _, result := range results {
-			if x, found := findTracer(result); found {
-				escaped(x, at, c.name, "it has no derivative rule", customAdvice)
+		t.run.outside.Store(c)
+		c.refuse(at, noRule, args...)
+	}
+	return shown
+}
+
+// refuse panics if c can see a traced value among the values.
+func (c *Compiled) refuse(at host.Site, why string, values ...reflect.Value) {
+	s := scanner{float: func(p *float64) {
+		// Its trace may have ended since this goroutine got it.
+		if settle(p); trace.Is(*p) || trace.Mangled(*p) {
+			escaped(*p, at, c.name, why, customAdvice)
+		}
+	}}
+	if w := c.view(); w.exportedOnly { // an encoder, which would call the tensor's own methods
+		s.tensor = func(v ir.Value) {
+			if trace.MayDifferentiate(v) {
+				escapedFrom(trace.On(v), at, c.name, why, customAdvice)
 			}
 		}
-	case c.trust == prints:
-		t.run.formatted.noteText(results)
+	}
+	for _, v := range values {
+		s.scan(v, c.view())
+	}
+}
+
+func (c *Compiled) admitToPrint(args []reflect.Value) (shown numbersShown) {
+	if c.formatsOperands {
+		last := len(args) - 1
+		operands := append([]any(nil), args[last].Interface().([]any)...)
+		for i, w := range c.operandViews(args) {
+			if operand := reflect.ValueOf(&operands[i]).Elem(); shown.scan(operand, w) {
+				operand.Set(w.withNumbers(operand))
+			}
+		}
+		args[last] = reflect.ValueOf(operands)
+		return shown
+	}
+	for i, arg := range args {
+		isLogger := i == 0 && strings.HasPrefix(c.name, "(*")
+		if !isLogger && shown.scan(arg, c.view()) {
+			args[i] = c.view().withNumbers(arg)
+		}
+	}
+	return shown
+}
+
+// audit looks at the results of a call during a trace.
+func (c *Compiled) audit(t *Thread, at host.Site, shown numbersShown, results []reflect.Value) {
+	if c.trust == refused {
+		// It may have reached a traced value by a pointer that it kept earlier.
+		c.refuse(at, noRule, results...)
+	}
+	t.run.formatted.noteResults(c, shown, results)
+}
+
+// noteMoves follows a call that may have moved traced values to other places, even one that panics.
+func (c *Compiled) noteMoves(args []reflect.Value) {
+	switch {
 	case c.name == "errors.As":
-		noteMoved(args[1])
-	case c.pkgPath == "sort" && strings.HasSuffix(c.name, ").Swap"):
-		if xs, ok := withTracedLess(args[0].Interface(), at).(tracedFloats); ok {
-			trace.Left(&xs.Float64Slice[args[1].Int()])
-			trace.Left(&xs.Float64Slice[args[2].Int()])
-		} else {
-			noteMoved(args[0])
-		}
-	case c.pkgPath == "sort" && len(args) > 0 && !strings.Contains(c.name, "Search") && !strings.Contains(c.name, ").Le"): // Len, Less
-		noteMoved(args[0])
+		c.noteMoved(args[1])
+	case c.pkgPath != "sort" || len(args) == 0:
+	case strings.HasSuffix(c.name, ").Swap"):
+		c.noteSwapped(args)
+	case !strings.Contains(c.name, "Search") && !strings.Contains(c.name, ").Le"): // Len, Less
+		c.noteMoved(args[0])
 	}
 }
 
-// noteMoved follows compiled code that has moved traced values to other places in v.
-func noteMoved(v reflect.Value) {
-	walk(addressable(v), func(v reflect.Value) bool {
-		if v.Kind() == reflect.Float64 && trace.Is(v.Float()) {
-			trace.Left((*float64)(addressOf(v)))
-		}
-		return reachesFloat(v.Type())
-	})
-}
-
-// checkReturn stops a traced value that a callback hands to compiled code.
-func (t *Thread) checkReturn(args, results []reflect.Value) {
-	for _, result := range results {
-		eachTracer(result.Type(), addressOf(result), settle)
-	}
-	caller := t.inside.Load()
-	if !trace.Live() || caller != nil && caller.trust != refused {
+func (c *Compiled) noteSwapped(args []reflect.Value) {
+	xs, isFloats := withTracedLess(args[0].Interface(), 0).(tracedFloats)
+	if !isFloats {
+		c.noteMoved(args[0])
 		return
 	}
-	name := "compiled code"
+	for _, index := range args[1:] {
+		if i := int(index.Int()); i >= 0 && i < xs.Len() {
+			trace.Left(&xs.Float64Slice[i])
+		}
+	}
+}
+
+// noteMoved notes the traced values in what v directly refers to. What lies beyond has not moved.
+func (c *Compiled) noteMoved(v reflect.Value) {
+	if v.Kind() == reflect.Interface && !v.IsNil() && c.machine.interprets(v.Elem().Type()) && v.NumMethod() > 0 {
+		return // its own methods move them
+	}
+	for v.Kind() == reflect.Interface && !v.IsNil() {
+		v = v.Elem()
+	}
+	switch {
+	case v.Kind() == reflect.Slice:
+		eachTracerIn(v.Type().Elem(), v.UnsafePointer(), v.Len(), trace.Left)
+	case v.Kind() != reflect.Pointer || v.IsNil():
+	case v.Type() == reversedType:
+		c.noteMoved(v.Elem().Field(0))
+	case v.Elem().Kind() == reflect.Slice:
+		c.noteMoved(v.Elem())
+	default:
+		eachTracer(v.Type().Elem(), v.UnsafePointer(), trace.Left)
+	}
+}
+
+// distrustedCaller returns the compiled function that is calling back, if it must get no traced value.
+func (t *Thread) distrustedCaller() *Compiled {
+	caller := t.inside.Load()
 	if caller == nil { // it calls back from a goroutine of its own
 		caller = t.run.outside.Load()
 	}
-	if caller != nil && caller.trust == refused {
-		name = caller.name
+	switch {
+	case caller == nil:
+		return &Compiled{machine: t.machine, name: "compiled code"}
+	case caller.trust == refused:
+		return caller
 	}
-	for _, values := range [][]reflect.Value{results, args} {
-		for _, v := range values {
-			if x, found := findTracer(v); found {
-				escaped(x, t.top.site(), name, "it has no derivative rule, and this callback hands it a differentiated value", customAdvice)
-			}
-		}
-	}
+	return nil
 }
 
-// longSlice is the length from which asking the tracer beats scanning.
-const longSlice = 256
+const handedOver = noRule + ", and this callback hands it a differentiated value"
 
-// findTracer looks through all that v refers to for a traced value, or the remains of one.
-func findTracer(v reflect.Value) (x float64, found bool) {
-	if !reachesFloat(v.Type()) {
-		return 0, false
+// checkResults stops a traced value that a callback returns to compiled code.
+func (t *Thread) checkResults(results []reflect.Value) {
+	for _, result := range results {
+		eachTracer(result.Type(), addressOf(result), settle)
 	}
-	walk(addressable(v), func(v reflect.Value) bool {
-		switch {
-		case found:
-			return false
-		case v.Kind() == reflect.Float64:
-			x = *(*float64)(addressOf(v))
-			found = trace.Is(x) || trace.Mangled(x)
-		case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Float64 && v.Len() >= longSlice:
-			return trace.MayHold(unsafe.Slice((*float64)(v.UnsafePointer()), v.Len()))
-		}
-		return reachesFloat(v.Type())
-	})
-	return x, found
-}
-
-// withNumbers returns a deep copy of v in which traced values are numbers.
-func withNumbers(v reflect.Value) reflect.Value {
-	result := reflect.New(v.Type()).Elem()
-	result.Set(v)
-	numberer{}.convert(result)
-	return result
-}
-
-// A numberer remembers its copies of pointers, slices and maps, for cycles.
-type numberer map[reference]reflect.Value
-
-// convert changes v, and points it at changed copies of all that it refers to.
-func (n numberer) convert(v reflect.Value) {
-	if !reachesFloat(v.Type()) {
+	if !trace.Live() {
 		return
 	}
-	switch v.Kind() {
-	case reflect.Float64:
-		*(*float64)(addressOf(v)) = trace.Number(*(*float64)(addressOf(v)))
-	case reflect.Struct:
-		for _, f := range factsOf(v.Type()).fields {
-			n.convert(rtype.At(f.typ, unsafe.Add(addressOf(v), f.offset)))
-		}
-	case reflect.Array:
-		for i := range v.Len() {
-			n.convert(v.Index(i))
-		}
-	case reflect.Interface:
-		if !v.IsNil() {
-			v.Set(n.converted(v.Elem()))
-		}
-	case reflect.Pointer, reflect.Slice, reflect.Map:
-		if !v.IsNil() {
-			v.Set(n.copyOf(v))
-		}
+	if caller := t.distrustedCaller(); caller != nil {
+		caller.refuse(t.top.site(), handedOver, results...)
 	}
 }
 
-func (n numberer) converted(v reflect.Value) reflect.Value {
-	result := reflect.New(v.Type()).Elem()
-	result.Set(v)
-	n.convert(result)
-	return result
-}
-
-func (n numberer) copyOf(v reflect.Value) reflect.Value {
-	key := referenceTo(v)
-	if done, ok := n[key]; ok {
-		return done
+// checkArguments stops a traced value that a callback has stored through its arguments.
+func (t *Thread) checkArguments(caller *Compiled, args []reflect.Value) {
+	if caller == nil || t.exiting {
+		return
 	}
-	switch v.Kind() {
-	case reflect.Pointer:
-		n[key] = reflect.New(v.Type().Elem())
-		n[key].Elem().Set(v.Elem())
-		n.convert(n[key].Elem())
-	case reflect.Slice:
-		n[key] = reflect.MakeSlice(v.Type(), v.Len(), v.Len())
-		reflect.Copy(n[key], v)
-		for i := range v.Len() {
-			n.convert(n[key].Index(i))
-		}
-	default:
-		n[key] = reflect.MakeMap(v.Type())
-		for k, element := range v.Seq2() {
-			n[key].SetMapIndex(k, n.converted(element))
-		}
+	if len(args) > 0 && t.machine.interprets(args[0].Type()) {
+		args = args[1:] // a receiver, which the caller knows only by its methods
 	}
-	return n[key]
+	caller.refuse(t.top.site(), handedOver, args...)
 }

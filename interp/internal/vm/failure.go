@@ -72,7 +72,7 @@ func (fr *Frame) traceback() []StackEntry {
 func (t *Thread) failure(p *Panic) *Failure {
 	f := &Failure{Kind: Panicked, Stack: p.top.traceback()}
 	// Formatting may run a cell's Error method; fmt catches its panics.
-	f.Message = fmt.Sprint(p.value)
+	f.Message = Sprint(p.value)
 	if misuse, ok := p.value.(host.Mistake); ok {
 		f.Kind, f.Advice = Mistaken, misuse.Advice()
 	}
@@ -81,7 +81,7 @@ func (t *Thread) failure(p *Panic) *Failure {
 		f.Stack = append([]StackEntry{{Site: located.site, Count: 1}}, f.Stack...)
 	}
 	for earlier := p.replaced; earlier != nil && f.Kind == Panicked; earlier = earlier.replaced {
-		f.Advice = strings.TrimSpace(f.Advice + "\nIt came while this was unwinding: panic: " + fmt.Sprint(earlier.value))
+		f.Advice = strings.TrimSpace(f.Advice + "\nIt came while this was unwinding: panic: " + Sprint(earlier.value))
 	}
 	return f
 }

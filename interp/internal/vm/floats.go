@@ -144,6 +144,9 @@ func Stored(place *Place, value Var) Op {
 func (fr *Frame) plainFloat(v Var, operation, advice string) float64 {
 	x := *ref[float64](fr, v)
 	if trace.Is(x) {
+		if fr.thread.printing() {
+			return trace.Number(x)
+		}
 		if x = trace.Settle(x); trace.Is(x) {
 			escaped(x, fr.site(), operation, "only float64 values are traced", advice)
 		}

@@ -42,7 +42,6 @@ type Machine struct {
 	idle    *Run
 
 	threadCount atomic.Int32
-	mapRepairs  mapRepairs
 	lastStream  atomic.Pointer[os.File]
 	// redescribed is set once any type has had a second descriptor.
 	redescribed atomic.Bool

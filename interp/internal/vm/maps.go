@@ -1,32 +1,44 @@
 package vm
 
 import (
-	"math"
 	"reflect"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/nabla-go/nabla/internal/calculus/trace"
+	"github.com/nabla-go/nabla/interp/internal/rtype"
 )
 
-// mapRepairs keeps the end of a trace, which rewrites the traced values that it
-// left in maps, from using a map at the same time as cell code: the user's own
-// lock does not cover it, and a concurrent map write is fatal.
-type mapRepairs struct {
-	shared atomic.Bool // a traced value was put in a map while other goroutines ran
-	mu     sync.Mutex
+// Reading a map while it is written is fatal, and the user's own locks do not
+// cover what nabla reads behind the scenes. So cell code writes a map, and nabla
+// reads one, under one of these locks. nabla itself never writes to a user's map:
+// it changes an element where it lies, which readers do not mind.
+var mapLocks [64]struct {
+	sync.Mutex
+	_ [56]byte // a cache line for each
 }
 
-// guarded returns an operation on a map that keeps clear of repairs.
-func guarded(op Op) Op {
-	return func(fr *Frame) {
-		if r := &fr.thread.machine.mapRepairs; r.shared.Load() {
-			r.mu.Lock()
-			defer r.mu.Unlock()
-		}
-		op(fr)
+// lockMap takes the lock of the map m, and returns it.
+func lockMap(m reflect.Value) *sync.Mutex {
+	const mapHeaderBytes = 48
+	lock := &mapLocks[m.Pointer()/mapHeaderBytes%uintptr(len(mapLocks))].Mutex
+	lock.Lock()
+	return lock
+}
+
+// setElement is m[key] = element, or with no element a delete.
+func setElement(m, key, element reflect.Value) {
+	defer lockMap(m).Unlock()
+	m.SetMapIndex(key, element)
+}
+
+// partsOf returns addressable copies of a map's keys and elements, in turns.
+func partsOf(m reflect.Value) (parts []reflect.Value) {
+	defer lockMap(m).Unlock()
+	for key, element := range m.Seq2() {
+		parts = append(parts, addressable(key), addressable(element))
 	}
+	return parts
 }
 
 // A Map is a variable that holds a map, with its type.
@@ -72,9 +84,13 @@ func MakeMap(m Map, size *Var) Op {
 
 // Lookup is m[key], and sets ok if there is one.
 func Lookup(result Var, ok *Var, m Map, key Var) Op {
-	return guarded(func(fr *Frame) {
-		element := m.value(fr).MapIndex(m.key(fr, key))
+	return func(fr *Frame) {
+		k := m.key(fr, key)
+		element := m.value(fr).MapIndex(k)
 		fr.readMap(m)
+		if element.IsValid() && trace.Live() {
+			fr.thread.run.formatted.checkKey(fr, k, element)
+		}
 		if element.IsValid() {
 			fr.set(result, element)
 		} else {
@@ -83,74 +99,67 @@ func Lookup(result Var, ok *Var, m Map, key Var) Op {
 		if ok != nil {
 			*ref[bool](fr, *ok) = element.IsValid()
 		}
-	})
+	}
 }
 
 // Update is m[key] = element.
 func Update(m Map, key, element Var) Op {
-	update := guarded(func(fr *Frame) {
-		v := m.value(fr)
-		fr.write(v.UnsafePointer(), 1)
-		v.SetMapIndex(m.key(fr, key), fr.value(element, v.Type().Elem()))
-	})
 	return func(fr *Frame) {
-		if !element.mayHoldTracer(fr.at(element), 1) {
-			update(fr)
-			return
+		v, k := m.value(fr), m.key(fr, key)
+		fr.write(v.UnsafePointer(), 1)
+		traced := element.mayHoldTracer(fr.at(element), 1)
+		if traced {
+			eachTracer(element.Shape, fr.at(element), settle)
 		}
-		eachTracer(element.Shape, fr.at(element), settle)
-		update(fr)
-		v := reflect.ValueOf(m.value(fr).Interface())
-		kept := reflect.New(v.Type().Key()).Elem()
-		kept.Set(m.key(fr, key))
-		eachTracer(element.Shape, fr.at(element), func(x *float64) { fr.thread.machine.leftInMap(*x, v, kept) })
+		setElement(v, k, fr.value(element, v.Type().Elem()))
+		if traced {
+			fr.thread.machine.LeftInMap(v, k)
+		}
 	}
 }
 
-// leftInMap has the traced value x in v[key] turned back into a number when its trace ends.
-func (m *Machine) leftInMap(x float64, v, key reflect.Value) {
+// LeftInMap implements host.Host.
+func (m *Machine) LeftInMap(table, key reflect.Value) {
+	// Both may be variables, which will change.
+	table = reflect.ValueOf(table.Interface())
+	kept := reflect.New(key.Type()).Elem()
+	kept.Set(key)
+	eachInElement := func(visit func(*float64)) {
+		defer lockMap(table).Unlock()
+		if element := rtype.ElementAt(table, kept); element != nil {
+			eachTracer(table.Type().Elem(), element, visit)
+		}
+	}
 	type entry struct {
 		table unsafe.Pointer
 		key   any
 	}
-	if m.threadCount.Load() > 1 {
-		trace.Retain(x)
-		m.mapRepairs.shared.Store(true)
-	}
-	trace.AtEnd(x, entry{v.UnsafePointer(), key.Interface()}, func(settle func(float64) float64) {
-		var outer []float64
-		m.mapRepairs.mu.Lock()
-		if element := v.MapIndex(key); element.IsValid() {
-			element = addressable(element)
-			eachTracer(element.Type(), addressOf(element), func(p *float64) {
-				before := math.Float64bits(*p)
-				if *p = settle(*p); trace.Is(*p) && math.Float64bits(*p) != before {
-					outer = append(outer, *p)
-				}
-			})
-			v.SetMapIndex(key, element)
+	eachInElement(func(p *float64) {
+		if m.threadCount.Load() > 1 {
+			trace.Retain(*p)
 		}
-		m.mapRepairs.mu.Unlock()
-		for _, x := range outer {
-			m.leftInMap(x, v, key)
+		for trace.Is(*p) && !trace.AtEnd(*p, entry{table.UnsafePointer(), kept.Interface()}, eachInElement) {
+			settle(p) // another goroutine has just ended its trace
 		}
 	})
 }
 
 // Delete is the builtin delete.
 func Delete(m Map, key Var) Op {
-	return guarded(func(fr *Frame) {
+	return func(fr *Frame) {
 		fr.write(m.value(fr).UnsafePointer(), 1)
-		m.value(fr).SetMapIndex(m.key(fr, key), reflect.Value{})
-	})
+		setElement(m.value(fr), m.key(fr, key), reflect.Value{})
+	}
 }
 
 // ClearMap is the builtin clear for maps.
 func ClearMap(m Map) Op {
-	return guarded(func(fr *Frame) {
-		fr.write(m.value(fr).UnsafePointer(), 1)
-		m.value(fr).Clear()
-	})
+	return func(fr *Frame) {
+		v := m.value(fr)
+		fr.write(v.UnsafePointer(), 1)
+		defer lockMap(v).Unlock()
+		v.Clear()
+	}
 }
 
 // MapLen is len for maps.
@@ -171,11 +180,11 @@ func RangeMap(iterator Var, m Map) Op {
 
 // NextEntry advances a range over a map of type t.
 func NextEntry(ok, key, element, iterator Var, t *Type) Op {
-	return guarded(func(fr *Frame) {
+	return func(fr *Frame) {
 		entries := *ref[*reflect.MapIter](fr, iterator)
 		if *ref[bool](fr, ok) = entries.Next(); *ref[bool](fr, ok) {
 			fr.value(key, t.Reflect().Key()).SetIterKey(entries)
 			fr.value(element, t.Reflect().Elem()).SetIterValue(entries)
 		}
-	})
+	}
 }

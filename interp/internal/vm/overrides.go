@@ -71,9 +71,6 @@ func overrideOf(pkgPath, name string, fn reflect.Value) override {
 	if pkgPath == "flag" {
 		return flagOverride(name, fn)
 	}
-	if isFormatter(pkgPath, name, fn) {
-		return checkedFormat(name, fn)
-	}
 	if demand, ok := demands[name]; ok {
 		return func(t *Thread, args []reflect.Value) []reflect.Value {
 			if count, size := demand(args); count > 0 && size > 0 {

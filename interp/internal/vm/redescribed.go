@@ -50,7 +50,7 @@ func (m *Machine) renewer() *walker {
 }
 
 // holdsSyncMap errs towards true: a sync.Map keeps its entries behind an unsafe.Pointer.
-var holdsSyncMap = reaches(reflect.UnsafePointer)
+var holdsSyncMap = reaches(func(t reflect.Type) bool { return t.Kind() == reflect.UnsafePointer })
 
 // renewBox gives the addressable interface value v its type's present descriptor.
 func (m *Machine) renewBox(v reflect.Value) {

@@ -68,6 +68,8 @@ type fieldFacts struct {
 	typ    reflect.Type
 	offset uintptr
 	blank  bool
+	// private marks an unexported field that is not embedded.
+	private bool
 	// foreign marks an unexported field of compiled code.
 	foreign bool
 }
@@ -80,7 +82,13 @@ func factsOf(t reflect.Type) *typeFacts {
 	}
 	facts := &typeFacts{}
 	for f := range t.Fields() {
-		facts.fields = append(facts.fields, fieldFacts{f.Type, f.Offset, f.Name == "_", f.PkgPath != "" && f.PkgPath != "main"})
+		facts.fields = append(facts.fields, fieldFacts{
+			typ:     f.Type,
+			offset:  f.Offset,
+			blank:   f.Name == "_",
+			private: !f.IsExported() && !f.Anonymous,
+			foreign: f.PkgPath != "" && f.PkgPath != "main",
+		})
 	}
 	knownFacts.Store(t, facts)
 	return facts

@@ -2,6 +2,7 @@ package vm
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -17,8 +18,34 @@ func walk(v reflect.Value, visit func(reflect.Value) bool) {
 }
 
 type walker struct {
+	references
 	visit func(reflect.Value) bool
+}
+
+// references is the bookkeeping of a walk: where it has been, and where it has yet to go.
+type references struct {
 	seen  map[reference]bool
+	depth int
+	later []func()
+}
+
+// maxWalkDepth keeps a long linked list off Go's stack.
+const maxWalkDepth = 1000
+
+// descend runs a step of the walk: now, or if the walk is deep, before its outermost step ends.
+func (r *references) descend(step func()) {
+	if r.depth >= maxWalkDepth {
+		r.later = append(r.later, step)
+		return
+	}
+	r.depth++
+	step()
+	for r.depth == 1 && len(r.later) > 0 {
+		next := r.later[len(r.later)-1]
+		r.later = r.later[:len(r.later)-1]
+		next()
+	}
+	r.depth--
 }
 
 // A reference identifies a pointer, slice or map.
@@ -36,23 +63,26 @@ func referenceTo(v reflect.Value) reference {
 	return r
 }
 
-func (w *walker) firstTime(r reference) bool {
-	if r.address == nil || w.seen[r] {
+func (r *references) firstTime(to reference) bool {
+	if to.address == nil || r.seen[to] {
 		return false
 	}
-	if w.seen == nil {
-		w.seen = map[reference]bool{}
+	if r.seen == nil {
+		r.seen = map[reference]bool{}
 	}
-	w.seen[r] = true
+	r.seen[to] = true
 	return true
 }
 
 // walk is told whether v lies in compiled code's private fields. Maps there are
 // left alone, since another goroutine may be writing them, and that is fatal.
 func (w *walker) walk(v reflect.Value, foreign bool) {
-	if !w.visit(v) {
-		return
+	if w.visit(v) {
+		w.descend(func() { w.walkParts(v, foreign) })
 	}
+}
+
+func (w *walker) walkParts(v reflect.Value, foreign bool) {
 	switch v.Kind() {
 	case reflect.Struct:
 		for _, f := range factsOf(v.Type()).fields {
@@ -75,9 +105,8 @@ func (w *walker) walk(v reflect.Value, foreign bool) {
 		}
 	case reflect.Map:
 		if !foreign && w.firstTime(referenceTo(v)) {
-			for key, element := range v.Seq2() {
-				w.walk(addressable(key), false)
-				w.walk(addressable(element), false)
+			for _, part := range partsOf(v) {
+				w.walk(part, false)
 			}
 		}
 	case reflect.Func:
@@ -110,21 +139,19 @@ func addressable(v reflect.Value) reflect.Value {
 // after what it holds.
 func isLibraryType(t reflect.Type) bool { return strings.HasPrefix(t.PkgPath(), modulePrefix) }
 
-// reaches returns a test of whether a value of some type can hold or refer to
-// one of the given kinds. An interface can hold anything.
-func reaches(kinds ...reflect.Kind) func(reflect.Type) bool {
+// reaches returns a test of whether a value of some type can hold or refer to one
+// that is wanted. An interface can hold anything, unless it is among the exceptions.
+func reaches(wanted func(reflect.Type) bool, except ...reflect.Type) func(reflect.Type) bool {
 	var known sync.Map
 	var search func(t reflect.Type, seen map[reflect.Type]bool) bool
 	search = func(t reflect.Type, seen map[reflect.Type]bool) bool {
-		if seen[t] || isLibraryType(t) {
+		if wanted(t) {
+			return true
+		}
+		if seen[t] || isLibraryType(t) || slices.Contains(except, t) {
 			return false
 		}
 		seen[t] = true
-		for _, k := range kinds {
-			if t.Kind() == k {
-				return true
-			}
-		}
 		switch t.Kind() {
 		case reflect.Interface:
 			return true
@@ -152,6 +179,7 @@ func reaches(kinds ...reflect.Kind) func(reflect.Type) bool {
 }
 
 var (
-	reachesFloat     = reaches(reflect.Float64)
-	reachesInterface = reaches(reflect.Func) // a closure may have captured one
+	reachesFloat = reaches(func(t reflect.Type) bool { return t.Kind() == reflect.Float64 })
+	// A closure may have captured an interface.
+	reachesInterface = reaches(func(t reflect.Type) bool { return t.Kind() == reflect.Func })
 )
