@@ -46,6 +46,8 @@ type Line struct {
 	Label string
 	Text  string
 	Op    Op
+	// Diverts marks an Op that may call Frame.Divert.
+	Diverts bool
 }
 
 // A Function is flat Go, in which variable i is called vi.
@@ -66,6 +68,7 @@ type steps struct {
 	slots  []reflect.Type // the variables, then yaegi's own temporaries
 	labels map[string]Step
 	lines  map[unsafe.Pointer]int
+	starts []Step // by line
 }
 
 // Compile has yaegi compile f. Only labels that control can reach get a step.
@@ -74,7 +77,11 @@ func Compile(f Function) (code *Code, err error) {
 	lines, hasOp := slices.Clone(f.Lines), make([]byte, len(f.Lines))
 	for i, line := range lines {
 		if code.ops[i] = line.Op; line.Op != nil {
-			lines[i].Op, hasOp[i] = func(*Frame) {}, 1 // shared steps must not keep f's values alive
+			lines[i].Op = func(*Frame) {} // shared steps must not keep f's values alive
+			hasOp[i] = 1
+		}
+		if line.Diverts {
+			hasOp[i] = 2
 		}
 	}
 	source, symbols := f.source()
@@ -118,6 +125,7 @@ func generate(source string, symbols map[string]reflect.Value, lines []Line) (_ 
 		return nil, err
 	}
 	graph.labels(s.labels)
+	s.starts = graph.starts()
 	s.slots = graph.slots()
 	return s, nil
 }
@@ -164,6 +172,9 @@ func continuesHost(lines []Line, i int) bool {
 
 // At returns the step at a label.
 func (c *Code) At(label string) Step { return c.labels[label] }
+
+// Start returns the step with which a line begins, or the next that does anything.
+func (c *Code) Start(line int) Step { return c.starts[line] }
 
 // Line returns the index of the line that a step belongs to.
 func (c *Code) Line(s Step) (int, bool) {

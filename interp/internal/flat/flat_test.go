@@ -16,7 +16,7 @@ func TestMirrorsMatchYaegi(t *testing.T) {
 		reflect.TypeFor[Frame](): frame.Type.Elem(),
 	} {
 		for field := range mirror.Fields() {
-			if field.Name == "_" || field.Name == "ops" {
+			if field.Name == "_" || field.Name == "ops" || field.Name == "diversion" {
 				continue
 			}
 			want, ok := real.FieldByName(field.Name)
@@ -82,6 +82,43 @@ func TestLikeFunctionsKeepTheirOwnOpsAndTypes(t *testing.T) {
 		}
 		if want := [4]int{7, 8 * (length - 1), 7, 8}; !ran || memory != want {
 			t.Errorf("length %d: ran %v, memory %v", length, ran, memory)
+		}
+	}
+}
+
+func TestStartingAtAnyLine(t *testing.T) {
+	// Each line appends a digit, so the number tells which lines ran.
+	var memory struct{ n, ten, one int }
+	variables := []Variable{{Type: reflect.TypeFor[int]()}, {Type: reflect.TypeFor[int](), Offset: 8}, {Type: reflect.TypeFor[int](), Offset: 16}}
+	digit := func(d int) Op { return func(*Frame) { memory.n = memory.n*10 + d } }
+	var code *Code
+	code, err := Compile(Function{variables, []Line{
+		{Label: "top"},
+		{Op: digit(2)},
+		{},
+		{Op: digit(3)},
+		{Text: "v0 = v0 * v1"},
+		{Text: "goto next"},
+		{Label: "next"},
+		{Text: "v0 = v0 + v2"},
+		{Op: func(f *Frame) { f.Divert(code.Start(10)) }, Diverts: true},
+		{Op: digit(4)},
+		{Op: digit(5)},
+		{},
+		{Text: "return"},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var frame Frame
+	code.Bind(&frame, unsafe.Pointer(&memory))
+	for line, want := range []int{92315, 92315, 9315, 9315, 915, 105, 105, 105, 95, 945, 95, 9, 9} {
+		memory.n, memory.ten, memory.one = 9, 10, 1
+		for step := code.Start(line); step != nil; {
+			step = step(&frame)
+		}
+		if memory.n != want {
+			t.Errorf("from line %d: %d, want %d", line, memory.n, want)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package flat
 
 import (
+	"cmp"
 	"go/token"
 	"reflect"
 	"slices"
@@ -24,8 +25,12 @@ type Frame struct {
 	_    any
 	_    reflect.SelectCase
 
-	ops []Op
+	ops       []Op
+	diversion Step
 }
+
+// Divert has the frame go on with a step, once the Op that is running has returned.
+func (f *Frame) Divert(to Step) { f.diversion = to }
 
 // A node is laid out as the start of yaegi's node.
 type node struct {
@@ -57,6 +62,8 @@ type graph struct {
 	lines    []Line
 	idle     map[*node]bool   // nodes that only pass control on
 	targets  map[string]*node // where each label leads
+	hosts    map[int]*node    // each host() call, by its line
+	opSteps  map[int]Step     // by line
 }
 
 func newGraph(p *interp.Program, files *token.FileSet, lines []Line) *graph {
@@ -67,6 +74,8 @@ func newGraph(p *interp.Program, files *token.FileSet, lines []Line) *graph {
 		lines:    lines,
 		idle:     map[*node]bool{},
 		targets:  map[string]*node{},
+		hosts:    map[int]*node{},
+		opSteps:  map[int]Step{},
 	}
 }
 
@@ -95,6 +104,7 @@ func (g *graph) prepare(lineOf map[unsafe.Pointer]int) {
 		}
 		generate := n.gen
 		if line := g.lines[index]; len(n.child) == 1 && n.child[0].ident == "host" {
+			g.hosts[index] = n
 			generate = body.gen
 			ops := g.opsFrom(index)
 			if g.idle[n] = len(ops) == 0; len(ops) > 0 {
@@ -137,14 +147,67 @@ func (g *graph) hostSteps(ops []int, lineOf map[unsafe.Pointer]int) func(*node) 
 	return func(n *node) {
 		step := n.tnext.exec
 		for _, index := range slices.Backward(ops) {
-			next := step
-			step = func(f *Frame) Step {
-				f.ops[index](f)
-				return next
-			}
+			step = hostStep(index, g.lines[index].Diverts, step)
+			g.opSteps[index] = step
 			lineOf[identity(step)] = index
 		}
 		n.exec = step
+	}
+}
+
+func hostStep(index int, diverts bool, next Step) Step {
+	if !diverts {
+		return func(f *Frame) Step {
+			f.ops[index](f)
+			return next
+		}
+	}
+	return func(f *Frame) Step {
+		f.ops[index](f)
+		to := f.diversion
+		if to == nil {
+			return next
+		}
+		f.diversion = nil
+		return to
+	}
+}
+
+// starts returns the first step of each line that control can reach.
+func (g *graph) starts() []Step {
+	starts := make([]Step, len(g.lines))
+	g.statementStarts(g.function.child[len(g.function.child)-1], starts)
+	var call *node
+	for i, line := range g.lines {
+		call = cmp.Or(g.hosts[i], call)
+		switch {
+		case line.Text != "":
+		case line.Op != nil:
+			starts[i] = g.opSteps[i]
+		case call.tnext != nil:
+			starts[i] = g.skipIdle(call.tnext).exec
+		}
+	}
+	// A line with no Op may share its host() call with later ones that have one.
+	for i := len(g.lines) - 2; i >= 0; i-- {
+		if g.lines[i].Op == nil && continuesHost(g.lines, i+1) {
+			starts[i] = starts[i+1]
+		}
+	}
+	return starts
+}
+
+// statementStarts notes the first step of each statement in a list, in which yaegi nests those after a label.
+func (g *graph) statementStarts(list *node, starts []Step) {
+	for _, statement := range list.child {
+		index := g.files.Position(statement.pos).Line - firstLine
+		switch {
+		case index < 0 || index >= len(g.lines) || statement.ident != "":
+		case g.lines[index].Label != "":
+			g.statementStarts(statement, starts)
+		case g.lines[index].Text != "":
+			starts[index] = g.skipIdle(statement.start).exec
+		}
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/nabla-go/nabla/internal/calculus/transform"
 	"github.com/nabla-go/nabla/interp/internal/bundle"
 	"github.com/nabla-go/nabla/interp/internal/check"
+	"github.com/nabla-go/nabla/interp/internal/code"
 	"github.com/nabla-go/nabla/interp/internal/lower"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
@@ -105,9 +106,11 @@ func (l *Linker) keys(list []types.Type) string {
 }
 
 func (p *program) lower(fn *ssa.Function, sited bool) *vm.Body {
-	body := lower.Function(fn, p, sited)
-	body.Name, body.Wrapper = lower.Name(fn), isWrapper(fn)
-	return body
+	f := lower.Function(fn, p, sited)
+	f.Body.Name = lower.Name(fn)
+	f.Body.Wrapper = isWrapper(fn)
+	f.Print(func(*code.Block) vm.Op { return nil })
+	return f.Body
 }
 
 // Layout implements lower.Linker.

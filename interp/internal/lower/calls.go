@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/nabla-go/nabla/interp/internal/code"
 	"github.com/nabla-go/nabla/interp/internal/source"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
@@ -23,14 +24,12 @@ func builtinName(instr ssa.Instruction) string {
 }
 
 func (l *lowerer) call(c *ssa.Call) {
-	var results []vm.Var
-	if _, many := c.Type().(*types.Tuple); many {
-		results = l.tuple(c)
-	} else {
-		results = []vm.Var{l.value(c)}
-	}
-	if builtinName(c) == "" || !l.expressionBuiltin(builtinName(c), c.Call.Args, results) {
-		l.op(l.callOp(&c.Call, l.value, results))
+	results := l.results(c)
+	switch name := builtinName(c); {
+	case name == "":
+		l.emit(l.callOf(&c.Call, l.value, results))
+	case len(results) == 0 || !l.expressionBuiltin(c, results[0]):
+		l.host(c, "the builtin "+name, l.callOp(&c.Call, l.value, results))
 	}
 }
 
@@ -39,13 +38,14 @@ func (l *lowerer) delayed(statement ssa.CallInstruction) *vm.Delayed {
 	common := statement.Common()
 	l.at(common.Pos())
 	if common.IsInvoke() {
-		l.op(vm.CheckNotNil(l.value(common.Value)))
+		l.check("an interface value", vm.CheckNotNil(l.value(common.Value)), l.value(common.Value))
 	}
 	d := &vm.Delayed{Function: Name(l.fn), Site: l.site, Releases: releases(common)}
 	var memory vm.Block
 	operand := func(v ssa.Value) vm.Var {
 		from := l.value(v)
-		d.From, d.To = append(d.From, from), append(d.To, memory.Add(from.Layout))
+		d.From = append(d.From, from)
+		d.To = append(d.To, memory.Add(from.Layout))
 		return d.To[len(d.To)-1]
 	}
 	var results []vm.Var
@@ -89,26 +89,33 @@ func Name(fn *ssa.Function) string {
 	return name
 }
 
-// callOp returns a call, whose operands are in the variables that operand gives.
+// callOp returns a call that may be of a builtin, whose operands are in the variables that operand gives.
 func (l *lowerer) callOp(c *ssa.CallCommon, operand func(ssa.Value) vm.Var, results []vm.Var) vm.Op {
-	call := &vm.Call{Site: l.site, Results: results}
+	call := l.callOf(c, operand, results)
+	if builtin, ok := c.Value.(*ssa.Builtin); ok {
+		return l.statementBuiltin(builtin.Name(), c.Args, &call.Call)
+	}
+	return call.Op()
+}
+
+// callOf returns a call, with no callee if that is a builtin.
+func (l *lowerer) callOf(c *ssa.CallCommon, operand func(ssa.Value) vm.Var, results []vm.Var) *code.Call {
+	call := &code.Call{Call: vm.Call{Site: l.site, Results: results}}
 	for _, arg := range c.Args {
 		call.Args = append(call.Args, operand(arg))
 	}
 	if c.IsInvoke() {
-		return vm.CallMethod(operand(c.Value), c.Method.Id(), c.Method.Name(), call)
+		call.Dynamic = &vm.Dispatch{Callee: operand(c.Value), MethodID: c.Method.Id(), Method: c.Method.Name()}
+		return call
 	}
 	switch callee := c.Value.(type) {
 	case *ssa.Builtin:
-		return l.statementBuiltin(callee.Name(), c.Args, call)
 	case *ssa.Function:
-		function, compiled := l.Callee(callee)
-		if compiled != nil {
-			return vm.CallCompiled(compiled, call)
-		}
-		return vm.CallFunction(function, call)
+		call.Function, call.Compiled = l.Callee(callee)
+	default:
+		call.Dynamic = &vm.Dispatch{Callee: operand(callee), Signature: l.Type(callee.Type())}
 	}
-	return vm.CallValue(operand(c.Value), l.Type(c.Value.Type()), call)
+	return call
 }
 
 // statementBuiltin returns a call of a builtin that can also be deferred.
@@ -136,71 +143,71 @@ func (l *lowerer) statementBuiltin(name string, operands []ssa.Value, c *vm.Call
 	panic(fmt.Errorf("no way to run the builtin %s", name))
 }
 
-// expressionBuiltin lowers a builtin that only gives a value, and reports whether name is one.
-func (l *lowerer) expressionBuiltin(name string, operands []ssa.Value, results []vm.Var) bool {
-	if len(results) == 0 {
-		return false
-	}
-	result := results[0]
+// expressionBuiltin lowers a call of a builtin that gives a value, and reports whether it could.
+func (l *lowerer) expressionBuiltin(c *ssa.Call, result vm.Var) bool {
+	operands := c.Call.Args
 	arg := func(i int) vm.Var { return l.value(operands[i]) }
-	switch name {
+	switch name := builtinName(c); name {
 	case "len", "cap":
-		l.length(result, operands[0], name == "cap")
+		l.length(c, result, name == "cap")
 	case "append":
-		l.op(vm.Append(result, l.elementLayout(operands[0].Type()), arg(0), arg(1)))
+		l.emit(&code.Append{
+			Result: result, X: arg(0), More: arg(1),
+			Listed: l.listedElements(operands[1]), Element: l.elementLayout(operands[0].Type()),
+		})
+	case "copy":
+		l.emit(&code.Copy{Result: result, To: arg(0), From: arg(1), Element: l.elementLayout(operands[0].Type())})
 	case "min", "max":
-		l.op(vm.MoveBits(result, arg(0)))
+		l.move(result, arg(0))
 		for i := 1; i < len(operands); i++ {
-			l.op(vm.Extremum(result, result, arg(i), name == "max", l.site))
+			l.emit(&code.Extremum{Result: result, X: result, Y: arg(i), Max: name == "max"})
 		}
 	case "complex":
-		l.op(vm.Complex(result, arg(0), arg(1)))
+		l.emit(&code.Complex{Result: result, Real: arg(0), Imag: arg(1)})
 	case "real", "SliceData", "StringData":
-		l.op(vm.MoveBits(result, arg(0)))
+		l.move(result, arg(0))
 	case "imag":
-		l.op(vm.MoveBits(result, vm.Var{Offset: arg(0).Offset + result.Size(), Layout: result.Layout}))
+		l.move(result, vm.Var{Offset: arg(0).Offset + result.Size(), Layout: result.Layout})
 	case "Add":
-		l.op(vm.UnsafeAdd(result, arg(0), arg(1)))
+		l.host(c, "unsafe.Pointer", vm.UnsafeAdd(result, arg(0), arg(1)))
 	case "Slice", "String":
-		l.op(vm.UnsafeSlice(result, arg(0), arg(1)))
+		l.host(c, "unsafe.Pointer", vm.UnsafeSlice(result, arg(0), arg(1)))
 	case "Sizeof":
-		l.op(vm.MoveBits(result, l.integer(int(arg(0).Size()))))
+		l.move(result, l.integer(int(arg(0).Size())))
 	case "Alignof":
-		l.op(vm.MoveBits(result, l.integer(arg(0).Shape.Align())))
+		l.move(result, l.integer(arg(0).Shape.Align()))
 	case "ssa:deferstack":
 		l.body.Defers = true
-		l.op(vm.ThisFrame(result))
+		l.host(c, "a defer", vm.ThisFrame(result))
 	case "ssa:wrapnilchk":
 		text := func(i int) string { return constant.StringVal(operands[i].(*ssa.Const).Value) }
-		l.op(vm.CheckReceiver(arg(0), strings.TrimPrefix(text(1), "main."), text(2)))
-		l.op(vm.MoveBits(result, arg(0)))
+		op := vm.CheckReceiver(arg(0), strings.TrimPrefix(text(1), "main."), text(2))
+		l.emit(&code.NotNil{Pointer: arg(0), Panic: op})
+		l.move(result, arg(0))
 	default:
 		return false
 	}
 	return true
 }
 
-func (l *lowerer) length(result vm.Var, x ssa.Value, capacity bool) {
+func (l *lowerer) length(c *ssa.Call, result vm.Var, capacity bool) {
+	x := c.Call.Args[0]
 	t := x.Type().Underlying()
 	if pointer, ok := t.(*types.Pointer); ok {
 		t = pointer.Elem().Underlying()
 	}
 	switch t := t.(type) {
 	case *types.Array:
-		l.op(vm.MoveBits(result, l.integer(int(t.Len()))))
+		l.move(result, l.integer(int(t.Len())))
 	case *types.Map:
-		l.op(vm.MapLen(result, l.mapOf(x)))
+		l.host(c, aMap, vm.MapLen(result, l.mapOf(x)))
 	case *types.Chan:
 		if capacity {
-			l.op(vm.ChannelCap(result, l.channel(x)))
+			l.host(c, aChannel, vm.ChannelCap(result, l.channel(x)))
 		} else {
-			l.op(vm.ChannelLen(result, l.channel(x)))
+			l.host(c, aChannel, vm.ChannelLen(result, l.channel(x)))
 		}
 	default:
-		if capacity {
-			l.op(vm.Cap(result, l.value(x)))
-		} else {
-			l.text("%s = len(%s)", result, l.value(x))
-		}
+		l.emit(&code.Length{Result: result, X: l.value(x), Capacity: capacity})
 	}
 }

@@ -1,43 +1,33 @@
 package lower
 
 import (
-	"fmt"
 	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/nabla-go/nabla/interp/internal/code"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
 
-func blockLabel(b *ssa.BasicBlock) string { return fmt.Sprint("b", b.Index) }
-
-func edgeLabel(from *ssa.BasicBlock, successor int) string {
-	return fmt.Sprintf("b%de%d", from.Index, successor)
-}
-
 func (l *lowerer) blocks() {
-	if l.fn.Recover != nil {
-		// yaegi makes no steps for code that it cannot reach.
-		l.text("if %s { goto %s }", l.shared(l.Layout(types.Typ[types.Bool]), nil), vm.RecoverLabel)
+	for i := range l.fn.Blocks {
+		l.out.Blocks = append(l.out.Blocks, &code.Block{Index: i})
 	}
-	l.label(vm.EntryLabel)
+	if l.fn.Recover != nil {
+		l.out.Recover = l.out.Blocks[l.fn.Recover.Index]
+		l.out.Never = l.shared(l.Layout(types.Typ[types.Bool]), nil)
+	}
 	for _, b := range l.fn.Blocks {
-		if b == l.fn.Recover {
-			l.label(vm.RecoverLabel)
-		} else {
-			l.label(blockLabel(b))
+		l.block = l.out.Blocks[b.Index]
+		if l.isJoin[b] {
+			l.block.Join = &code.Join{StopAt: l.stopVariable(), Mark: l.integer(joinMark(b))}
 		}
-		l.stopIfJoin(b)
 		instructions := l.inCompilerOrder(b)
 		for i, instr := range instructions {
-			if ref, ok := instr.(*ssa.DebugRef); ok {
-				l.at(ref.Pos())
-			}
 			l.instruction(instr, instructions[i+1:])
 		}
 	}
-	l.text("return")
 }
 
 // allocateResults has the results be the very values of a function's only return statement.
@@ -60,23 +50,31 @@ func (l *lowerer) allocateResults() {
 func last(b *ssa.BasicBlock) ssa.Instruction { return b.Instrs[len(b.Instrs)-1] }
 
 func (l *lowerer) ret(r *ssa.Return) {
-	var moves []move
+	var moves []code.Move
 	for i, result := range r.Results {
-		moves = append(moves, move{l.body.Results[i], l.value(result)})
+		moves = append(moves, code.Move{To: l.body.Results[i], From: l.value(result)})
 	}
-	l.moveAll(moves)
-	l.text("return")
+	for _, m := range l.inSequence(moves) {
+		l.move(m.To, m.From)
+	}
+	l.emit(&code.Return{Results: l.body.Results})
 }
 
-// throw returns a panic, which may be one of SSA's own checks on an iterator.
-func (l *lowerer) throw(p *ssa.Panic) vm.Op {
+// throw lowers a panic, which may be one of SSA's own checks on an iterator.
+func (l *lowerer) throw(p *ssa.Panic) {
+	thrown := code.Host{What: "a panic"}
 	switch b := p.Block(); b.Comment {
 	case "yield-invalid":
-		return vm.YieldedTooLate(l.value(last(b.Preds[0]).(*ssa.If).Cond.(*ssa.BinOp).X))
+		state := l.value(last(b.Preds[0]).(*ssa.If).Cond.(*ssa.BinOp).X)
+		thrown.Op = vm.YieldedTooLate(state)
+		thrown.Reads = []vm.Var{state}
 	case "rangefunc.resume.busy":
-		return vm.SwallowedPanic
+		thrown.Op = vm.SwallowedPanic
+	default:
+		thrown.Op = vm.Throw(l.value(p.X))
+		thrown.Reads = []vm.Var{l.value(p.X)}
 	}
-	return vm.Throw(l.value(p.X))
+	l.emit(&code.Panic{Host: thrown})
 }
 
 // decidesBranch reports whether b is a comparison that only its block's if uses, and lowers.
@@ -92,21 +90,17 @@ func isBranch(instr ssa.Instruction) bool {
 
 func (l *lowerer) branch(i *ssa.If) {
 	b := i.Block()
-	switch test, ok := i.Cond.(*ssa.BinOp); {
-	case !ok || !l.decidesBranch(test):
-		l.text("if %s { goto %s }", l.value(i.Cond), edgeLabel(b, 0))
-	case isFloat64(test.X.Type()):
-		l.at(test.Pos())
-		l.speculate(b, test)
-		l.binary(test)
-		l.text("if %s { goto %s }", l.value(test), edgeLabel(b, 0))
-	default:
-		l.text("if %s %v %s { goto %s }", l.value(test.X), test.Op, l.value(test.Y), edgeLabel(b, 0))
+	branch := &code.Branch{Then: l.edge(b, 0), Else: l.edge(b, 1)}
+	if test, ok := i.Cond.(*ssa.BinOp); ok && l.decidesBranch(test) {
+		branch.Test = l.arithmetic(test)
+		if isFloat64(test.X.Type()) {
+			l.at(test.Pos())
+			l.allowSelect(b, branch)
+		}
+	} else {
+		branch.Condition = l.value(i.Cond)
 	}
-	for _, successor := range []int{1, 0} {
-		l.label(edgeLabel(b, successor))
-		l.edge(b, successor)
-	}
+	l.emit(branch)
 }
 
 func phis(b *ssa.BasicBlock) (list []*ssa.Phi) {
@@ -118,35 +112,31 @@ func phis(b *ssa.BasicBlock) (list []*ssa.Phi) {
 	return list
 }
 
-// edge goes from a block to one of its successors.
-func (l *lowerer) edge(from *ssa.BasicBlock, successor int) {
+// edge returns the way from a block to one of its successors.
+func (l *lowerer) edge(from *ssa.BasicBlock, successor int) code.Edge {
 	to := from.Succs[successor]
 	index := slices.Index(to.Preds, from)
 	if successor == 1 && from.Succs[0] == to {
 		index += 1 + slices.Index(to.Preds[index+1:], from)
 	}
-	var moves []move
+	var moves []code.Move
 	for _, phi := range phis(to) {
-		moves = append(moves, move{l.value(phi), l.value(phi.Edges[index])})
+		moves = append(moves, code.Move{To: l.value(phi), From: l.value(phi.Edges[index])})
 	}
-	l.moveAll(moves)
-	l.text("goto %s", blockLabel(to))
+	return code.Edge{To: l.out.Blocks[to.Index], Moves: l.inSequence(moves)}
 }
-
-type move struct{ to, from vm.Var }
 
 func overlap(a, b vm.Var) bool { return a.Offset < b.Offset+b.Size() && b.Offset < a.Offset+a.Size() }
 
-// moveAll does the moves as if all at once.
-func (l *lowerer) moveAll(moves []move) {
-	moves = slices.DeleteFunc(moves, func(m move) bool { return m.to == m.from })
-	for i := range moves {
-		if from := moves[i].from; slices.ContainsFunc(moves[:i], func(earlier move) bool { return overlap(earlier.to, from) }) {
-			moves[i].from = l.body.Memory.Add(from.Layout)
-			l.op(vm.MoveBits(moves[i].from, from))
+// inSequence returns moves that, done in order, have the effect of the given ones done all at once.
+func (l *lowerer) inSequence(moves []code.Move) []code.Move {
+	moves = slices.DeleteFunc(moves, func(m code.Move) bool { return m.To == m.From })
+	var saves []code.Move
+	for i, m := range moves {
+		if slices.ContainsFunc(moves[:i], func(earlier code.Move) bool { return overlap(earlier.To, m.From) }) {
+			moves[i].From = l.body.Memory.Add(m.From.Layout)
+			saves = append(saves, code.Move{To: moves[i].From, From: m.From})
 		}
 	}
-	for _, m := range moves {
-		l.op(vm.MoveBits(m.to, m.from))
-	}
+	return append(saves, moves...)
 }

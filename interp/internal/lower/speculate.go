@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/nabla-go/nabla/interp/internal/code"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
 
@@ -119,33 +120,23 @@ func (l *lowerer) stopVariable() vm.Var {
 	return *l.stopAt
 }
 
-func (l *lowerer) observed(format string, args ...any) {
-	l.line(vm.Line{Text: l.format(format, args...), Observed: true})
-}
+// joinMark is what the stop variable holds while arms that end at b are being tried.
+func joinMark(b *ssa.BasicBlock) int { return b.Index + 1 }
 
-func (l *lowerer) stopIfJoin(b *ssa.BasicBlock) {
-	if l.isJoin[b] {
-		l.observed("if %s == %s { return }", l.stopVariable(), l.integer(b.Index+1))
-	}
-}
-
-// speculate emits the lines that try to do b's branch as a select.
-func (l *lowerer) speculate(b *ssa.BasicBlock, test *ssa.BinOp) {
+// allowSelect lets b's branch be done as a select, if its arms are fit for that.
+func (l *lowerer) allowSelect(b *ssa.BasicBlock, branch *code.Branch) {
 	join, ok := l.joins[b]
 	if !ok {
 		return
 	}
-	branch := &vm.Branch{
-		Test: l.arithmetic(test), Then: edgeLabel(b, 0), Else: edgeLabel(b, 1),
-		StopAt: l.stopVariable(), Merged: l.temporary(types.Typ[types.Bool]), Outputs: l.body.Results,
+	branch.Select = &vm.Branch{StopAt: l.stopVariable(), Merged: l.temporary(types.Typ[types.Bool])}
+	if join == nil {
+		branch.Select.Outputs = l.body.Results
+		return
 	}
-	onward := "return"
-	if join != nil {
-		branch.Join, branch.Outputs, onward = join.Index+1, nil, "goto "+blockLabel(join)
-		for _, phi := range phis(join) {
-			branch.Outputs = append(branch.Outputs, l.value(phi))
-		}
+	branch.Onward = l.out.Blocks[join.Index]
+	branch.Select.Join = joinMark(join)
+	for _, phi := range phis(join) {
+		branch.Select.Outputs = append(branch.Select.Outputs, l.value(phi))
 	}
-	l.line(vm.Line{Op: vm.Speculate(branch), Observed: true})
-	l.observed("if %s { %s }", branch.Merged, onward)
 }

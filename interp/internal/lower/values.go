@@ -10,18 +10,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/nabla-go/nabla/interp/internal/flat"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
-
-// view returns the name in flat Go of some memory, seen as some type.
-func (l *lowerer) view(v flat.Variable) string {
-	if l.views[v] == "" {
-		l.views[v] = fmt.Sprint("v", len(l.body.Variables))
-		l.body.Variables = append(l.body.Variables, v)
-	}
-	return l.views[v]
-}
 
 func (l *lowerer) temporary(t types.Type) vm.Var { return l.body.Memory.Add(l.Layout(t)) }
 
@@ -85,6 +75,14 @@ func (l *lowerer) tuple(v ssa.Value) []vm.Var {
 		l.tuples[v] = parts
 	}
 	return l.tuples[v]
+}
+
+// results returns the variables that hold v, which may be a tuple.
+func (l *lowerer) results(v ssa.Value) []vm.Var {
+	if _, many := v.Type().(*types.Tuple); many {
+		return slices.Clip(l.tuple(v))
+	}
+	return []vm.Var{l.value(v)}
 }
 
 func partTypes(v ssa.Value) (parts []types.Type) {

@@ -3,7 +3,6 @@ package vm
 import (
 	"reflect"
 	"runtime"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/nabla-go/nabla/internal/base/host"
@@ -33,62 +32,6 @@ func (c *Call) finish(fr, callee *Frame, set int) {
 		result.move(fr.at(result), callee.at(body.Results[i]))
 	}
 	callee.leave()
-}
-
-// CallValue calls the func value in f.
-func CallValue(f Var, signature *Type, c *Call) Op {
-	return func(fr *Frame) {
-		funcValue := *ref[unsafe.Pointer](fr, f)
-		if funcValue == nil {
-			panicNil()
-		}
-		switch k := closureOf(funcValue); {
-		case k == nil:
-			value := fr.value(f, signature.Reflect())
-			fr.thread.machine.compiledValue(value).callFrom(fr, value, c, nil)
-		case k.compiled != nil:
-			k.compiled.callFrom(fr, k.compiled.fn, c, nil)
-		default:
-			c.finish(fr, k.enter(fr.thread), 0)
-		}
-	}
-}
-
-// CallMethod calls a method of the interface value in receiver.
-func CallMethod(receiver Var, id, name string, c *Call) Op {
-	type target struct {
-		itab     unsafe.Pointer
-		dynamic  reflect.Type
-		function *Function
-		compiled *Compiled
-	}
-	var last atomic.Pointer[target]
-	return func(fr *Frame) {
-		box := ref[iface](fr, receiver)
-		to := last.Load()
-		if to == nil || to.itab != box.tab {
-			if box.tab == nil {
-				panicNil()
-			}
-			m := fr.thread.machine
-			to = &target{itab: box.tab, dynamic: box.dynamicType(false)}
-			if t := m.typeOf(to.dynamic); t != nil {
-				to.function = t.current.Load().methods[id]
-			}
-			if to.function == nil {
-				to.compiled = m.Method(to.dynamic, name)
-			}
-			last.Store(to)
-		}
-		if to.compiled != nil {
-			to.compiled.callFrom(fr, to.compiled.fn, c, box.payload(to.dynamic))
-			return
-		}
-		callee := fr.thread.enter(to.function)
-		self := callee.variant.body.Params[0]
-		self.move(callee.at(self), box.payload(to.dynamic))
-		c.finish(fr, callee, 1)
-	}
 }
 
 // A closure is what lies behind a func value that cell code made.

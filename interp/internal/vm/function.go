@@ -44,6 +44,8 @@ type Body struct {
 	Params, Free, Results []Var
 	Variables             []flat.Variable
 	Lines                 []Line
+	// Source is the typed instructions that Lines were printed from.
+	Source any
 
 	// Renew is called after any definition has changed. It returns this body,
 	// a new one, or an error if the function can no longer run.
@@ -68,6 +70,8 @@ type Line struct {
 	Explain Op
 	// Observed marks a line that runs only under Observe.
 	Observed bool
+	// Diverts marks an Op that may have the call go on at another line.
+	Diverts bool
 }
 
 // A variant is a Body as yaegi compiled it, when first called.
@@ -104,7 +108,9 @@ func (v *variant) compile(b *Body, observed bool) {
 		lines[i].Label = line.Label
 		if observed || !line.Observed {
 			// A Frame starts with its flat.Frame, so the two kinds of op are called alike.
-			lines[i].Text, lines[i].Op = line.Text, *(*flat.Op)(unsafe.Pointer(&line.Op))
+			lines[i].Op = *(*flat.Op)(unsafe.Pointer(&line.Op))
+			lines[i].Text = line.Text
+			lines[i].Diverts = line.Diverts
 		}
 	}
 	v.body = b
