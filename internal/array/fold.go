@@ -73,8 +73,8 @@ func extreme[W lane](by Reducer, x, y W) W {
 // foldRows reduces as many rows as dst has elements.
 func (s *sweep[W]) foldRows(by Reducer, dst, rows []W) {
 	length := len(rows) / len(dst)
-	f := simd.FoldOf(s.path, s.Lane == Float32, reducers[by].op)
-	if f != nil && length >= f.Shortest && !f.Run(unsafe.Pointer(&dst[0]), unsafe.Pointer(&rows[0]), len(dst), length) {
+	f, ok := simd.FoldOf(s.path, s.Lane == Float32, reducers[by].op, length)
+	if ok && !f.Run(unsafe.Pointer(&dst[0]), unsafe.Pointer(&rows[0]), len(dst)) {
 		return
 	}
 	for i := range dst {

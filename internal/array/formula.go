@@ -180,7 +180,7 @@ func (p *Pass) compile(st *stage) (*simd.Loop, error) {
 	for i, v := range st.inputs {
 		uniform[i] = p.slots[v].uniform
 	}
-	return simd.NewLoop(p.path.Format(p.Lane == Float32), uniform, func(inputs []simd.Value) (outputs []simd.Value) {
+	return simd.NewLoop(p.path, p.Lane == Float32, uniform, func(inputs []simd.Value) (outputs []simd.Value) {
 		values := map[int]simd.Value{}
 		for i, v := range st.inputs {
 			values[v] = inputs[i]

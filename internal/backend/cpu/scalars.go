@@ -4,6 +4,7 @@ import (
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/backend/fuse"
 	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/machine/native"
 	"github.com/nabla-go/nabla/internal/machine/simd"
 	"github.com/nabla-go/nabla/internal/machine/vecmath"
 	"github.com/nabla-go/nabla/internal/program/ir"
@@ -180,7 +181,7 @@ func (c *scalarCompiler) compile() *simd.Run {
 	for _, r := range c.Outputs {
 		leaves[r] = true
 	}
-	s := simd.NewStraight(len(c.Nodes))
+	s := simd.NewStraight(native.Current(), len(c.Nodes))
 	for _, part := range c.parts {
 		for i := range part.operations {
 			o := &part.operations[i]

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nabla-go/nabla/internal/base/parallel"
 	"github.com/nabla-go/nabla/internal/machine/native"
+	"github.com/nabla-go/nabla/internal/machine/simd"
 )
 
 // Float is the type of an element.
@@ -40,10 +41,23 @@ const (
 	flopsPerNanosecond = 64
 )
 
+// A Mode says what becomes of the elements that C had.
+type Mode int
+
+// The modes.
+const (
+	Set      Mode = iota // C = A·B
+	Add                  // C += A·B
+	Subtract             // C -= A·B
+)
+
+// later returns the mode for the terms after the first.
+func (m Mode) later() Mode { return max(m, Add) }
+
 type product[T Float] struct {
 	Sizes
-	c    []T
-	a, b Stack[T]
+	c, a, b Stack[T]
+	mode    Mode
 	kernels[T]
 	// A task is a block of rows and columns, in each of some matrices.
 	taskRows, taskCols, taskMatrices int
@@ -51,34 +65,51 @@ type product[T Float] struct {
 
 // Multiply sets the row-major matrices in c to the products of those of a and b.
 func Multiply[T Float](c []T, a, b Stack[T], s Sizes) {
-	// Machine code checks no bounds.
-	_, _, _ = c[s.Count*s.M*s.N-1], a.from(s.Count-1, s.M-1, s.K-1).Data[0], b.from(s.Count-1, s.K-1, s.N-1).Data[0]
-	// A vector is its own transpose, so it may be on the side where the matrix is read along its rows.
-	if (s.N == 1 && a.Col != 1) || (s.M == 1 && s.N > 1 && b.Col != 1) {
-		a, b, s.M, s.N = b.transposed(), a.transposed(), s.N, s.M
-	}
-	p := &product[T]{Sizes: s, c: c, a: a, b: b, kernels: kernelsFor[T](native.Current())}
+	Update(Stack[T]{c, s.M * s.N, s.N, 1}, Set, a, b, s)
+}
+
+// Update is Multiply in any mode, for a c whose rows may be apart. The elements in a row follow each other.
+func Update[T Float](c Stack[T], mode Mode, a, b Stack[T], s Sizes) {
+	p := newProduct(c, mode, a, b, s)
 	// Thin products wait for memory, not for arithmetic.
-	each := 2*s.M*s.K*roundUp(s.N, p.lanes)/flopsPerNanosecond + (s.M*s.K+s.K*s.N+s.M*s.N)/8 + 20
-	workers := parallel.Workers(s.Count * each)
+	each := 2*p.M*p.K*roundUp(p.N, p.lanes)/flopsPerNanosecond + (p.M*p.K+p.K*p.N+p.M*p.N)/8 + 20
+	workers := parallel.Workers(p.Count * each)
 	p.divide(workers, each)
-	down, across := ceil(s.M, p.taskRows), ceil(s.N, p.taskCols)
-	parallel.Do(ceil(s.Count, p.taskMatrices)*down*across, workers, func(tasks *parallel.Tasks) {
+	down, across := ceil(p.M, p.taskRows), ceil(p.N, p.taskCols)
+	parallel.Do(ceil(p.Count, p.taskMatrices)*down*across, workers, func(tasks *parallel.Tasks) {
 		var w workspace[T]
 		defer w.release()
 		for tasks.Next() {
-			i, j, first := tasks.Index/across%down*p.taskRows, tasks.Index%across*p.taskCols, tasks.Index/across/down*p.taskMatrices
-			for matrix := first; matrix < min(first+p.taskMatrices, s.Count); matrix++ {
+			first := tasks.Index / across / down * p.taskMatrices
+			i := tasks.Index / across % down * p.taskRows
+			j := tasks.Index % across * p.taskCols
+			for matrix := first; matrix < min(first+p.taskMatrices, p.Count); matrix++ {
 				p.block(tasks, &w, matrix, i, j)
 			}
 		}
 	})
 }
 
+func newProduct[T Float](c Stack[T], mode Mode, a, b Stack[T], s Sizes) product[T] {
+	// Machine code checks no bounds.
+	_ = c.from(s.Count-1, s.M-1, s.N-1).Data[0]
+	_ = a.from(s.Count-1, s.M-1, s.K-1).Data[0]
+	_ = b.from(s.Count-1, s.K-1, s.N-1).Data[0]
+	// A vector is its own transpose, so it may be on the side where the matrix is read along its rows.
+	if (s.N == 1 && a.Col != 1 && c.Row == 1) || (s.M == 1 && s.N > 1 && b.Col != 1) {
+		a, b = b.transposed(), a.transposed()
+		s.M, s.N = s.N, s.M
+		c.Row = s.N
+	}
+	return product[T]{Sizes: s, c: c, a: a, b: b, mode: mode, kernels: kernelsFor[T](native.Current())}
+}
+
 func ceil(n, d int) int    { return (n + d - 1) / d }
 func roundUp(n, d int) int { return ceil(n, d) * d }
 
 func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
+
+func isSingle[T Float]() bool { return sizeOf[T]() == 4 }
 
 // divide makes enough tasks to keep the workers even. Each task packs its own
 // part of B, so it is cheaper to divide the columns than the rows.
@@ -97,11 +128,13 @@ func (p *product[T]) divide(workers, nanosecondsEach int) {
 
 // block computes the part of one matrix of C that starts at (i, j).
 func (p *product[T]) block(tasks *parallel.Tasks, w *workspace[T], matrix, i, j int) {
-	rows, cols, c := min(p.taskRows, p.M-i), min(p.taskCols, p.N-j), p.c[(matrix*p.M+i)*p.N+j:]
-	if p.N == 1 && p.a.Col == 1 && p.b.Row == 1 && p.dot != nil {
-		p.dots(tasks, c[:rows], p.a.from(matrix, i, 0), p.b.from(matrix, 0, 0).Data)
+	rows, cols := min(p.taskRows, p.M-i), min(p.taskCols, p.N-j)
+	c := p.c.from(matrix, i, j)
+	byVector := p.N == 1 && p.a.Col == 1 && p.b.Row == 1 && c.Row == 1
+	if byVector && p.dots(tasks, c.Data[:rows], p.a.from(matrix, i, 0), p.b.from(matrix, 0, 0).Data) {
 		return
 	}
+	mode := p.mode
 	for l := 0; l < p.K && (l == 0 || !tasks.Stopped()); l += depth {
 		k, a, b := min(depth, p.K-l), p.a.from(matrix, i, l), p.b.from(matrix, l, j)
 		// Next becomes the step from one panel of columns to the next.
@@ -111,25 +144,50 @@ func (p *product[T]) block(tasks *parallel.Tasks, w *workspace[T], matrix, i, j 
 		if a.Row == 1 && a.Col*sizeOf[T]()%crowdedStep == 0 && rows > 1 && cols > p.cols {
 			a = spread(w.take(&w.a), a, rows, k)
 		}
-		p.tiles(c, p.N, a, b, Sizes{1, rows, k, cols}, l > 0)
+		p.tiles(c, a, b, Sizes{1, rows, k, cols}, mode)
+		mode = mode.later()
 	}
 }
 
-// dots multiplies rows by a vector.
-func (p *product[T]) dots(tasks *parallel.Tasks, c []T, a Stack[T], vector []T) {
-	const run = 1 << 12
-	if p.K <= run && a.Row == p.K {
-		p.dot.Dots(unsafe.Pointer(&c[0]), unsafe.Pointer(&a.Data[0]), unsafe.Pointer(&vector[0]), len(c), p.K)
-		return
+// dots multiplies at most blockRows rows by a vector. It reports false if there is no code for that.
+func (p *product[T]) dots(tasks *parallel.Tasks, c []T, a Stack[T], vector []T) (done bool) {
+	const run, rowsAtATime = 1 << 12, 64
+	whole, wholeOK := simd.FoldOf(p.path, isSingle[T](), simd.Dot, min(run, p.K))
+	last, lastOK := simd.FoldOf(p.path, isSingle[T](), simd.Dot, (p.K-1)%run+1)
+	if !wholeOK || !lastOK {
+		return false
 	}
-	for i := range c {
-		total, part := 0.0, T(0)
-		for l := 0; l < p.K && (l%(run*depth) != run || !tasks.Stopped()); l += run {
-			p.dot.Dots(unsafe.Pointer(&part), unsafe.Pointer(&a.Data[i*a.Row+l]), unsafe.Pointer(&vector[l]), 1, min(run, p.K-l))
-			total += float64(part)
+	apart := a.Row * sizeOf[T]()
+	if p.K <= run && p.mode == Set {
+		whole.Dots(unsafe.Pointer(&c[0]), unsafe.Pointer(&a.Data[0]), unsafe.Pointer(&vector[0]), len(c), apart)
+		return true
+	}
+	for i := 0; i < len(c); i += rowsAtATime {
+		rows := min(rowsAtATime, len(c)-i)
+		var parts [rowsAtATime]T
+		var totals [rowsAtATime]float64
+		for l := 0; l < p.K && (l == 0 || !tasks.Stopped()); l += run {
+			fold := whole
+			if l+run >= p.K {
+				fold = last
+			}
+			fold.Dots(unsafe.Pointer(&parts), unsafe.Pointer(&a.Data[i*a.Row+l]), unsafe.Pointer(&vector[l]), rows, apart)
+			for row, part := range parts[:rows] {
+				totals[row] += float64(part)
+			}
 		}
-		c[i] = T(total)
+		for row, total := range totals[:rows] {
+			switch p.mode {
+			case Set:
+				c[i+row] = T(total)
+			case Add:
+				c[i+row] += T(total)
+			case Subtract:
+				c[i+row] -= T(total)
+			}
+		}
 	}
+	return true
 }
 
 // pack copies a block of B into panels of some columns, each of which is then read straight through.

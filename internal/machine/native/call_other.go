@@ -1,10 +1,8 @@
-//go:build !amd64
+//go:build !amd64 && !arm64
 
 package native
 
 import "unsafe"
-
-const canCall = false
 
 func call(*byte, unsafe.Pointer, int) uint64 {
 	panic("native: this processor has only the portable path")

@@ -2,17 +2,10 @@ package native
 
 import (
 	"runtime"
+	"sync"
 	"unsafe"
 
-	"github.com/nabla-go/nabla/internal/machine/x86"
-)
-
-// The registers through which a routine meets its caller. It may change any but RSP, RBP and R14.
-const (
-	Arguments = x86.RDI
-	Count     = x86.RDX
-	Scratch   = x86.RSI // ScratchBytes of memory, aligned to 64
-	Result    = x86.R10 // starts at 0
+	"github.com/nabla-go/nabla/internal/machine/isa"
 )
 
 // ScratchBytes is how much memory a routine has to itself.
@@ -35,6 +28,40 @@ func Load(routine []byte) (*Code, error) {
 	c := &Code{memory}
 	runtime.AddCleanup(c, free, memory)
 	return c, nil
+}
+
+// Assemble loads what an assembler has collected.
+func Assemble(a isa.Assembler) (*Code, error) {
+	routine, err := a.Finish()
+	if err != nil {
+		return nil, err
+	}
+	return Load(routine)
+}
+
+// A Routine is code that is written when it is first needed, for each path and width of lane.
+type Routine [NumPaths][2]struct {
+	once sync.Once
+	code *Code
+}
+
+// For returns the code, or nil if there is none to be had. Every call gives a write that does the same.
+func (r *Routine) For(path Path, single bool, write func(isa.Assembler)) *Code {
+	if path == Portable {
+		return nil
+	}
+	kept := &r[path][0]
+	if single {
+		kept = &r[path][1]
+	}
+	kept.once.Do(func() {
+		a := path.Assembler(path.Format(single))
+		a.Enter()
+		write(a)
+		a.Return()
+		kept.code, _ = Assemble(a)
+	})
+	return kept.code
 }
 
 // Call runs the routine. Go cannot stop a goroutine inside it, for a garbage

@@ -16,9 +16,19 @@ func allocate(bytes int) ([]byte, error) {
 
 func addressOf(memory []byte) uintptr { return uintptr(unsafe.Pointer(&memory[0])) }
 
+var flushInstructions = windows.NewLazySystemDLL("kernel32.dll").NewProc("FlushInstructionCache")
+
 func seal(memory []byte) error {
 	var before uint32
-	return windows.VirtualProtect(addressOf(memory), uintptr(len(memory)), windows.PAGE_EXECUTE_READ, &before)
+	err := windows.VirtualProtect(addressOf(memory), uintptr(len(memory)), windows.PAGE_EXECUTE_READ, &before)
+	if err != nil {
+		return err
+	}
+	done, _, err := flushInstructions.Call(uintptr(windows.CurrentProcess()), addressOf(memory), uintptr(len(memory)))
+	if done == 0 {
+		return err
+	}
+	return nil
 }
 
 func free(memory []byte) { _ = windows.VirtualFree(addressOf(memory), 0, windows.MEM_RELEASE) }

@@ -5,16 +5,19 @@ package native
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/nabla-go/nabla/internal/machine/isa"
+	"github.com/nabla-go/nabla/internal/machine/neon"
 	"github.com/nabla-go/nabla/internal/machine/x86"
 )
 
-// A Path is a set of instructions. Each includes those before it.
+// A Path is a set of instructions.
 type Path uint8
 
 // The paths.
@@ -22,34 +25,61 @@ const (
 	Portable Path = iota // Go alone
 	AVX2
 	AVX512
+	NEON
 	NumPaths
 )
 
-var names = [NumPaths]string{"portable", "avx2", "avx512"}
+var paths = [NumPaths]struct {
+	name      string
+	bytes     int // of a vector
+	assembler func(isa.Format) isa.Assembler
+}{
+	Portable: {name: "portable"},
+	AVX2:     {"avx2", 32, x86.New},
+	AVX512:   {"avx512", 64, x86.New},
+	NEON:     {"neon", 16, neon.New},
+}
 
-func (p Path) String() string { return names[p] }
+func (p Path) String() string { return paths[p].name }
 
-// Format returns the registers of a path that is not Portable.
-func (p Path) Format(single bool) x86.Format { return x86.Format{Bytes: 16 << p, Single: single} }
+// Format returns the vectors of a path that is not Portable.
+func (p Path) Format(single bool) isa.Format {
+	return isa.Format{Bytes: paths[p].bytes, Single: single}
+}
+
+// Assembler returns a new one, for a path that is not Portable.
+func (p Path) Assembler(f isa.Format) isa.Assembler { return paths[p].assembler(f) }
+
+// Registers returns how many vector registers a routine has, on a path that is not Portable.
+func (p Path) Registers() int { return registers()[p] }
+
+var registers = sync.OnceValue(func() (of [NumPaths]int) {
+	for p := Portable + 1; p < NumPaths; p++ {
+		of[p] = p.Assembler(p.Format(false)).Traits().Registers
+	}
+	return of
+})
 
 // Setting is the environment variable that names a path.
 const Setting = "NABLA_CPU"
 
 // Supported returns the paths that this machine can run, the fastest last.
 var Supported = sync.OnceValue(func() []Path {
-	has := &cpu.X86
-	if !canCall || !has.HasAVX2 || !has.HasFMA || !has.HasBMI2 {
-		return []Path{Portable}
+	supported := []Path{Portable}
+	if _, forbidden := Load(make([]byte, 4)); forbidden != nil {
+		return supported
 	}
-	var probe x86.Assembler
-	probe.Return()
-	if _, forbidden := Load(probe.Finish()); forbidden != nil {
-		return []Path{Portable}
+	if runtime.GOARCH == "arm64" {
+		return append(supported, NEON)
+	}
+	has := &cpu.X86
+	if runtime.GOARCH != "amd64" || !has.HasAVX2 || !has.HasFMA || !has.HasBMI2 {
+		return supported
 	}
 	if has.HasAVX512F && has.HasAVX512DQ {
-		return []Path{Portable, AVX2, AVX512}
+		return append(supported, AVX2, AVX512)
 	}
-	return []Path{Portable, AVX2}
+	return append(supported, AVX2)
 })
 
 var current = sync.OnceValue(func() *atomic.Uint32 {

@@ -4,31 +4,19 @@ import (
 	"errors"
 	"math"
 
+	"github.com/nabla-go/nabla/internal/machine/isa"
 	"github.com/nabla-go/nabla/internal/machine/native"
-	"github.com/nabla-go/nabla/internal/machine/x86"
 )
 
-// The general-purpose registers that instructions use.
-const (
-	spare    = x86.RAX
-	position = x86.RCX // in bytes, along the slices of a loop
-	liveBits = x86.R9  // which lanes count, where not all do
-)
-
-var (
-	predicates = [...]x86.Predicate{
-		Equal: x86.Equal, Unordered: x86.Unordered, NotEqual: x86.NotEqual,
-		Less: x86.Less, AtMost: x86.AtMost, NotLess: x86.NotLess,
-	}
-	roundings = [...]x86.Rounding{ToEven: x86.ToEven, Down: x86.Down, Up: x86.Up, ToZero: x86.ToZero}
-)
+// position counts bytes along the slices of a loop.
+const position = isa.R5
 
 var errTooManyValues = errors.New("simd: the formula needs more scratch memory than a routine has")
 
 const (
 	never    = math.MaxInt32
 	homeless = -1
-	noReg    = x86.Vec(0xff)
+	noReg    = isa.Vec(0xff)
 )
 
 // A usage says when an instruction's result, and each of its operands, is next needed after it.
@@ -62,16 +50,16 @@ func usages(list []instruction) []usage {
 
 // An emitter writes a list of instructions. When registers run out, it gives up the one that is needed last.
 type emitter struct {
-	*x86.Assembler
+	isa.Assembler
 	list []instruction
-	// address returns the memory of a load or store. It may emit code that changes spare.
-	address func(in *instruction) x86.Operand
+	// address returns the memory of a load or store. It may emit code that changes isa.Spare.
+	address func(in *instruction) isa.Operand
 	// homes has, for some values, a place in the routine's arguments where they may be kept.
 	homes    []int32
-	routines []x86.Label // for opCall
+	routines []isa.Label // for opCall
 	tail     bool        // only some lanes count
 
-	first, end x86.Vec // the registers that it may use
+	first, end isa.Vec // the registers that it may use
 	holds      [32]id
 	pinned     uint32
 	places     []place
@@ -82,7 +70,7 @@ type emitter struct {
 
 // A place says where a value is.
 type place struct {
-	reg      x86.Vec
+	reg      isa.Vec
 	atHome   bool
 	slot     int32 // in the scratch memory, from 1
 	nextNeed int32
@@ -105,7 +93,7 @@ func (e *emitter) emit() error {
 			}
 		}
 	}
-	if int(e.slots)*e.Bytes > native.ScratchBytes {
+	if int(e.slots)*e.Format().Bytes > native.ScratchBytes {
 		return errTooManyValues
 	}
 	return nil
@@ -115,19 +103,19 @@ func (e *emitter) instruction(in *instruction) {
 	x, y, z := in.x[0], in.x[1], in.x[2]
 	switch in.op {
 	case opArgument:
-		e.define(x86.Vec(in.n))
+		e.define(isa.Vec(in.n))
 	case opVector:
-		op := x86.VectorOp(in.variant)
-		if e.places[x].reg == noReg && commutes(op) {
+		op := isa.Op(in.variant)
+		if e.places[x].reg == noReg && op.Commutes() {
 			x, y = y, x
 		}
 		first, second := e.register(x), e.operand(y, op.Bitwise())
 		e.Vector(op, e.result(x, y), first, second)
 	case opCompare:
 		first, second := e.register(x), e.operand(y, false)
-		e.Compare(predicates[in.variant], e.result(x, y), first, second)
+		e.Compare(Predicate(in.variant), e.result(x, y), first, second)
 	case opMulAdd:
-		e.mulAdd(x86.FMA(in.variant), x, y, z)
+		e.mulAdd(isa.Signs(in.variant), x, y, z)
 	case opSelect:
 		mask, yes, no := e.register(x), e.register(y), e.register(z)
 		e.Select(e.result(x), mask, yes, no)
@@ -136,14 +124,14 @@ func (e *emitter) instruction(in *instruction) {
 		e.Sqrt(e.result(x), from)
 	case opRound:
 		from := e.register(x)
-		e.Round(roundings[in.variant], e.result(x), from)
+		e.Round(Rounding(in.variant), e.result(x), from)
 	case opShift:
 		from := e.register(x)
 		e.Shift(e.result(x), from, int(in.n))
 	case opCall:
 		for k, argument := range in.x {
 			if argument != 0 {
-				e.fetch(x86.Vec(k), argument)
+				e.fetch(isa.Vec(k), argument)
 			}
 		}
 		e.Call(e.routines[in.n])
@@ -154,36 +142,29 @@ func (e *emitter) instruction(in *instruction) {
 	case opStore:
 		e.store(in, x)
 	case opDecline:
-		e.SignBits(spare, e.register(x))
-		if e.tail || e.Scalar {
-			e.Integer(x86.AND, spare, liveBits.Operand())
-		}
-		e.Integer(x86.OR, native.Result, spare.Operand())
+		e.Report(e.register(x), e.tail)
 	}
 }
 
-func commutes(op x86.VectorOp) bool {
-	return op == x86.Add || op == x86.Mul || (op.Bitwise() && op != x86.AndNot)
-}
-
-func (e *emitter) mulAdd(signs x86.FMA, x, y, addend id) {
+func (e *emitter) mulAdd(signs isa.Signs, x, y, addend id) {
 	if e.spent(y) || (!e.spent(x) && e.places[x].reg == noReg) {
 		x, y = y, x
 	}
+	overwritesFactor := e.spent(x) && e.Traits().AnyFMA
 	switch {
 	case e.spent(addend):
 		first, second := e.register(x), e.operand(y, false)
-		e.MulAdd(x86.XTimesYPlusDst+signs, e.result(addend), first, second)
-	case e.spent(x) && e.places[y].reg == noReg:
+		e.MulAdd(isa.XTimesYPlusDst, signs, e.result(addend), first, second)
+	case overwritesFactor && e.places[y].reg == noReg:
 		first, second := e.register(addend), e.operand(y, false)
-		e.MulAdd(x86.DstTimesYPlusX+signs, e.result(x), first, second)
-	case e.spent(x):
+		e.MulAdd(isa.DstTimesYPlusX, signs, e.result(x), first, second)
+	case overwritesFactor:
 		first, second := e.register(y), e.operand(addend, false)
-		e.MulAdd(x86.DstTimesXPlusY+signs, e.result(x), first, second)
+		e.MulAdd(isa.DstTimesXPlusY, signs, e.result(x), first, second)
 	default:
 		first, dst := e.register(x), e.result()
 		e.fetch(dst, addend)
-		e.MulAdd(x86.XTimesYPlusDst+signs, dst, first, e.operand(y, false))
+		e.MulAdd(isa.XTimesYPlusDst, signs, dst, first, e.operand(y, false))
 	}
 }
 
@@ -202,10 +183,10 @@ func (e *emitter) store(in *instruction, x id) {
 // spent reports whether x is in a register that may be overwritten.
 func (e *emitter) spent(x id) bool { return e.places[x].reg != noReg && e.places[x].nextNeed == never }
 
-func (e *emitter) pin(r x86.Vec) { e.pinned |= 1 << r }
+func (e *emitter) pin(r isa.Vec) { e.pinned |= 1 << r }
 
 // result returns the register for the current instruction: if it can, that of one of these operands.
-func (e *emitter) result(operands ...id) x86.Vec {
+func (e *emitter) result(operands ...id) isa.Vec {
 	for _, x := range operands {
 		if e.spent(x) {
 			r := e.places[x].reg
@@ -216,7 +197,7 @@ func (e *emitter) result(operands ...id) x86.Vec {
 	return e.define(e.vacant())
 }
 
-func (e *emitter) define(r x86.Vec) x86.Vec {
+func (e *emitter) define(r isa.Vec) isa.Vec {
 	e.holds[r], e.places[e.now].reg = id(e.now), r
 	e.pin(r)
 	return r
@@ -236,7 +217,7 @@ func (e *emitter) release(x id) {
 }
 
 // vacant empties a register that the current instruction does not use.
-func (e *emitter) vacant() x86.Vec {
+func (e *emitter) vacant() isa.Vec {
 	best, worth := noReg, int64(-1)
 	for r := e.first; r < e.end; r++ {
 		x := e.holds[r]
@@ -277,7 +258,7 @@ func (e *emitter) assignMemory(x id) {
 	}
 }
 
-func (e *emitter) memory(x id) x86.Operand {
+func (e *emitter) memory(x id) isa.Operand {
 	switch in := &e.list[x]; {
 	case in.op == opNumber:
 		return e.Number(uint64(in.n))
@@ -286,18 +267,18 @@ func (e *emitter) memory(x id) x86.Operand {
 	case e.places[x].atHome:
 		return e.address(&instruction{op: opLoad, n: int64(e.homes[x])})
 	case e.first == 0:
-		return native.Scratch.At(int(e.places[x].slot-1) * e.Bytes)
+		return isa.Scratch.At(int(e.places[x].slot-1) * e.Format().Bytes)
 	}
 	// The routines that this one calls have the low registers, and the start of the scratch memory.
-	return native.Scratch.At(native.ScratchBytes - int(e.places[x].slot)*e.Bytes)
+	return isa.Scratch.At(native.ScratchBytes - int(e.places[x].slot)*e.Format().Bytes)
 }
 
 // fetch puts x in dst, and does not note that it is there.
-func (e *emitter) fetch(dst x86.Vec, x id) {
+func (e *emitter) fetch(dst isa.Vec, x id) {
 	switch op := e.list[x].op; {
 	case e.places[x].reg != noReg:
 		e.Move(dst, e.places[x].reg)
-	case op == opUniform || (op == opNumber && e.AVX512()):
+	case op == opUniform || (op == opNumber && e.Traits().EveryLane):
 		e.Broadcast(dst, e.memory(x))
 	case op == opLoad && e.tail:
 		e.LoadTail(dst, e.memory(x))
@@ -306,7 +287,7 @@ func (e *emitter) fetch(dst x86.Vec, x id) {
 	}
 }
 
-func (e *emitter) register(x id) x86.Vec {
+func (e *emitter) register(x id) isa.Vec {
 	if e.places[x].reg == noReg {
 		r := e.vacant()
 		e.fetch(r, x)
@@ -317,17 +298,19 @@ func (e *emitter) register(x id) x86.Vec {
 }
 
 // operand leaves x in memory if an instruction can read it there, and it is not soon needed again.
-func (e *emitter) operand(x id, wholeRegister bool) x86.Operand {
+func (e *emitter) operand(x id, wholeRegister bool) isa.Operand {
 	const soon = 16
 	switch op := e.list[x].op; {
 	case e.places[x].reg != noReg:
 	case op == opNumber:
 		return e.memory(x)
-	case e.places[x].nextNeed-e.now < soon, e.Scalar && wholeRegister, op == opLoad && e.tail:
+	case e.places[x].nextNeed-e.now < soon, e.Format().Scalar && wholeRegister, op == opLoad && e.tail:
 	case op != opUniform:
 		return e.memory(x)
-	case e.AVX512():
-		return e.memory(x).EveryLane()
+	case e.Traits().EveryLane:
+		one := e.memory(x)
+		one.EveryLane = true
+		return one
 	}
 	return e.register(x).Operand()
 }

@@ -1,11 +1,10 @@
 package simd
 
 import (
-	"sync"
 	"unsafe"
 
+	"github.com/nabla-go/nabla/internal/machine/isa"
 	"github.com/nabla-go/nabla/internal/machine/native"
-	"github.com/nabla-go/nabla/internal/machine/x86"
 )
 
 // A Reduction is what a Fold does with a row.
@@ -16,137 +15,158 @@ const (
 	Sum Reduction = iota
 	Greatest
 	Least
-	Dot
+	Dot // sums the products with some weights
 	numReductions
 )
 
-var foldOps = [...]x86.VectorOp{Sum: x86.Add, Greatest: x86.Max, Least: x86.Min, Dot: x86.Mul}
-
-// A Fold is machine code that reduces each of some rows to one number.
+// A Fold is machine code that reduces each of some rows of one length to a number.
 type Fold struct {
-	code      *native.Code
-	laneBytes int
-	// Shortest is the fewest elements that a row may have.
-	Shortest int
+	code           *native.Code
+	rowBytes, tail int
 }
 
 type foldArguments struct {
-	dst, src       unsafe.Pointer
-	rows, rowBytes int
-	weights        unsafe.Pointer
+	dst, src, weights     unsafe.Pointer
+	rows, rowBytes, apart int
+}
+
+// mostTotals is how many running totals a long row has, so that one hides another's latency.
+const mostTotals = 4
+
+var folds [numReductions][mostTotals + 1]native.Routine
+
+// FoldOf returns the fold of rows of a length, if there is one to be had.
+func FoldOf(path native.Path, single bool, by Reduction, length int) (f Fold, ok bool) {
+	format := path.Format(single)
+	if path == native.Portable || (by != Dot && length < format.Lanes()) {
+		return Fold{}, false
+	}
+	totals := mostTotals
+	if length < 2*mostTotals*format.Lanes() {
+		totals = 1
+	}
+	code := folds[by][totals].For(path, single, func(a isa.Assembler) { foldWriter{a, by}.write(isa.Vec(totals)) })
+	return Fold{code, length * format.LaneBytes(), length & (format.Lanes() - 1)}, code != nil
 }
 
 // Run folds one or more rows that follow each other. A least or greatest declines if it meets NaN.
-func (f *Fold) Run(dst, src unsafe.Pointer, rows, length int) (declined bool) {
-	return f.Dots(dst, src, nil, rows, length)
+func (f Fold) Run(dst, src unsafe.Pointer, rows int) (declined bool) {
+	return f.Dots(dst, src, nil, rows, f.rowBytes)
 }
 
-// Dots is Run for the fold of Dot, which sums the products of a row of any length with some weights.
-func (f *Fold) Dots(dst, src, weights unsafe.Pointer, rows, length int) (declined bool) {
-	arguments := foldArguments{dst, src, rows, length * f.laneBytes, weights}
-	return f.code.Call(unsafe.Pointer(&arguments), length&(f.Shortest-1)) != 0
+// Dots is Run for the fold of Dot, whose rows are some bytes apart.
+func (f Fold) Dots(dst, src, weights unsafe.Pointer, rows, apart int) (declined bool) {
+	arguments := foldArguments{dst, src, weights, rows, f.rowBytes, apart}
+	return f.code.Call(unsafe.Pointer(&arguments), f.tail) != 0
 }
 
-var folds [native.NumPaths][2][numReductions]struct {
-	once sync.Once
-	fold *Fold
+// The registers of a fold. Its totals are the first vectors.
+const (
+	foldDst, foldSrc, foldWeights     = isa.R6, isa.R7, isa.R8
+	foldRows, foldRowBytes, foldApart = isa.R9, isa.R10, isa.R11
+	foldLast                          = isa.Spare
+
+	element, weight, nans isa.Vec = mostTotals, mostTotals + 1, mostTotals + 2
+)
+
+// loadArguments reads the first fields of a routine's arguments, which have eight bytes each.
+func loadArguments(a isa.Assembler, registers ...isa.Reg) {
+	for i, r := range registers {
+		a.LoadInteger(r, isa.Arguments.At(8*i))
+	}
 }
 
-// FoldOf returns the fold of a reduction, or nil if there is none to be had.
-func FoldOf(path native.Path, single bool, by Reduction) *Fold {
-	if path == native.Portable {
-		return nil
-	}
-	kept := &folds[path][width(single)][by]
-	kept.once.Do(func() { kept.fold = newFold(path.Format(single), foldOps[by]) })
-	return kept.fold
+type foldWriter struct {
+	isa.Assembler
+	by Reduction
 }
 
-func newFold(f x86.Format, by x86.VectorOp) *Fold {
-	const (
-		dst, src, rows, rowBytes, weights, last = x86.RBX, x86.R8, x86.R11, x86.R12, x86.R13, x86.R15
-		totals, element, weight, nans           = 4, x86.Vec(4), x86.Vec(5), x86.Vec(6)
-	)
-	a, op := &x86.Assembler{Format: f}, by
-	if by == x86.Mul {
-		op = x86.Add
-	}
-	for i, r := range []x86.Reg{dst, src, rows, rowBytes, weights} {
-		a.Integer(x86.MOV, r, native.Arguments.At(8*i))
-	}
-	a.SetTail(liveBits, native.Count)
-	a.Vector(x86.Xor, nans, nans, nans.Operand())
-	take := func(total x86.Vec, from x86.Operand) {
-		switch by {
-		case x86.Add:
-			a.Vector(op, total, total, from)
-			return
-		case x86.Mul:
-			a.MulAdd(x86.XTimesYPlusDst, total, weight, from)
-			return
-		}
-		a.Load(element, from)
-		a.Vector(op, total, total, element.Operand())
-		a.Compare(x86.Unordered, element, element, element.Operand())
-		a.Vector(x86.Or, nans, nans, element.Operand())
-	}
-	rounds := func(width x86.Vec) {
-		done := a.NewLabel()
-		a.Integer(x86.LEA, last, rowBytes.At(-int(width)*f.Bytes))
-		a.Integer(x86.CMP, position, last.Operand())
-		a.Jump(x86.IfGreater, done)
-		round := a.Here()
-		for total := range width {
-			if by == x86.Mul {
-				a.Load(weight, weights.At(int(total)*f.Bytes).Plus(position, 1))
-			}
-			take(total, src.At(int(total)*f.Bytes).Plus(position, 1))
-		}
-		a.Immediate(x86.ADD, position, int(width)*f.Bytes)
-		a.Integer(x86.CMP, position, last.Operand())
-		a.Jump(x86.IfAtMost, round)
-		a.Mark(done)
-	}
+func (w foldWriter) op() isa.Op {
+	return [...]isa.Op{Sum: isa.Add, Greatest: isa.Max, Least: isa.Min, Dot: isa.Add}[w.by]
+}
 
-	row := a.Here()
-	for total := range x86.Vec(totals) {
-		if op == x86.Add {
-			a.Vector(x86.Xor, total, total, total.Operand())
+func (w foldWriter) write(totals isa.Vec) {
+	f := w.Format()
+	loadArguments(w, foldDst, foldSrc, foldWeights, foldRows, foldRowBytes, foldApart)
+	w.SetTail(isa.Count)
+	w.Vector(isa.Xor, nans, nans, nans.Operand())
+
+	row := isa.Here(w)
+	for total := range totals {
+		if w.op() == isa.Add {
+			w.Vector(isa.Xor, total, total, total.Operand())
 		} else {
-			a.Load(total, src.At(0))
+			w.Load(total, foldSrc.At(0))
 		}
 	}
-	a.Immediate(x86.MOV, position, 0)
-	rounds(totals)
-	rounds(1)
-	if by == x86.Mul {
-		a.LoadTail(weight, weights.At(0).Plus(position, 1))
+	w.Set(position, 0)
+	if totals > 1 {
+		w.rounds(totals)
 	}
-	if op == x86.Add {
-		a.LoadTail(element, src.At(0).Plus(position, 1))
-		take(1, element.Operand())
-	} else {
-		take(1, src.At(-f.Bytes).Plus(rowBytes, 1)) // an element may count twice
+	w.rounds(1)
+	w.tail(totals - 1)
+	for half := totals / 2; half > 0; half /= 2 {
+		for total := range half {
+			w.Vector(w.op(), total, total, (total + half).Operand())
+		}
 	}
-	a.Vector(op, 0, 0, x86.Vec(1).Operand())
-	a.Vector(op, 2, 2, x86.Vec(3).Operand())
-	a.Vector(op, 0, 0, x86.Vec(2).Operand())
 	for bytes := f.Bytes; bytes > f.LaneBytes(); bytes /= 2 {
-		a.UpperHalf(1, 0, bytes)
-		a.Vector(op, 0, 0, x86.Vec(1).Operand())
+		w.UpperHalf(1, 0, bytes)
+		w.Vector(w.op(), 0, 0, isa.Vec(1).Operand())
 	}
-	a.Format = x86.Format{Bytes: 16, Single: f.Single, Scalar: true}
-	a.Store(dst.At(0), 0)
-	a.Format = f
-	a.Immediate(x86.ADD, dst, f.LaneBytes())
-	a.Integer(x86.ADD, src, rowBytes.Operand())
-	a.Immediate(x86.SUB, rows, 1)
-	a.Jump(x86.IfGreater, row)
-	a.SignBits(native.Result, nans)
-	a.Return()
-	code, err := native.Load(a.Finish())
-	if err != nil {
-		return nil
+	w.StoreBytes(foldDst.At(0), 0, f.LaneBytes())
+	w.AddNumber(foldDst, f.LaneBytes())
+	w.Add(foldSrc, foldApart)
+	w.CountDown(foldRows, 1, row)
+	w.Report(nans, false)
+}
+
+// rounds takes in a vector for each of some totals, for as long as the row has them.
+func (w foldWriter) rounds(totals isa.Vec) {
+	bytes := w.Format().Bytes
+	done := w.NewLabel()
+	w.Copy(foldLast, foldRowBytes)
+	w.AddNumber(foldLast, -int(totals)*bytes)
+	w.JumpIf(position, isa.IsAbove, foldLast, done)
+	again := isa.Here(w)
+	for total := range totals {
+		if w.by == Dot {
+			w.Load(weight, foldWeights.At(int(total)*bytes).Plus(position, 1))
+		}
+		w.take(total, foldSrc.At(int(total)*bytes).Plus(position, 1))
 	}
-	return &Fold{code, f.LaneBytes(), f.Lanes()}
+	w.AddNumber(position, int(totals)*bytes)
+	w.JumpIf(position, isa.IsAtMost, foldLast, again)
+	w.Mark(done)
+}
+
+// tail takes in the end of the row, which is shorter than a vector.
+func (w foldWriter) tail(total isa.Vec) {
+	done := w.NewLabel()
+	w.JumpIfNumber(isa.Count, isa.Is, 0, done)
+	if w.by == Dot {
+		w.LoadTail(weight, foldWeights.At(0).Plus(position, 1))
+	}
+	if w.op() == isa.Add {
+		w.LoadTail(element, foldSrc.At(0).Plus(position, 1))
+		w.take(total, element.Operand())
+	} else {
+		// An element may count twice.
+		w.take(total, foldSrc.At(-w.Format().Bytes).Plus(foldRowBytes, 1))
+	}
+	w.Mark(done)
+}
+
+func (w foldWriter) take(total isa.Vec, from isa.Operand) {
+	switch w.by {
+	case Sum:
+		w.Vector(isa.Add, total, total, from)
+	case Dot:
+		w.MulAdd(isa.XTimesYPlusDst, isa.BothAdded, total, weight, from)
+	default:
+		w.Load(element, from)
+		w.Vector(w.op(), total, total, element.Operand())
+		w.Compare(Unordered, element, element, element.Operand())
+		w.Vector(isa.Or, nans, nans, element.Operand())
+	}
 }

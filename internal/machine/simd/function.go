@@ -35,7 +35,7 @@ func (f *Function) Loop(path native.Path, single bool, uniform uint8) *Loop {
 	}
 	kept := &f.loops[path][width(single)][uniform]
 	kept.once.Do(func() {
-		kept.loop, _ = NewLoop(path.Format(single), []bool{uniform&1 != 0, uniform&2 != 0, uniform&4 != 0},
+		kept.loop, _ = NewLoop(path, single, []bool{uniform&1 != 0, uniform&2 != 0, uniform&4 != 0},
 			func(x []Value) []Value { return []Value{f.Build(x[0], x[1], x[2])} })
 	})
 	return kept.loop

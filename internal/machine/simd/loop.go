@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"github.com/nabla-go/nabla/internal/machine/isa"
 	"github.com/nabla-go/nabla/internal/machine/native"
-	"github.com/nabla-go/nabla/internal/machine/x86"
 )
 
 // A Loop is machine code that applies a formula along some slices.
@@ -21,11 +21,30 @@ func (l *Loop) Run(operands []unsafe.Pointer, n int) (declined bool) {
 }
 
 // pointerRegisters hold the addresses of the first operands. The others are read when they are needed.
-var pointerRegisters = []x86.Reg{x86.RBX, x86.R8, x86.R11, x86.R12, x86.R13, x86.R15}
+var pointerRegisters = []isa.Reg{isa.R6, isa.R7, isa.R8, isa.R9, isa.R10, isa.R11}
 
-// NewLoop compiles a formula. An input that is uniform is one element, which stands for all.
-func NewLoop(f x86.Format, uniform []bool, formula func(inputs []Value) (outputs []Value)) (*Loop, error) {
-	b, inputs := newBuilder(f), make([]Value, len(uniform))
+// A Formula computes some values from others, lane by lane.
+type Formula func(inputs []Value) (outputs []Value)
+
+// NewLoop compiles a formula for a path that is not portable. An input that is uniform is one element, which stands for all.
+func NewLoop(path native.Path, single bool, uniform []bool, formula Formula) (*Loop, error) {
+	a := path.Assembler(path.Format(single))
+	if _, err := writeLoop(a, uniform, formula); err != nil {
+		return nil, err
+	}
+	code, err := native.Assemble(a)
+	if err != nil {
+		return nil, err
+	}
+	return &Loop{code, a.Format().LaneBytes()}, nil
+}
+
+// A round describes one turn of a loop over whole vectors.
+type round struct{ codeBytes, elements int }
+
+func writeLoop(a isa.Assembler, uniform []bool, formula Formula) (round, error) {
+	b := newBuilder(a)
+	inputs := make([]Value, len(uniform))
 	for i, is := range uniform {
 		in := instruction{op: opLoad, n: int64(i)}
 		if is {
@@ -35,66 +54,63 @@ func NewLoop(f x86.Format, uniform []bool, formula func(inputs []Value) (outputs
 	}
 	outputs := formula(inputs)
 	list := withStores(b.list, outputs, len(inputs))
+	copies := copiesThatFit(list, b.Registers)
+	body := emitter{Assembler: a, end: isa.Vec(b.Registers)}
+	body.address = func(in *instruction) isa.Operand { return loopAddress(a, in) }
 
-	a := &x86.Assembler{Format: f}
+	a.Enter()
 	for i, r := range pointerRegisters[:min(len(pointerRegisters), len(inputs)+len(outputs))] {
-		a.Integer(x86.MOV, r, native.Arguments.At(8*i))
+		a.LoadInteger(r, isa.Arguments.At(8*i))
 	}
-	body := emitter{Assembler: a, end: x86.TailMask, address: func(in *instruction) x86.Operand { return loopAddress(a, in) }}
-	if f.AVX512() {
-		body.end = 32
-	}
-	copies := copiesThatFit(list, int(body.end))
-	whole, tail := body, body
-	whole.list, tail.list, tail.tail = interleave(list, copies), list, true
-
 	// While a whole round fits, Count holds the last position at which one may start.
-	rest, done := a.NewLabel(), a.NewLabel()
-	a.Immediate(x86.MOV, position, 0)
-	a.Immediate(x86.SUB, native.Count, copies*f.Bytes)
-	a.Jump(x86.IfLess, rest)
-	round := a.Here()
+	rest := a.NewLabel()
+	a.Set(position, 0)
+	a.AddNumber(isa.Count, -copies*b.Bytes)
+	a.JumpIf(position, isa.IsAbove, isa.Count, rest)
+	again := isa.Here(a)
+	start := a.Len()
+	whole := body
+	whole.list = interleave(list, copies)
 	if err := whole.emit(); err != nil {
-		return nil, err
+		return round{}, err
 	}
-	a.Immediate(x86.ADD, position, copies*f.Bytes)
-	a.Integer(x86.CMP, position, native.Count.Operand())
-	a.Jump(x86.IfAtMost, round)
+	a.AddNumber(position, copies*b.Bytes)
+	a.JumpIf(position, isa.IsAtMost, isa.Count, again)
+	turn := round{a.Len() - start, copies * b.Lanes()}
 
 	// From here on it holds the elements that are left.
 	a.Mark(rest)
-	a.Immediate(x86.ADD, native.Count, copies*f.Bytes)
-	a.Integer(x86.SUB, native.Count, position.Operand())
-	a.Jump(x86.IfEqual, done)
-	a.ShiftRight(native.Count, byte(bits.TrailingZeros(uint(f.LaneBytes()))))
-	round = a.Here()
-	a.SetTail(liveBits, native.Count)
+	done := a.NewLabel()
+	a.AddNumber(isa.Count, copies*b.Bytes)
+	a.Subtract(isa.Count, position)
+	a.JumpIfNumber(isa.Count, isa.Is, 0, done)
+	a.ShiftRight(isa.Count, bits.TrailingZeros(uint(b.LaneBytes())))
+	again = isa.Here(a)
+	a.SetTail(isa.Count)
+	tail := body
+	tail.list = list
+	tail.tail = true
 	if err := tail.emit(); err != nil {
-		return nil, err
+		return round{}, err
 	}
-	a.Immediate(x86.ADD, position, f.Bytes)
-	a.Immediate(x86.SUB, native.Count, f.Lanes())
-	a.Jump(x86.IfGreater, round)
+	a.AddNumber(position, b.Bytes)
+	a.CountDown(isa.Count, b.Lanes(), again)
 	a.Mark(done)
 	a.Return()
-	code, err := native.Load(a.Finish())
-	if err != nil {
-		return nil, err
-	}
-	return &Loop{code, f.LaneBytes()}, nil
+	return turn, nil
 }
 
-func loopAddress(a *x86.Assembler, in *instruction) x86.Operand {
-	base := spare
+func loopAddress(a isa.Assembler, in *instruction) isa.Operand {
+	base := isa.Spare
 	if int(in.n) < len(pointerRegisters) {
 		base = pointerRegisters[in.n]
 	} else {
-		a.Integer(x86.MOV, spare, native.Arguments.At(8*int(in.n)))
+		a.LoadInteger(isa.Spare, isa.Arguments.At(8*int(in.n)))
 	}
 	if in.op == opUniform {
 		return base.At(0)
 	}
-	return base.At(int(in.variant)*a.Bytes).Plus(position, 1)
+	return base.At(int(in.variant)*a.Format().Bytes).Plus(position, 1)
 }
 
 // withStores stores each output as soon as it is computed, which frees its register.

@@ -4,21 +4,21 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/nabla-go/nabla/internal/machine/isa"
 	"github.com/nabla-go/nabla/internal/machine/native"
-	"github.com/nabla-go/nabla/internal/machine/x86"
 )
 
 // A Straight collects scalar float64 arithmetic on the cells of a slice, in parts
 // that are called one by one. Each cell is written at most once.
 type Straight struct {
-	a     *x86.Assembler
+	a     isa.Assembler
 	b     *builder
 	cells []known
 	part  int32
 	homes []int32
 	// Each heavy function is written once, and called.
 	heavy    []*Function
-	routines []x86.Label
+	routines []isa.Label
 	slots    int32
 	err      error
 }
@@ -29,14 +29,15 @@ type known struct {
 	id   id
 }
 
-var scalarFormat = x86.Format{Bytes: 16, Scalar: true}
+var scalarFormat = isa.Format{Bytes: 16, Scalar: true}
 
 // routineRegisters belong to the heavy functions.
 const routineRegisters = 7
 
-// NewStraight returns an empty run on so many cells.
-func NewStraight(cells int) *Straight {
-	return &Straight{a: &x86.Assembler{Format: scalarFormat}, b: newBuilder(scalarFormat), cells: make([]known, cells), part: 1}
+// NewStraight returns an empty run on so many cells, for a path that is not portable.
+func NewStraight(path native.Path, cells int) *Straight {
+	a := path.Assembler(scalarFormat)
+	return &Straight{a: a, b: newBuilder(a), cells: make([]known, cells), part: 1}
 }
 
 func (s *Straight) value(cell int) Value {
@@ -78,12 +79,12 @@ type Entry int
 // EndPart ends a part that is not empty.
 func (s *Straight) EndPart() Entry {
 	entry := Entry(s.a.Len())
-	e := emitter{Assembler: s.a, list: s.b.list, homes: s.homes, routines: s.routines, end: 16}
-	e.address = func(in *instruction) x86.Operand { return native.Arguments.At(8 * int(in.n)) }
+	e := emitter{Assembler: s.a, list: s.b.list, homes: s.homes, routines: s.routines, end: isa.Vec(s.b.Registers)}
+	e.address = func(in *instruction) isa.Operand { return isa.Arguments.At(8 * int(in.n)) }
 	if slices.ContainsFunc(e.list, func(in instruction) bool { return in.op == opCall }) {
 		e.first = routineRegisters
 	}
-	s.a.Immediate(x86.MOV, liveBits, 1)
+	s.a.Enter()
 	if err := e.emit(); err != nil {
 		s.err = err
 	}
@@ -101,23 +102,23 @@ func (r *Run) Run(part Entry, cells []float64) (declined bool) {
 	return r.code.CallAt(int(part), unsafe.Pointer(unsafe.SliceData(cells)), 0) != 0
 }
 
-// Compile returns the machine code, for any path but the portable one.
+// Compile returns the machine code.
 func (s *Straight) Compile() (*Run, error) {
 	for i, f := range s.heavy {
-		b := newBuilder(scalarFormat)
+		b := newBuilder(s.a)
 		argument := func(k int64) Value { return b.add(instruction{op: opArgument, n: k}) }
 		b.Scalar = false // which has it share subexpressions
 		f.Build(argument(0), argument(1), argument(2)).with(opReturn, 0)
 		s.a.Mark(s.routines[i])
 		routine := emitter{Assembler: s.a, list: b.list, end: routineRegisters}
-		if routine.emit() != nil || int(routine.slots+s.slots)*s.a.Bytes > native.ScratchBytes {
+		if routine.emit() != nil || int(routine.slots+s.slots)*scalarFormat.Bytes > native.ScratchBytes {
 			s.err = errTooManyValues
 		}
 	}
 	if s.err != nil {
 		return nil, s.err
 	}
-	code, err := native.Load(s.a.Finish())
+	code, err := native.Assemble(s.a)
 	if err != nil {
 		return nil, err
 	}

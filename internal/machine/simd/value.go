@@ -8,7 +8,7 @@ package simd
 import (
 	"math"
 
-	"github.com/nabla-go/nabla/internal/machine/x86"
+	"github.com/nabla-go/nabla/internal/machine/isa"
 )
 
 type opcode uint8
@@ -33,27 +33,27 @@ const (
 )
 
 // A Predicate compares two lanes.
-type Predicate uint8
+type Predicate = isa.Predicate
 
 // The predicates. Those named for what they are not hold for NaN.
 const (
-	Equal Predicate = iota
-	Unordered
-	NotEqual
-	Less
-	AtMost
-	NotLess
+	Equal     = isa.Equal
+	Unordered = isa.Unordered
+	NotEqual  = isa.NotEqual
+	Less      = isa.Less
+	AtMost    = isa.AtMost
+	NotLess   = isa.NotLess
 )
 
 // A Rounding is a direction to a whole number.
-type Rounding uint8
+type Rounding = isa.Rounding
 
 // The roundings.
 const (
-	ToEven Rounding = iota
-	Down
-	Up
-	ToZero
+	ToEven = isa.ToEven
+	Down   = isa.Down
+	Up     = isa.Up
+	ToZero = isa.ToZero
 )
 
 // An id is a place in a list of instructions. The one at 0 stands for no operand.
@@ -61,20 +61,21 @@ type id int32
 
 type instruction struct {
 	op      opcode
-	variant uint8 // which x86 operation, or which copy in an unrolled loop
+	variant uint8 // which operation, or which copy in an unrolled loop
 	x       [3]id
 	n       int64 // a number's bits, a count, or which operand of the routine
 }
 
 // A builder collects a formula.
 type builder struct {
-	x86.Format
+	isa.Format
+	isa.Traits
 	list  []instruction
 	known map[instruction]id
 }
 
-func newBuilder(f x86.Format) *builder {
-	return &builder{Format: f, list: make([]instruction, 1, 64), known: map[instruction]id{}}
+func newBuilder(a isa.Assembler) *builder {
+	return &builder{Format: a.Format(), Traits: a.Traits(), list: make([]instruction, 1, 64), known: map[instruction]id{}}
 }
 
 func (b *builder) add(in instruction) Value {
@@ -129,19 +130,19 @@ func (v Value) with(op opcode, variant uint8, others ...Value) Value {
 	return v.b.add(in)
 }
 
-func (v Value) vector(op x86.VectorOp, w Value) Value { return v.with(opVector, uint8(op), w) }
+func (v Value) vector(op isa.Op, w Value) Value { return v.with(opVector, uint8(op), w) }
 
 // Add returns v + w.
-func (v Value) Add(w Value) Value { return v.vector(x86.Add, w) }
+func (v Value) Add(w Value) Value { return v.vector(isa.Add, w) }
 
 // Sub returns v - w.
-func (v Value) Sub(w Value) Value { return v.vector(x86.Sub, w) }
+func (v Value) Sub(w Value) Value { return v.vector(isa.Sub, w) }
 
 // Mul returns v · w.
-func (v Value) Mul(w Value) Value { return v.vector(x86.Mul, w) }
+func (v Value) Mul(w Value) Value { return v.vector(isa.Mul, w) }
 
 // Div returns v / w.
-func (v Value) Div(w Value) Value { return v.vector(x86.Div, w) }
+func (v Value) Div(w Value) Value { return v.vector(isa.Div, w) }
 
 // Plus returns v + x.
 func (v Value) Plus(x float64) Value { return v.Add(v.Num(x)) }
@@ -150,19 +151,19 @@ func (v Value) Plus(x float64) Value { return v.Add(v.Num(x)) }
 func (v Value) Times(x float64) Value { return v.Mul(v.Num(x)) }
 
 // AtLeast returns w where it is greater than v, and elsewhere v, be it NaN.
-func (v Value) AtLeast(w Value) Value { return w.vector(x86.Max, v) }
+func (v Value) AtLeast(w Value) Value { return w.vector(isa.Max, v) }
 
 // AtMost returns w where it is less than v, and elsewhere v, be it NaN.
-func (v Value) AtMost(w Value) Value { return w.vector(x86.Min, v) }
+func (v Value) AtMost(w Value) Value { return w.vector(isa.Min, v) }
 
 // MulAdd returns v·w + c, rounded once.
 func (v Value) MulAdd(w, c Value) Value { return v.with(opMulAdd, 0, w, c) }
 
 // MulSub returns v·w - c, rounded once.
-func (v Value) MulSub(w, c Value) Value { return v.with(opMulAdd, uint8(x86.MinusAddend), w, c) }
+func (v Value) MulSub(w, c Value) Value { return v.with(opMulAdd, uint8(isa.MinusAddend), w, c) }
 
 // SubMul returns v - x·y, rounded once.
-func (v Value) SubMul(x, y Value) Value { return x.with(opMulAdd, uint8(x86.MinusProduct), y, v) }
+func (v Value) SubMul(x, y Value) Value { return x.with(opMulAdd, uint8(isa.MinusProduct), y, v) }
 
 // Sqrt returns √v.
 func (v Value) Sqrt() Value { return v.with(opSqrt, 0) }
@@ -171,19 +172,19 @@ func (v Value) Sqrt() Value { return v.with(opSqrt, 0) }
 func (v Value) Round(r Rounding) Value { return v.with(opRound, uint8(r)) }
 
 // And returns the bits v & w.
-func (v Value) And(w Value) Value { return v.vector(x86.And, w) }
+func (v Value) And(w Value) Value { return v.vector(isa.And, w) }
 
 // AndNot returns the bits v &^ w.
-func (v Value) AndNot(w Value) Value { return w.vector(x86.AndNot, v) }
+func (v Value) AndNot(w Value) Value { return w.vector(isa.AndNot, v) }
 
 // Or returns the bits v | w.
-func (v Value) Or(w Value) Value { return v.vector(x86.Or, w) }
+func (v Value) Or(w Value) Value { return v.vector(isa.Or, w) }
 
 // Xor returns the bits v ^ w.
-func (v Value) Xor(w Value) Value { return v.vector(x86.Xor, w) }
+func (v Value) Xor(w Value) Value { return v.vector(isa.Xor, w) }
 
 // AddBits adds the bits of v and w as integers.
-func (v Value) AddBits(w Value) Value { return v.vector(x86.AddInt, w) }
+func (v Value) AddBits(w Value) Value { return v.vector(isa.AddInt, w) }
 
 // Shift shifts the bits of v left, or right for a negative n.
 func (v Value) Shift(n int) Value {
@@ -209,8 +210,8 @@ func (v Value) Rounder() float64 {
 
 // Scale returns v·2^k, rounded once, for a v near 1 or far below, and a whole k within twice the range of exponents.
 func (v Value) Scale(k Value) Value {
-	if v.b.AVX512() {
-		return v.vector(x86.Scale, k)
+	if v.b.Scales {
+		return v.vector(isa.Scale, k)
 	}
 	bits, bias := v.Precision()
 	offset := v.Rounder() + float64(bias)

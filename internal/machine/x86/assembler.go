@@ -1,188 +1,149 @@
-// Package x86 encodes the few amd64 instructions that numerical loops need.
+// Package x86 encodes the instructions of package isa for amd64, with AVX2 or AVX-512.
 package x86
 
-import "encoding/binary"
+import (
+	"encoding/binary"
 
-// A Reg is a general-purpose register.
-type Reg uint8
-
-// The general-purpose registers.
-const (
-	RAX Reg = iota
-	RCX
-	RDX
-	RBX
-	RSP
-	RBP
-	RSI
-	RDI
-	R8
-	R9
-	R10
-	R11
-	R12
-	R13
-	R14
-	R15
+	"github.com/nabla-go/nabla/internal/machine/isa"
 )
 
-// A Label is a place in the code or among its constants. The zero Label is none.
-type Label int32
-
-// An Operand is a register or a place in memory.
-type Operand struct {
-	kind        kind
-	base, index Reg // base is also the number of a register of any kind
-	scale       uint8
-	everyLane   bool
-	disp        int32 // or a Label
-}
-
-type kind uint8
-
+// The numbers of the general-purpose registers that are used.
 const (
-	register kind = iota
-	memory
-	labelled
+	rax, rcx, rdx, rbx, rsi, rdi    = 0, 1, 2, 3, 6, 7
+	r8, r9, r10, r11, r12, r13, r15 = 8, 9, 10, 11, 12, 13, 15
 )
 
-// Operand returns the register as an operand.
-func (r Reg) Operand() Operand { return Operand{base: r} }
-
-// At returns the memory at r + disp.
-func (r Reg) At(disp int) Operand { return Operand{kind: memory, base: r, disp: int32(disp)} }
-
-// Plus adds index·scale to an address. The scale is 1, 2, 4 or 8.
-func (o Operand) Plus(index Reg, scale uint8) Operand {
-	o.index, o.scale = index, scale
-	return o
+// registers leaves out RSP, RBP and R14, which are Go's, and tailBits.
+var registers = [isa.NumRegs]byte{
+	isa.Arguments: rdi, isa.Count: rdx, isa.Scratch: rsi, isa.Result: r10, isa.Spare: rax,
+	rcx, rbx, r8, r11, r12, r13, r15,
 }
 
-// EveryLane has a 64-byte instruction read one element, and use it in every lane.
-func (o Operand) EveryLane() Operand {
-	o.everyLane = true
-	return o
-}
+// tailBits has a one for each lane in the tail.
+const tailBits = r9
 
-// Operand returns the memory at the label.
-func (l Label) Operand() Operand { return Operand{kind: labelled, disp: int32(l)} }
-
-// An Assembler collects instructions. Vector ones are encoded for its Format.
-type Assembler struct {
-	Format
-	code       []byte
-	places     []int32 // of each label
+type assembler struct {
+	isa.Text
+	format     isa.Format
 	references []reference
-	constants  []constant
-	pooled     map[string]Label
 }
 
-// A reference is a distance to a label, which lies at some place and counts from the end of its instruction.
+// New returns an assembler. A format of 64 bytes is AVX-512's, and a smaller one AVX2's.
+func New(f isa.Format) isa.Assembler { return &assembler{format: f} }
+
+func (a *assembler) Format() isa.Format { return a.format }
+
+func (a *assembler) avx512() bool { return a.format.Bytes == 64 }
+
+func (a *assembler) Traits() isa.Traits {
+	switch {
+	case a.avx512():
+		return isa.Traits{Registers: 32, EveryLane: true, Scales: true, AnyFMA: true}
+	case a.format.Scalar:
+		return isa.Traits{Registers: 16, AnyFMA: true}
+	}
+	return isa.Traits{Registers: int(tailMask), AnyFMA: true}
+}
+
+// A reference is the distance to a label, or else to a constant. It lies at some
+// place in the code, and counts from the end of its instruction.
 type reference struct {
-	to      Label
-	at, end int32
+	label    isa.Label
+	constant int32
+	at, end  int32
 }
 
-type constant struct {
-	label Label
-	bytes string
-}
-
-// Len returns the bytes of code so far.
-func (a *Assembler) Len() int { return len(a.code) }
-
-// NewLabel returns a label that Mark has yet to place.
-func (a *Assembler) NewLabel() Label {
-	a.places = append(a.places, -1)
-	return Label(len(a.places))
-}
-
-// Mark places a label at the next instruction.
-func (a *Assembler) Mark(l Label) { a.places[l-1] = int32(len(a.code)) }
-
-// Here returns a new label for the next instruction.
-func (a *Assembler) Here() Label {
-	l := a.NewLabel()
-	a.Mark(l)
-	return l
-}
-
-// Constant returns memory that holds the bytes, whose count is a power of two.
-func (a *Assembler) Constant(bytes []byte) Operand {
-	l, seen := a.pooled[string(bytes)]
-	if !seen {
-		if a.pooled == nil {
-			a.pooled = map[string]Label{}
-		}
-		l = a.NewLabel()
-		a.pooled[string(bytes)], a.constants = l, append(a.constants, constant{l, string(bytes)})
-	}
-	return l.Operand()
-}
-
-// Finish returns the code, with its constants after it.
-func (a *Assembler) Finish() []byte {
-	const trap = 0xcc
-	for _, c := range a.constants {
-		for len(a.code)%len(c.bytes) != 0 {
-			a.emit(trap)
-		}
-		a.Mark(c.label)
-		a.code = append(a.code, c.bytes...)
-	}
+func (a *assembler) Finish() ([]byte, error) {
+	constants := a.Join()
 	for _, r := range a.references {
-		if a.places[r.to-1] < 0 {
-			panic("x86: a label was never placed")
+		goal := constants + r.constant
+		if r.label != 0 {
+			var err error
+			if goal, err = a.Place(r.label); err != nil {
+				return nil, err
+			}
 		}
-		binary.LittleEndian.PutUint32(a.code[r.at:], uint32(a.places[r.to-1]-r.end))
+		binary.LittleEndian.PutUint32(a.Code[r.at:], uint32(goal-r.end))
 	}
-	return a.code
+	return a.Code, nil
 }
 
-func (a *Assembler) emit(bytes ...byte) { a.code = append(a.code, bytes...) }
+func (a *assembler) emit(bytes ...byte) { a.Code = append(a.Code, bytes...) }
 
-func (a *Assembler) emit32(x int32) { a.code = binary.LittleEndian.AppendUint32(a.code, uint32(x)) }
+func (a *assembler) emit32(x int32) { a.Code = binary.LittleEndian.AppendUint32(a.Code, uint32(x)) }
 
-func (a *Assembler) refer(l Label, bytesAfter int) {
-	at := int32(len(a.code))
-	a.references = append(a.references, reference{l, at, at + 4 + int32(bytesAfter)})
+func (a *assembler) refer(r reference, bytesAfter int) {
+	r.at = int32(len(a.Code))
+	r.end = r.at + 4 + int32(bytesAfter)
+	a.references = append(a.references, r)
 	a.emit32(0)
 }
 
+// numbered returns the operand that is the register of a number, of whichever kind the instruction takes.
+func numbered(number byte) isa.Operand { return isa.Vec(number).Operand() }
+
+// numbers returns those of an operand's index and base. A register counts as a base.
+func numbers(o isa.Operand) (index, base byte) {
+	switch {
+	case o.Kind == isa.InRegister:
+		return 0, byte(o.Vec)
+	case o.Kind == isa.AmongConstants:
+		return 0, 0
+	case o.Scale == 0:
+		return 0, registers[o.Base]
+	}
+	return registers[o.Index], registers[o.Base]
+}
+
 // extensions returns the fourth bits of an operand's index and base.
-func (o Operand) extensions() (x, b byte) { return byte(o.index) >> 3, byte(o.base) >> 3 & 1 }
+func extensions(o isa.Operand) (x, b byte) {
+	index, base := numbers(o)
+	return index >> 3, base >> 3 & 1
+}
 
 // operands ends an instruction. A short displacement counts in units of some bytes.
-func (a *Assembler) operands(reg byte, rm Operand, unit int32, immediate ...byte) {
-	const viaIndex, noBase = 4, 5
-	reg, base := reg&7<<3, byte(rm.base)&7
-	switch rm.kind {
-	case register:
-		a.emit(0xc0 | reg | base)
-	case labelled:
-		a.emit(reg | noBase)
-		a.refer(Label(rm.disp), len(immediate))
+func (a *assembler) operands(reg byte, rm isa.Operand, unit int32, immediate ...byte) {
+	const direct, relative = 0xc0, 5
+	reg = reg & 7 << 3
+	switch rm.Kind {
+	case isa.InRegister:
+		a.emit(direct | reg | byte(rm.Vec)&7)
+	case isa.AmongConstants:
+		a.emit(reg | relative)
+		a.refer(reference{constant: rm.Offset}, len(immediate))
 	default:
-		mode, short := byte(0x80), rm.disp/unit
-		if rm.disp == 0 && base != noBase {
-			mode = 0
-		} else if rm.disp%unit == 0 && short == int32(int8(short)) {
-			mode = 0x40
-		}
-		switch {
-		case rm.scale != 0:
-			a.emit(mode|reg|viaIndex, [...]byte{2: 0x40, 4: 0x80, 8: 0xc0}[rm.scale]|byte(rm.index)&7<<3|base)
-		case base == viaIndex:
-			a.emit(mode|reg|viaIndex, viaIndex<<3|base)
-		default:
-			a.emit(mode | reg | base)
-		}
-		switch mode {
-		case 0x40:
-			a.emit(byte(short))
-		case 0x80:
-			a.emit32(rm.disp)
-		}
+		a.address(reg, rm, unit)
 	}
 	a.emit(immediate...)
+}
+
+func (a *assembler) address(reg byte, rm isa.Operand, unit int32) {
+	const (
+		viaIndex, needsOffset             = 4, 5 // what these low bits of a base mean
+		noOffset, shortOffset, longOffset = 0x00, 0x40, 0x80
+	)
+	index, base := numbers(rm)
+	base &= 7
+	short := rm.Offset / unit
+	mode := byte(longOffset)
+	if rm.Offset == 0 && base != needsOffset {
+		mode = noOffset
+	} else if rm.Offset%unit == 0 && short == int32(int8(short)) {
+		mode = shortOffset
+	}
+	switch {
+	case rm.Scale != 0:
+		scale := [...]byte{2: 0x40, 4: 0x80, 8: 0xc0}[rm.Scale]
+		a.emit(mode|reg|viaIndex, scale|index&7<<3|base)
+	case base == viaIndex:
+		a.emit(mode|reg|viaIndex, viaIndex<<3|base)
+	default:
+		a.emit(mode | reg | base)
+	}
+	switch mode {
+	case shortOffset:
+		a.emit(byte(short))
+	case longOffset:
+		a.emit32(rm.Offset)
+	}
 }

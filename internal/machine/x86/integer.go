@@ -1,82 +1,92 @@
 package x86
 
-// An IntegerOp works on a whole general-purpose register.
-type IntegerOp byte
+import "github.com/nabla-go/nabla/internal/machine/isa"
 
-// The integer operations, by their opcodes.
+// The opcodes of dst = dst op src.
 const (
-	ADD IntegerOp = 0x03
-	OR  IntegerOp = 0x0b
-	AND IntegerOp = 0x23
-	SUB IntegerOp = 0x2b
-	XOR IntegerOp = 0x33
-	CMP IntegerOp = 0x3b
-	MOV IntegerOp = 0x8b
-	LEA IntegerOp = 0x8d
+	add      = 0x03
+	or       = 0x0b
+	and      = 0x23
+	subtract = 0x2b
+	compare  = 0x3b
+	move     = 0x8b
 )
 
-func (a *Assembler) integer(opcode, reg byte, rm Operand) {
-	x, b := rm.extensions()
+func (a *assembler) integer(opcode, reg byte, rm isa.Operand) {
+	x, b := extensions(rm)
 	a.emit(0x48|reg>>3<<2|x<<1|b, opcode)
 	a.operands(reg, rm, 1)
 }
 
-// Integer emits dst = dst op src.
-func (a *Assembler) Integer(op IntegerOp, dst Reg, src Operand) { a.integer(byte(op), byte(dst), src) }
-
-// Immediate emits dst = dst op n, for any op but LEA.
-func (a *Assembler) Immediate(op IntegerOp, dst Reg, n int) {
-	if op == MOV {
-		a.integer(0xc7, 0, dst.Operand())
-	} else {
-		a.integer(0x81, byte(op)>>3, dst.Operand())
+// immediate emits dst = dst op n.
+func (a *assembler) immediate(opcode, dst byte, n int) {
+	switch {
+	case opcode == move:
+		a.integer(0xc7, 0, numbered(dst))
+		a.emit32(int32(n))
+	case n == int(int8(n)):
+		a.integer(0x83, opcode>>3, numbered(dst))
+		a.emit(byte(n))
+	default:
+		a.integer(0x81, opcode>>3, numbered(dst))
+		a.emit32(int32(n))
 	}
-	a.emit32(int32(n))
 }
 
-// ShiftRight emits dst >>= n.
-func (a *Assembler) ShiftRight(dst Reg, n byte) {
-	a.integer(0xc1, 5, dst.Operand())
-	a.emit(n)
+func (a *assembler) between(opcode byte, dst, src isa.Reg) {
+	a.integer(opcode, registers[dst], numbered(registers[src]))
 }
 
-// LowBits sets dst to a number whose n lowest bits are ones, for n below 256.
-func (a *Assembler) LowBits(dst, n Reg) {
-	a.Immediate(MOV, dst, -1)
-	a.vex(encoding{space: 2, opcode: 0xf5, wide: true}, false, byte(dst), byte(n), dst.Operand())
+func (a *assembler) Set(dst isa.Reg, n int)       { a.immediate(move, registers[dst], n) }
+func (a *assembler) AddNumber(dst isa.Reg, n int) { a.immediate(add, registers[dst], n) }
+func (a *assembler) Copy(dst, src isa.Reg)        { a.between(move, dst, src) }
+func (a *assembler) Add(dst, src isa.Reg)         { a.between(add, dst, src) }
+func (a *assembler) Subtract(dst, src isa.Reg)    { a.between(subtract, dst, src) }
+
+func (a *assembler) LoadInteger(dst isa.Reg, from isa.Operand) { a.integer(move, registers[dst], from) }
+
+func (a *assembler) ShiftRight(dst isa.Reg, bits int) {
+	a.integer(0xc1, 5, numbered(registers[dst]))
+	a.emit(byte(bits))
 }
 
-// Prefetch starts to bring memory into the cache.
-func (a *Assembler) Prefetch(at Operand) {
-	x, b := at.extensions()
+func (a *assembler) Prefetch(at isa.Operand) {
+	x, b := extensions(at)
 	a.emit(0x40|x<<1|b, 0x0f, 0x18)
 	a.operands(1, at, 1)
 }
 
-// A Condition is what a jump asks of the last signed comparison or result.
-type Condition byte
+var conditions = [...]byte{isa.Is: 0x84, isa.IsBelow: 0x8c, isa.IsAtMost: 0x8e, isa.IsAbove: 0x8f}
 
-// The conditions.
-const (
-	IfEqual    Condition = 0x84
-	IfNotEqual Condition = 0x85
-	IfLess     Condition = 0x8c
-	IfNotLess  Condition = 0x8d
-	IfAtMost   Condition = 0x8e
-	IfGreater  Condition = 0x8f
-)
-
-// Jump goes to a label if a condition holds.
-func (a *Assembler) Jump(c Condition, to Label) {
-	a.emit(0x0f, byte(c))
-	a.refer(to, 0)
+func (a *assembler) jump(c isa.Condition, to isa.Label) {
+	a.emit(0x0f, conditions[c])
+	a.refer(reference{label: to}, 0)
 }
 
-// Call calls the routine at a label.
-func (a *Assembler) Call(to Label) {
+func (a *assembler) JumpIf(x isa.Reg, c isa.Condition, y isa.Reg, to isa.Label) {
+	a.between(compare, x, y)
+	a.jump(c, to)
+}
+
+func (a *assembler) JumpIfNumber(x isa.Reg, c isa.Condition, y int, to isa.Label) {
+	a.immediate(compare, registers[x], y)
+	a.jump(c, to)
+}
+
+func (a *assembler) CountDown(x isa.Reg, n int, to isa.Label) {
+	a.immediate(subtract, registers[x], n)
+	a.jump(isa.IsAbove, to)
+}
+
+func (a *assembler) Enter() {
+	if a.format.Scalar {
+		a.immediate(move, tailBits, 1)
+	}
+}
+
+func (a *assembler) Call(to isa.Label) {
 	a.emit(0xe8)
-	a.refer(to, 0)
+	a.refer(reference{label: to}, 0)
 }
 
-// Return ends a routine.
-func (a *Assembler) Return() { a.emit(0xc3) }
+func (a *assembler) Return() { a.emit(0xc3) }

@@ -1,8 +1,8 @@
+//go:build amd64 || arm64
+
 package native
 
 import "unsafe"
-
-const canCall = true
 
 //go:noescape
 func call(routine *byte, arguments unsafe.Pointer, count int) uint64

@@ -1,0 +1,88 @@
+package simd
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/nabla-go/nabla/internal/machine/isa"
+	"github.com/nabla-go/nabla/internal/machine/native"
+)
+
+// Rows describes a copy of Count rows of Bytes each. The rows of either side are some bytes apart.
+type Rows struct {
+	Dst, Src                         unsafe.Pointer
+	Count, Bytes, DstApart, SrcApart int
+}
+
+const (
+	// mostMoves is how many a row may take without a loop.
+	mostMoves = 8
+	// movesInRound is how many a turn of that loop has.
+	movesInRound = 4
+)
+
+// copies has the routines by whether they spread, the log of the bytes in a move, and the moves in a row or 0 for a loop.
+var copies [2][7][mostMoves + 1]native.Routine
+
+// Copy copies the rows, of elements of 4 bytes if they are single and otherwise of 8. With spread, a row of
+// the source is one element, which fills its row of the destination. It reports false if there is no code for that.
+func (r *Rows) Copy(path native.Path, single, spread bool) (done bool) {
+	if path == native.Portable {
+		return false
+	}
+	logWidth := bits.Len(uint(min(r.Bytes, path.Format(single).Bytes))) - 1
+	moves := (r.Bytes-1)>>logWidth + 1
+	if moves > mostMoves {
+		moves = 0
+	}
+	routines := &copies[0]
+	if spread {
+		routines = &copies[1]
+	}
+	code := routines[logWidth][moves].For(path, single, func(a isa.Assembler) { writeCopy(a, spread, 1<<logWidth, moves) })
+	if code != nil {
+		code.Call(unsafe.Pointer(r), 0)
+	}
+	return code != nil
+}
+
+// writeCopy has the last moves of a row end where it does, and so overlap those before. That needs no masks.
+func writeCopy(a isa.Assembler, spread bool, width, moves int) {
+	const dst, src, count, last, dstApart, srcApart = isa.R6, isa.R7, isa.R8, isa.R9, isa.R10, isa.R11
+	move := func(to, from isa.Operand) {
+		if !spread {
+			a.LoadBytes(0, from, width)
+		}
+		a.StoreBytes(to, 0, width)
+	}
+	round := func(start isa.Reg, n int) {
+		for i := range n {
+			move(dst.At(i*width).Plus(start, 1), src.At(i*width).Plus(start, 1))
+		}
+	}
+	lastMoves := 1
+	if moves == 0 {
+		lastMoves = movesInRound
+	}
+	loadArguments(a, dst, src, count, last, dstApart, srcApart)
+	a.AddNumber(last, -lastMoves*width)
+
+	row := isa.Here(a)
+	if spread {
+		a.Broadcast(0, src.At(0))
+	}
+	for i := range moves - 1 {
+		move(dst.At(i*width), src.At(i*width))
+	}
+	if moves == 0 {
+		a.Set(position, 0)
+		again := isa.Here(a)
+		round(position, movesInRound)
+		a.AddNumber(position, movesInRound*width)
+		a.JumpIf(position, isa.IsBelow, last, again)
+	}
+	round(last, lastMoves)
+	a.Add(dst, dstApart)
+	a.Add(src, srcApart)
+	a.CountDown(count, 1, row)
+}
