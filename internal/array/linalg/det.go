@@ -4,12 +4,11 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/lapack/lapack64"
 
 	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/machine/gemm"
 )
 
 // Det returns the determinant of a, which may be empty.
@@ -17,21 +16,34 @@ func Det(a Matrix) float64 {
 	if a.Rows == 0 {
 		return 1
 	}
-	lu, pivots, sign := clone(a), make([]int, a.Rows), 1.0
-	if !lapack64.Getrf(lu, pivots) {
+	f, ok := factorLU(clone(a))
+	if !ok {
 		return 0
 	}
-	for i, p := range pivots {
-		if p != i {
-			sign = -sign
-		}
+	return f.sign() * diagonalProduct(f.Matrix, -1)
+}
+
+// LogDet returns the logarithm of |Det(a)|, which need not fit a float64.
+func LogDet(a Matrix) float64 {
+	if a.Rows == 0 {
+		return 0
 	}
-	return sign * diagonalProduct(lu, -1)
+	f, ok := factorLU(clone(a))
+	if !ok {
+		return math.Inf(-1)
+	}
+	fraction, exp := scaledDiagonalProduct(f.Matrix, -1)
+	if exp == 1 { // near 1, the two terms would cancel
+		fraction, exp = 2*fraction, 0
+	}
+	return math.Log(math.Abs(fraction)) + float64(exp)*math.Ln2
 }
 
 // diagonalProduct multiplies the diagonal of a, but for one element, and does not overflow on the way.
-func diagonalProduct(a Matrix, skip int) float64 {
-	product, exp := 1.0, 0
+func diagonalProduct(a Matrix, skip int) float64 { return math.Ldexp(scaledDiagonalProduct(a, skip)) }
+
+func scaledDiagonalProduct(a Matrix, skip int) (product float64, exp int) {
+	product = 1
 	for i := range a.Rows {
 		if i != skip {
 			fraction, e := math.Frexp(a.Data[i*a.Stride+i])
@@ -40,7 +52,7 @@ func diagonalProduct(a Matrix, skip int) float64 {
 			exp += e + carry
 		}
 	}
-	return math.Ldexp(product, exp)
+	return product, exp
 }
 
 // Cofactors gives the gradient of Det at a, differentiated along each of the
@@ -84,21 +96,43 @@ func cofactors(a Matrix) Matrix {
 		fillNaN(c.Data)
 		return c
 	}
+	if n > plainSide && cofactorsByInverse(c, a) {
+		return c
+	}
 	rows, cols, sign := eliminate(ldu)
 	adjugate := clone(c)
 	for i := range n {
 		adjugate.Data[i*n+i] = sign * diagonalProduct(ldu, i)
 	}
-	unit := blas64.Triangular{Uplo: blas.Upper, Diag: blas.Unit, N: n, Stride: n, Data: ldu.Data}
-	blas64.Trsm(blas.Left, blas.NoTrans, 1, unit, adjugate)
-	unit.Uplo = blas.Lower
-	blas64.Trsm(blas.Right, blas.NoTrans, 1, unit, adjugate)
+	gemm.Solve(triangle{Stack: blockOf(ldu), N: n, Unit: true}, blockOf(adjugate), n)
+	// The cofactors are the adjugate's transpose, which takes L⁻ᵀ from the left.
+	ordered := transposeTo(make([]float64, n*n), adjugate)
+	gemm.Solve(triangle{Stack: blockOf(ldu), N: n, Lower: true, Unit: true}.Transposed(), blockOf(ordered), n)
 	for i := range n {
 		for j := range n {
-			c.Data[rows[i]*n+cols[j]] = adjugate.Data[j*n+i]
+			c.Data[rows[i]*n+cols[j]] = ordered.Data[i*n+j]
 		}
 	}
 	return c
+}
+
+// cofactorsByInverse sets the zeros of c to det(a)·a⁻ᵀ, which is far quicker, if a is nowhere near singular.
+func cofactorsByInverse(c, a Matrix) (done bool) {
+	const worstCondition, smallest, largest = 1e8, 1e-250, 1e250
+	f, ok := factorLU(clone(a))
+	if !ok {
+		return false
+	}
+	det := f.sign() * diagonalProduct(f.Matrix, -1)
+	if math.Abs(det) < smallest || math.Abs(det) > largest || !(columnNorm(a)*f.inverseNorm() <= worstCondition) {
+		return false
+	}
+	for i := range c.Rows {
+		row(c, i)[i] = 1
+	}
+	f.solve(c, true)
+	floats.Scale(det, c.Data)
+	return true
 }
 
 // eliminate overwrites a with L, D and U of its rows and columns in the order
@@ -116,6 +150,7 @@ func eliminate(a Matrix) (rows, cols []int, sign float64) {
 		}
 	}
 	for k := range n {
+		host.Poll()
 		p, q := largestFrom(a, k)
 		pivot := a.Data[p*n+q]
 		if pivot == 0 {
@@ -153,13 +188,13 @@ func largestFrom(a Matrix, k int) (p, q int) {
 func Eliminators(out []float64, a Matrix) {
 	n, ldu := a.Rows, clone(a)
 	rows, cols, sign := eliminate(ldu)
-	l, r := matrix(n, n, out), matrix(n, n, out[n*n:])
+	l, rTransposed := matrix(n, n, out), zeros(n, n)
 	for i := range n {
-		l.Data[i*n+rows[i]], r.Data[cols[i]*n+i] = 1, 1
+		row(l, i)[rows[i]] = 1
+		row(rTransposed, i)[cols[i]] = 1
 	}
-	unit := blas64.Triangular{Uplo: blas.Lower, Diag: blas.Unit, N: n, Stride: n, Data: ldu.Data}
-	blas64.Trsm(blas.Left, blas.NoTrans, 1, unit, l)
-	unit.Uplo = blas.Upper
-	blas64.Trsm(blas.Right, blas.NoTrans, 1, unit, r)
+	gemm.Solve(triangle{Stack: blockOf(ldu), N: n, Lower: true, Unit: true}, blockOf(l), n)
+	gemm.Solve(triangle{Stack: blockOf(ldu), N: n, Unit: true}.Transposed(), blockOf(rTransposed), n)
+	transposeTo(out[n*n:], rTransposed)
 	floats.Scale(sign, row(l, 0))
 }

@@ -1,4 +1,5 @@
-// Package linalg factorises real matrices, on gonum's LAPACK.
+// Package linalg factorises real matrices. Cholesky, LU, QR and the solves rest on
+// the machine floor's matrix product, and Eigh and SVD on gonum's LAPACK.
 //
 // Each function writes its results one after another to out, row-major, and
 // leaves its operands alone. It takes finite matrices that are not empty.
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/host"
@@ -52,7 +54,8 @@ func Each(t array.Type, stacks []*array.Array, f func(out []float64, x []Matrix)
 		}
 		result := out.Block(i, t.Shape[lead:]).Float64s()
 		if finite(x[0].Data) {
-			interruptibly(len(x[0].Data)+len(result), func() { f(result, x) })
+			host.Poll()
+			f(result, x)
 		} else {
 			fillNaN(result)
 		}
@@ -61,6 +64,10 @@ func Each(t array.Type, stacks []*array.Array, f func(out []float64, x []Matrix)
 }
 
 func finite(xs []float64) bool {
+	// A sum is finite only if its terms are, and is quick.
+	if math.Abs(floats.Sum(xs)) <= math.MaxFloat64 {
+		return true
+	}
 	return !slices.ContainsFunc(xs, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
 }
 
@@ -75,7 +82,6 @@ const quickSize = 1 << 13
 
 // interruptibly runs f. LAPACK cannot be stopped, so an interrupt leaves a long f behind.
 func interruptibly(size int, f func()) {
-	host.Poll()
 	if size < quickSize || host.Current == nil {
 		f()
 		return
@@ -97,10 +103,10 @@ func interruptibly(size int, f func()) {
 	}
 }
 
-// withWork calls a LAPACK routine once to ask how much room it wants, and once with that room.
-func withWork(routine func(work []float64, size int)) {
+// callLAPACK calls a routine on a once to ask how much room it wants, and once with that room.
+func callLAPACK(a Matrix, routine func(work []float64, size int)) {
 	var size [1]float64
 	routine(size[:], -1)
 	work := make([]float64, max(int(size[0]), 1))
-	routine(work, len(work))
+	interruptibly(len(a.Data), func() { routine(work, len(work)) })
 }

@@ -3,57 +3,83 @@ package linalg
 import (
 	"math"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/lapack"
-	"gonum.org/v1/gonum/lapack/lapack64"
+	"github.com/nabla-go/nabla/internal/machine/gemm"
 )
 
-// roundoff is the reciprocal condition number below which a solution has no right digit.
-const roundoff = 0x1p-53
+// hopeless is the condition number above which a solution has no right digit.
+const hopeless = 0x1p53
 
 // Solve gives a⁻¹·b, or a⁻ᵀ·b. It fails if a is singular to working precision
 // even with its rows and columns brought to one scale.
 func Solve(out []float64, a, b Matrix, transposed bool) (ok bool) {
-	n, lu := a.Rows, clone(a)
-	before, after := balance(lu, n, 1), balance(lu, 1, n)
-	work, pivots := make([]float64, 4*n), make([]int, n)
-	norm := lapack64.Lange(lapack.MaxColumnSum, lu, work)
-	if !lapack64.Getrf(lu, pivots) || lapack64.Gecon(lapack.MaxColumnSum, lu, norm, work, make([]int, n)) < roundoff {
+	scaled := clone(a)
+	before, after := balance(scaled)
+	norm := columnNorm(scaled)
+	f, ok := factorLU(scaled)
+	if !ok || !(norm*f.inverseNorm() <= hopeless) {
 		return false
 	}
-	how := blas.NoTrans
 	if transposed {
-		how, before, after = blas.Trans, after, before
+		before, after = after, before
 	}
 	x := copyTo(out, b)
 	scaleRows(x, before)
-	lapack64.Getrs(how, lu, x, pivots)
+	f.solve(x, transposed)
 	scaleRows(x, after)
 	return true
 }
 
-// balance scales each line of the square matrix a to about 1 by a power of
-// two, which is exact, and returns the scales. Lines start at multiples of apart.
-func balance(a Matrix, apart, step int) []float64 {
-	scales := make([]float64, a.Rows)
-	for i := range scales {
-		line, largest := a.Data[i*apart:], 0.0
-		for j := range a.Cols {
-			largest = max(largest, math.Abs(line[j*step]))
-		}
-		_, exp := math.Frexp(largest)
-		scales[i] = math.Ldexp(1, min(-exp, 1023))
-		for j := range a.Cols {
-			line[j*step] *= scales[i]
+// SolveTriangular gives a⁻¹·b, or a⁻ᵀ·b, and reads only one triangle of a. It fails at a zero on the diagonal.
+func SolveTriangular(out []float64, a, b Matrix, lower, transposed bool) (ok bool) {
+	for i := range a.Rows {
+		if row(a, i)[i] == 0 {
+			return false
 		}
 	}
-	return scales
+	t := triangle{Stack: blockOf(a), N: a.Rows, Lower: lower}
+	if transposed {
+		t = t.Transposed()
+	}
+	gemm.Solve(t, blockOf(copyTo(out, b)), b.Cols)
+	return true
+}
+
+// balance scales the rows of a square matrix to about 1, and then its columns, and returns the scales.
+func balance(a Matrix) (rows, cols []float64) {
+	rows, cols = make([]float64, a.Rows), make([]float64, a.Cols)
+	for i := range rows {
+		own := row(a, i)
+		rows[i] = scaleFor(own[largestAt(own)])
+		for j := range own {
+			own[j] *= rows[i]
+			if size := math.Abs(own[j]); size > cols[j] {
+				cols[j] = size
+			}
+		}
+	}
+	for j, largest := range cols {
+		cols[j] = scaleFor(largest)
+	}
+	for i := range rows {
+		own := row(a, i)
+		for j, scale := range cols {
+			own[j] *= scale
+		}
+	}
+	return rows, cols
+}
+
+// scaleFor returns a power of two, so that scaling is exact.
+func scaleFor(largest float64) float64 {
+	_, exp := math.Frexp(largest)
+	return math.Ldexp(1, min(-exp, 1023))
 }
 
 func scaleRows(a Matrix, scales []float64) {
 	for i, scale := range scales {
-		for j := range a.Cols {
-			a.Data[i*a.Stride+j] *= scale
+		own := row(a, i)
+		for j := range own {
+			own[j] *= scale
 		}
 	}
 }

@@ -44,7 +44,8 @@ func (w tileWriter) argument(dst isa.Reg, offset uintptr) {
 	w.LoadInteger(dst, isa.Arguments.At(int(offset)))
 }
 
-func (w tileWriter) write() {
+// sumTerms leaves the products in the totals. There may be no terms.
+func (w tileWriter) sumTerms() {
 	var args arguments
 	if w.partial {
 		w.SetTail(isa.Count)
@@ -65,13 +66,41 @@ func (w tileWriter) write() {
 		w.Prefetch(rowOfC.At(j * w.Format().Bytes))
 	})
 
+	done := w.NewLabel()
+	w.JumpIfNumber(termsLeft, isa.Is, 0, done)
 	again := isa.Here(w)
 	w.term()
 	w.CountDown(termsLeft, 1, again)
+	w.Mark(done)
+}
 
+// writeSubstitution writes the routine that takes the products from a tile, and
+// then solves with the lower triangle that follows the terms in A.
+func (w tileWriter) writeSubstitution() {
+	w.sumTerms()
+	w.combine(isa.Sub)
+	for solved := range w.rows {
+		w.Broadcast(w.ofA(), w.elementOfA(solved))
+		for j := range w.vectors {
+			w.Vector(isa.Div, w.total(solved, j), w.total(solved, j), w.ofA().Operand())
+		}
+		for i := solved + 1; i < w.rows; i++ {
+			w.Broadcast(w.ofA(), w.elementOfA(i))
+			for j := range w.vectors {
+				w.MulAdd(isa.XTimesYPlusDst, isa.MinusProduct, w.total(i, j), w.ofA(), w.total(solved, j).Operand())
+			}
+		}
+		w.Add(upperRows, aColStep)
+		w.Add(lowerRows, aColStep)
+	}
+	w.eachOfC(w.store)
+}
+
+func (w tileWriter) write() {
+	w.sumTerms()
 	const mode = termsLeft
 	subtract, store := w.NewLabel(), w.NewLabel()
-	w.argument(mode, unsafe.Offsetof(args.mode))
+	w.argument(mode, unsafe.Offsetof(arguments{}.mode))
 	w.JumpIfNumber(mode, isa.Is, int(Set), store)
 	w.JumpIfNumber(mode, isa.Is, int(Subtract), subtract)
 	w.combine(isa.Add)
@@ -88,11 +117,7 @@ func (w tileWriter) term() {
 		w.load(w.ofB(j), rowOfB, j)
 	}
 	for i := range w.rows {
-		element := []isa.Reg{upperRows, lowerRows}[i/3].At(0)
-		if i%3 > 0 {
-			element = element.Plus(aRowStep, uint8(i%3))
-		}
-		w.Broadcast(w.ofA(), element)
+		w.Broadcast(w.ofA(), w.elementOfA(i))
 		for j := range w.vectors {
 			w.MulAdd(isa.XTimesYPlusDst, isa.BothAdded, w.total(i, j), w.ofA(), w.ofB(j).Operand())
 		}
@@ -100,6 +125,15 @@ func (w tileWriter) term() {
 	w.Add(upperRows, aColStep)
 	w.Add(lowerRows, aColStep)
 	w.Add(rowOfB, bRowStep)
+}
+
+// elementOfA returns that of a row in the present column.
+func (w tileWriter) elementOfA(row int) isa.Operand {
+	element := []isa.Reg{upperRows, lowerRows}[row/3].At(0)
+	if row%3 > 0 {
+		return element.Plus(aRowStep, uint8(row%3))
+	}
+	return element
 }
 
 // combine makes each total C op total.

@@ -1,4 +1,4 @@
-// Package gemm multiplies real matrices: blocked for the caches, packed, and on all cores.
+// Package gemm multiplies real matrices, and solves with triangular ones: blocked for the caches, and on all cores.
 //
 // An element of the result is summed in one order, whatever the number of threads.
 package gemm
@@ -21,7 +21,11 @@ type Stack[T Float] struct {
 	Next, Row, Col int
 }
 
-func (s Stack[T]) transposed() Stack[T] { return Stack[T]{s.Data, s.Next, s.Col, s.Row} }
+// Transposed returns the stack of the transposes.
+func (s Stack[T]) Transposed() Stack[T] { return Stack[T]{s.Data, s.Next, s.Col, s.Row} }
+
+// From returns the block of each matrix that starts at element (i, j).
+func (s Stack[T]) From(i, j int) Stack[T] { return s.from(0, i, j) }
 
 func (s Stack[T]) from(matrix, i, j int) Stack[T] {
 	s.Data = s.Data[matrix*s.Next+i*s.Row+j*s.Col:]
@@ -97,7 +101,7 @@ func newProduct[T Float](c Stack[T], mode Mode, a, b Stack[T], s Sizes) product[
 	_ = b.from(s.Count-1, s.K-1, s.N-1).Data[0]
 	// A vector is its own transpose, so it may be on the side where the matrix is read along its rows.
 	if (s.N == 1 && a.Col != 1 && c.Row == 1) || (s.M == 1 && s.N > 1 && b.Col != 1) {
-		a, b = b.transposed(), a.transposed()
+		a, b = b.Transposed(), a.Transposed()
 		s.M, s.N = s.N, s.M
 		c.Row = s.N
 	}
