@@ -22,6 +22,12 @@ func wholeNumbers(op, what string, v any) ir.Value {
 func Take(t Tensor, indices any, axis int) Tensor {
 	axis = axisOf("Take", axis, t.Shape())
 	at := wholeNumbers("Take", "indices", indices).Checked("Take: index", t.Shape()[axis])
+	if shape := t.Shape(); axis > 0 && at.Size() < shape[axis]/4 {
+		// Moving the axis to the front would cost far more than what is taken.
+		outer, n := array.Count(shape[:axis]), shape[axis]
+		starts := ir.Iota(outer).Mul(ir.Int(n)).Reshape(shape[:axis]...).Expand(axis, at.Rank())
+		return wrap(t.ir().Reshape(slices.Concat([]int{outer * n}, shape[axis+1:])...).Gather(starts.Add(at)))
+	}
 	taken := t.ir().MoveAxis(axis, 0).Gather(at)
 	return wrap(taken.Transpose(ir.Inverse(toFront(taken.Rank(), axis, at.Rank()))...))
 }

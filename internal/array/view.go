@@ -112,6 +112,9 @@ func sliceView(whole, part, start, step []int) View {
 	return Sliced(0, Strides(whole), part, start, step)
 }
 
+// At returns where the i-th element is.
+func (v View) At(i int) int { return v.patchAt(i, 1).at }
+
 // A run is a place in a slice and the distance to the next element.
 type run struct{ at, step int }
 

@@ -29,11 +29,20 @@ func NewHotPlan(p *ir.Program) *Plan { return &Plan{Program: p, placed: p.Placed
 func (plan *Plan) Apply(inputs []ir.Value) []ir.Value {
 	switch {
 	case !ir.AllConcrete(inputs):
-		return plan.Program.Replay(inputs).At(plan.Program.Outputs)
+		return plan.Program.Record(inputs, runExactly)
 	case plan.needsDevice(inputs):
 		return route(plan.Program, inputs)
 	}
 	return plan.executable().Apply(inputs)
+}
+
+// runExactly runs a program that has no inputs, if that gives the bits of its operations done one by one.
+func runExactly(p *ir.Program) (outputs []ir.Value, ok bool) {
+	e := cpu.Compile(p, false)
+	if e.Approximates() {
+		return nil, false
+	}
+	return e.Apply(nil), true
 }
 
 // Approximates reports whether the plan, on these concrete inputs, may differ in

@@ -29,16 +29,18 @@ type transposer struct {
 	first  ir.Ref
 	sums   []cotangent
 	pieces map[ir.Ref][]piece
+	heaps  map[ir.Ref]*heap
 }
 
 // transpose adds to b the adjoint of the linear map from inputs to outputs,
 // whose nodes lie from first up to end. It returns the inputs' cotangents.
 func transpose(b *ir.Builder, first, end ir.Ref, inputs, outputs, seeds []ir.Value) []ir.Value {
-	t := &transposer{b, first, slices.Repeat([]cotangent{noCotangent}, int(end-first)), map[ir.Ref][]piece{}}
+	t := &transposer{b, first, slices.Repeat([]cotangent{noCotangent}, int(end-first)), map[ir.Ref][]piece{}, nil}
 	linear := make([]bool, end)
 	for r := first; r < end; r++ {
 		linear[r] = b.Nodes[r].Op == ir.OpInput || slices.ContainsFunc(b.Operands(r), func(x ir.Ref) bool { return linear[x] })
 	}
+	t.heaps = t.findHeaps(linear)
 	for i, v := range outputs {
 		if v.Present() && linear[v.Ref()] {
 			t.addTo(v.Ref(), cotangent{value: seeds[i].Ref(), mask: none})
@@ -51,7 +53,7 @@ func transpose(b *ir.Builder, first, end ir.Ref, inputs, outputs, seeds []ir.Val
 			continue
 		}
 		use(b, r, &u)
-		if ct := t.total(r); ct.value != none {
+		if ct := t.total(r); ct.value != none && !t.putAside(r, ct) {
 			t.passBack(&u, ct, linear)
 		}
 	}
@@ -154,6 +156,7 @@ func (t *transposer) plus(a, b cotangent) cotangent {
 
 // total returns the cotangent of a node, once all its uses have been passed.
 func (t *transposer) total(r ir.Ref) cotangent {
+	t.clearHeap(r)
 	pieces, sum := t.pieces[r], t.sums[r-t.first]
 	delete(t.pieces, r)
 	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Or(a.size-b.size, a.at-b.at) })

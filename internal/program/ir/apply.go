@@ -97,7 +97,7 @@ func Evaluate(in *Instr, x []Value) Value {
 		placed := *in
 		return DeviceOf(x).Evaluate(&placed, slices.Clone(x))
 	case in.Op == OpBlock && in.Type.Equal(Type{}) && x[0].boxed != nil:
-		return Float(x[0].boxed.Data.([]float64)[in.N])
+		return Float(x[0].Array().Data.([]float64)[in.N])
 	case in.Op == OpGuard:
 		return checkGuard(in, x[0])
 	case e.Elementwise():

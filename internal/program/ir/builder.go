@@ -86,6 +86,7 @@ func (w *writer) constant(v Value) Ref {
 	if v.boxed == nil {
 		return w.push(Node{Op: OpConst, typ: int32(v.dtype), attr: int64(math.Float64bits(v.num))})
 	}
+	v = v.withNumbers()
 	r, seen := w.arrayIDs[v.boxed]
 	if !seen {
 		if w.arrayIDs == nil {

@@ -9,7 +9,7 @@
 //
 //   - The form: program, builder, and structure for hashing and comparing.
 //   - Values: value, apply, device, and series for values that move along a curve.
-//   - Recording: tape, scalars, frame.
+//   - Recording: tape, scalars, frame, recipe.
 //   - Passes over a program: simplify, lower, unpack, verify, print.
 //   - The table: table, kernel and spelling say what an entry holds, and the
 //     rules files have what many entries share.

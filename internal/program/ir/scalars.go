@@ -54,7 +54,7 @@ func (t *Tape) RecordElements(site host.Site, v Value, from, to int) (first Ref,
 	if t.ended || v.on != t.scope || v.boxed == nil {
 		return 0, false
 	}
-	numbers, ok := v.boxed.Data.([]float64)
+	numbers, ok := v.withNumbers().boxed.Data.([]float64)
 	if !ok {
 		return 0, false
 	}

@@ -231,7 +231,7 @@ func (t *Tape) record(in *Instr, x []Value, y Value) (v Value, ok bool) {
 		r := t.lift(x[i])
 		operands, flags = append(operands, r), flags|t.Nodes[r].flags
 	}
-	r := t.keep(t.add(in, operands), y)
+	r := t.keep(t.add(in, operands), t.toKeep(in, operands, y))
 	if !table[in.Op].Flat && in.Type.DType.Inexact() {
 		t.Nodes[r].flags |= flags & flagVaried
 	}
@@ -261,7 +261,11 @@ func (t *Tape) SetOutputs(outputs []Value) (ok bool) {
 	defer t.mu.Unlock()
 	t.makeRoom(len(outputs))
 	for _, v := range outputs {
-		t.Outputs = append(t.Outputs, t.lift(v))
+		r := t.lift(v)
+		if t.frame.Get(&t.Program, r).recipe() != nil {
+			t.frame.Set(r, v.withNumbers())
+		}
+		t.Outputs = append(t.Outputs, r)
 	}
 	return true
 }

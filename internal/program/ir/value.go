@@ -82,7 +82,7 @@ func (v Value) Array() *array.Array {
 	case r != nil:
 		return r.Device.Fetch(r)
 	case v.boxed != nil:
-		return v.boxed
+		return v.withNumbers().boxed
 	case v.dtype == array.Bool:
 		return &array.Array{Type: Type{DType: array.Bool}, Data: []uint8{uint8(v.num)}}
 	}
