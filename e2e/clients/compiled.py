@@ -62,6 +62,7 @@ class Work:
     go: str
     python: str
     tolerance: float = 1e-9
+    larger: int = 10  # how many times its size it is also timed at
 
 
 WORK = [
@@ -160,6 +161,102 @@ def f(w): return jnp.mean((jnp.tanh(rows @ w) @ outer) ** 2)
 measure(jax.jit(jax.grad(f)), single(data(0, 784, 512) / 28), single(data(1, 784, 512) / 28))""",
         tolerance=1e-3,
     ),
+    Work(
+        "gradient of a Gaussian process's evidence, SIZE points",
+        600,
+        1.2,
+        """
+x, y := tensor.Linspace(0, 10, SIZE), data(2, SIZE, 1)
+gaps := x.Reshape(SIZE, 1) - x
+squares, eye := gaps*gaps, tensor.Eye(SIZE)
+func f(p tensor.Tensor) tensor.Tensor {
+	scales := tensor.Exp(p)
+	l := tensor.Cholesky(scales.Index(0)*tensor.Exp(-squares*scales.Index(1)) + scales.Index(2)*eye)
+	z := tensor.Solve(l, y)
+	return (z*z).Sum()/2 + tensor.Log(tensor.Diagonal(l)).Sum()
+}
+measure(Compile(Grad(f)), data(0, 3), data(1, 3))""",
+        """
+x, y = jnp.linspace(0, 10, SIZE), data(2, SIZE, 1)
+squares, eye = (x[:, None] - x) ** 2, jnp.eye(SIZE)
+def f(p):
+    scales = jnp.exp(p)
+    l = jnp.linalg.cholesky(scales[0] * jnp.exp(-squares * scales[1]) + scales[2] * eye)
+    z = jax.scipy.linalg.solve_triangular(l, y, lower=True)
+    return (z * z).sum() / 2 + jnp.log(jnp.diagonal(l)).sum()
+measure(jax.jit(jax.grad(f)), data(0, 3), data(1, 3))""",
+        tolerance=1e-6,
+        larger=3,
+    ),
+    Work(
+        "gradient of a mixture's likelihood, SIZE by 25 by 16",
+        5000,
+        1.2,
+        """
+points, widths := data(2, SIZE, 1, 16), data(3, 25, 16)+2
+func f(means tensor.Tensor) tensor.Tensor {
+	z := (points - means) / widths
+	return tensor.LogSumExp(-(z*z).Sum(2)/2, 1).Sum()
+}
+measure(Compile(Grad(f)), data(0, 25, 16), data(1, 25, 16))""",
+        """
+points, widths = data(2, SIZE, 1, 16), data(3, 25, 16) + 2
+def f(means):
+    z = (points - means) / widths
+    return jax.nn.logsumexp(-(z * z).sum(2) / 2, 1).sum()
+measure(jax.jit(jax.grad(f)), data(0, 25, 16), data(1, 25, 16))""",
+    ),
+    Work(
+        "gradient of a recurrent network, SIZE steps",
+        500,
+        1.2,
+        """
+inputs := data(2, SIZE, 32, 64)
+func f(w tensor.Tensor) tensor.Tensor {
+	h := tensor.Zeros(32, 64)
+	for i := range SIZE { h = tensor.Tanh(h.MatMul(w) + inputs.Index(i)) }
+	return (h * h).Sum()
+}
+measure(Compile(Grad(f)), data(0, 64, 64)/8, data(1, 64, 64)/8)""",
+        """
+inputs = data(2, SIZE, 32, 64)
+def f(w):
+    h, _ = jax.lax.scan(lambda h, x: (jnp.tanh(h @ w + x), None), jnp.zeros((32, 64)), inputs)
+    return (h * h).sum()
+measure(jax.jit(jax.grad(f)), data(0, 64, 64) / 8, data(1, 64, 64) / 8)""",
+    ),
+    Work(
+        "gradient of float32 attention, SIZE by 256 by 64",
+        8,
+        1.2,
+        """
+func f(x tensor.Tensor) tensor.Tensor {
+	q, k, v := x.Index(0), x.Index(1), x.Index(2)
+	y := tensor.Softmax(q.MatMul(k.Transpose(0, 2, 1))/8, 2).MatMul(v)
+	return (y * y).Sum()
+}
+measure(Compile(Grad(f)), data(0, 3, SIZE, 256, 64).As(tensor.Float32), data(1, 3, SIZE, 256, 64).As(tensor.Float32))""",
+        """
+def f(x):
+    q, k, v = x
+    y = jax.nn.softmax(q @ k.transpose(0, 2, 1) / 8, 2) @ v
+    return (y * y).sum()
+measure(jax.jit(jax.grad(f)), *(data(phase, 3, SIZE, 256, 64).astype("float32") for phase in (0, 1)))""",
+        tolerance=1e-3,
+    ),
+    Work(
+        "gradient of logistic regression, SIZE by 50",
+        100_000,
+        1.2,
+        """
+rows, labels := data(2, SIZE, 50), tensor.Sign(data(3, SIZE))
+func f(w tensor.Tensor) tensor.Tensor { return tensor.Softplus(-labels * rows.MatMul(w)).Mean() }
+measure(Compile(Grad(f)), data(0, 50)/7, data(1, 50)/7)""",
+        """
+rows, labels = data(2, SIZE, 50), jnp.sign(data(3, SIZE))
+def f(w): return jax.nn.softplus(-labels * (rows @ w)).mean()
+measure(jax.jit(jax.grad(f)), data(0, 50) / 7, data(1, 50) / 7)""",
+    ),
 ]
 
 
@@ -210,7 +307,7 @@ def main(words: list[str]) -> None:
     print("| | nabla | JAX | ratio | aim | first call, nabla / JAX | peak MB, nabla / JAX |\n" + "|---" * 7 + "|")
     for work in WORK:
         if not words or any(word in work.name for word in words):
-            for size in (work.size, 10 * work.size):
+            for size in (work.size, work.larger * work.size):
                 print("|", " | ".join(row(work, size)), "|", flush=True)
 
 
