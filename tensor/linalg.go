@@ -66,13 +66,8 @@ func Cholesky(a Tensor) Tensor { return wrap(ir.Apply(ir.OpCholesky, symmetric("
 // are equal to rounding share their derivatives evenly, and neither their second
 // derivatives nor those of their vectors are finite.
 func Eigh(a Tensor) (values, vectors Tensor) {
-	f := factors(ir.OpEigh, symmetric("Eigh", a))
-	return wrap(f(ir.OpEigenvalues)), wrap(f(ir.OpEigenvectors))
-}
-
-func factors(factorisation ir.Op, a ir.Value) func(ir.Op) ir.Value {
-	all := ir.Apply(factorisation, a)
-	return func(op ir.Op) ir.Value { return ir.Apply(op, a, all) }
+	factors := ir.Instr{Op: ir.OpEigh}.ApplyAll(symmetric("Eigh", a))
+	return wrap(factors[0]), wrap(factors[1])
 }
 
 // QR factorises an m×n matrix into q, with min(m, n) orthonormal columns, and
@@ -81,8 +76,8 @@ func factors(factorisation ir.Op, a ir.Value) func(ir.Op) ir.Value {
 func QR(a Tensor) (q, r Tensor) {
 	matrix, m, n := realMatrices("QR", a)
 	last := a.Rank() - 1
-	f := factors(ir.OpQR, matrix.SliceAxis(last, 0, min(m, n), 1))
-	basis, upper := f(ir.OpQ), f(ir.OpR)
+	factors := ir.Instr{Op: ir.OpQR}.ApplyAll(matrix.SliceAxis(last, 0, min(m, n), 1))
+	basis, upper := factors[0], factors[1]
 	if m < n {
 		upper = ir.Concat(last, upper, basis.T().MatMul(matrix.SliceAxis(last, m, n-m, 1)))
 	}
@@ -93,11 +88,12 @@ func QR(a Tensor) (q, r Tensor) {
 // singular values. Values that are repeated or zero are as in [Eigh].
 func SVD(a Tensor) (u, s, vt Tensor) {
 	matrix, m, n := realMatrices("SVD", a)
-	sides := []ir.Op{ir.OpLeftVectors, ir.OpRightVectors}
 	if m < n {
 		matrix = matrix.T()
-		slices.Reverse(sides)
 	}
-	f := factors(ir.OpSVD, matrix)
-	return wrap(f(sides[0])), wrap(f(ir.OpSingularValues)), wrap(f(sides[1]).T())
+	factors := ir.Instr{Op: ir.OpSVD}.ApplyAll(matrix)
+	if m < n {
+		slices.Reverse(factors)
+	}
+	return wrap(factors[0]), wrap(factors[1]), wrap(factors[2].T())
 }

@@ -50,6 +50,9 @@ func (a *Accelerator) Evaluate(in *ir.Instr, x []ir.Value) ir.Value {
 	if in.Op != ir.OpGuard {
 		bare.Mark = ir.Mark{}
 	}
+	if in.Op.Entry().Several != nil {
+		return ir.Tuple(s.Run(bare.ApplyAll(operands...)))
+	}
 	return s.Run([]ir.Value{bare.Apply(operands...)})[0]
 }
 

@@ -29,7 +29,11 @@ type argument struct {
 // Compile implements backend.Backend. Kernels are compiled when they are first run.
 func (e *Engine) Compile(p *ir.Program) (backend.Executable, error) {
 	x := &executable{engine: e}
-	if failure := fault.Catch(func() { x.plan = e.plans.get(p, &e.target) }); failure != nil {
+	failure := fault.Catch(func() {
+		p = p.Inlined()
+		x.plan = e.plans.get(p, &e.target)
+	})
+	if failure != nil {
 		return nil, failure
 	}
 	for _, r := range p.Inputs {

@@ -19,22 +19,6 @@ type expansion func(w *preparation, u *ir.Use, x []ir.Value) ir.Value
 var factorisations = map[ir.Op]expansion{
 	ir.OpSolve: solve, ir.OpDet: det, ir.OpRegularDet: det, ir.OpCofactor: cofactor, ir.OpEliminators: eliminators,
 	ir.OpCholesky: cholesky, ir.OpEigh: eigh, ir.OpQR: qr, ir.OpSVD: svd,
-	ir.OpEigenvalues: factorAt(false), ir.OpEigenvectors: factorAt(true), ir.OpQ: factorAt(false), ir.OpR: factorAt(true),
-	ir.OpLeftVectors: factorAt(false), ir.OpRightVectors: factorAt(true),
-	ir.OpSingularValues: func(_ *preparation, _ *ir.Use, x []ir.Value) ir.Value {
-		return x[1].SliceAxis(2, x[0].Shape()[1]*columns(x[0]), columns(x[0]), 1)
-	},
-}
-
-// factorAt takes the first or last factor out of the result of a factorisation.
-func factorAt(last bool) expansion {
-	return func(_ *preparation, u *ir.Use, x []ir.Value) ir.Value {
-		size := u.Type.Size() / x[0].Shape()[0]
-		if last {
-			return x[1].SliceAxis(2, columns(x[1])-size, size, 1)
-		}
-		return x[1].SliceAxis(2, 0, size, 1)
-	}
 }
 
 func columns(v ir.Value) int { return v.Shape()[v.Rank()-1] }

@@ -22,6 +22,7 @@ func prepare(p *ir.Program, t *Target) (simple *ir.Program, scalars []bool, chec
 	for _, r := range p.Inputs {
 		values[r], scalars = w.builder.Input(p.Type(r)), append(scalars, false)
 	}
+	several := map[ir.Ref][]ir.Value{} // the results in each tuple
 	for i := range p.Nodes {
 		ir.Pace(i)
 		r := ir.Ref(i)
@@ -29,8 +30,15 @@ func prepare(p *ir.Program, t *Target) (simple *ir.Program, scalars []bool, chec
 		case ir.OpInput:
 		case ir.OpConst:
 			values[r], scalars = w.builder.Input(p.Type(r)), append(scalars, p.Type(r).Rank() == 0)
+		case ir.OpResult:
+			values[r] = several[p.Operands(r)[0]][p.Instr(r).N]
 		default:
-			values[r] = w.rewrite(&ir.Use{Instr: p.Instr(r), X: values.At(p.Operands(r))})
+			u := &ir.Use{Instr: p.Instr(r), X: values.At(p.Operands(r))}
+			if p.HasResults(r) {
+				several[r] = w.rewriteSeveral(u)
+			} else {
+				values[r] = w.rewrite(u)
+			}
 		}
 	}
 	simple = w.builder.Finish(append(values.At(p.Outputs), w.witnesses...)).Lowered().Unchecked()
@@ -52,17 +60,31 @@ func (w *preparation) failsAs(in ir.Instr, witnesses ...ir.Value) {
 	w.check(func(x []ir.Value) { in.Apply(x...) }, witnesses...)
 }
 
+func (w *preparation) refuse(u *ir.Use) {
+	w.Require(u.X[len(u.X)-1].Type())
+	what := u.Op.Entry().Go.Name
+	if u.Op == ir.OpCall {
+		what = "a Custom function"
+	}
+	panic(fault.New("%s cannot run on %s", what, w.Name).
+		Advise("Move its tensors to the CPU with To(tensor.Device{})."))
+}
+
+// rewriteSeveral is rewrite for an operation that has several results, and that could not be inlined.
+func (w *preparation) rewriteSeveral(u *ir.Use) []ir.Value {
+	expand := factorisations[u.Op]
+	if expand == nil {
+		w.refuse(u)
+	}
+	u.Type = u.Joined()
+	return u.Split(w.factorise(u, expand))
+}
+
 func (w *preparation) rewrite(u *ir.Use) ir.Value {
 	last := u.X[len(u.X)-1]
 	extreme := func(op ir.Op) ir.Value { return last.Along(op, ir.Axes(last.Rank())...) }
 	if u.Op.Entry().Device.HostOnly {
-		w.Require(last.Type())
-		what := u.Op.Entry().Go.Name
-		if u.Op == ir.OpCall {
-			what = "a Custom function"
-		}
-		panic(fault.New("%s cannot run on %s", what, w.Name).
-			Advise("Move its tensors to the CPU with To(tensor.Device{})."))
+		w.refuse(u)
 	}
 	if expand := factorisations[u.Op]; expand != nil {
 		return w.factorise(u, expand)

@@ -91,6 +91,9 @@ func (e *Executable) newFrame() *frame {
 }
 
 func (f *frame) get(at fuse.Place, t ir.Type) ir.Value {
+	if tuple, is := ir.AsTuple(f.buffers[at.Buffer]); is {
+		return tuple
+	}
 	switch {
 	case at.Buffer != fuse.Cells:
 		return ir.FromArray(array.Window(t, f.buffers[at.Buffer], at.At))

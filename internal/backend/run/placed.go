@@ -6,7 +6,7 @@ import (
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
-// route runs p, in which a device has a part, on concrete inputs.
+// route runs p, which is simplified and in which a device has a part, on concrete inputs.
 //
 // Each operation runs where it would by itself. Those on a device are gathered
 // into one program, which ends only where the host needs one of its results.
@@ -58,6 +58,9 @@ func (r *router) visit() {
 	}
 	switch {
 	case in.Op == ir.OpInput:
+	case r.p.HasResults(r.now):
+		r.visitSeveral(&in, operands, device)
+	case in.Op == ir.OpResult: // seen to with its operation
 	case in.Op == ir.OpConst:
 		r.set(r.now, r.p.Const(r.now))
 	case in.Op == ir.OpMove && in.Params.To != nil && (device == nil || device == in.Params.To):
@@ -71,6 +74,22 @@ func (r *router) visit() {
 	}
 }
 
+// visitSeveral sees to an operation that has several results, and to those.
+func (r *router) visitSeveral(in *ir.Instr, operands []ir.Ref, device ir.Device) {
+	results := r.p.Results(r.now)
+	if device == nil || !in.Op.Entry().Device.Planned {
+		// The host steers a loop, and runs its body where the values are.
+		for i, v := range in.ApplyAll(each(operands, r.numbers)...) {
+			r.set(results[i], v)
+		}
+		return
+	}
+	r.openOn(device)
+	for i, v := range in.ApplyAll(each(operands, r.operand)...) {
+		r.await(results[i], v, device)
+	}
+}
+
 func each(refs []ir.Ref, f func(ir.Ref) ir.Value) []ir.Value {
 	values := make([]ir.Value, len(refs))
 	for i, x := range refs {
@@ -81,13 +100,22 @@ func each(refs []ir.Ref, f func(ir.Ref) ir.Value) []ir.Value {
 
 // gather adds the present node to the program that is open for a device.
 func (r *router) gather(device ir.Device, add func() ir.Value) {
+	r.openOn(device)
+	r.await(r.now, add(), device)
+}
+
+func (r *router) openOn(device ir.Device) {
 	if r.open == nil || ir.Device(r.open.Device) != device {
 		r.flush()
 		r.open = device.(*backend.Accelerator).NewStretch()
 	}
-	n := &r.nodes[r.now]
-	n.value, n.device, n.pending = add(), device, true
-	r.pending = append(r.pending, r.now)
+}
+
+// await notes that a node is a value of the open program.
+func (r *router) await(at ir.Ref, v ir.Value, device ir.Device) {
+	n := &r.nodes[at]
+	n.value, n.device, n.pending = v, device, true
+	r.pending = append(r.pending, at)
 }
 
 // operand returns a node as the open program sees it.

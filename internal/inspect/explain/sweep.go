@@ -97,7 +97,7 @@ func (c *Call) probe() {
 		default:
 			copies[r] = c.Instr(r).Apply(copies.At(c.Operands(r))...)
 		}
-		if c.needed[r] && c.varied[r] {
+		if c.needed[r] && c.varied[r] && !c.HasResults(r) {
 			copies[r], c.probes = copies[r].Add(b.Input(c.Type(r))), append(c.probes, r)
 		}
 		for len(origins) < len(b.Nodes) {

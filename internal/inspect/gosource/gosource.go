@@ -58,7 +58,7 @@ func Function(name string, named *naming.Program) string {
 	for _, r := range p.Inputs {
 		inputs = append(inputs, named.Leaf(r))
 	}
-	p = p.Lowered()
+	p = p.Inlined().Lowered()
 	w := &writer{Program: naming.Of(p, inputs), codes: make([]code, len(p.Nodes)), uses: make([]int, len(p.Nodes)), taken: map[string]int{}, helpers: map[string]bool{}}
 	for r := range ir.Ref(len(p.Nodes)) {
 		w.admit(r)
@@ -112,6 +112,9 @@ func (w *writer) admit(r ir.Ref) {
 	case in.Op.Entry().Factorises:
 		panic(fault.New("Go: the program uses %s, which needs a library of linear algebra", naming.Function(in.Op)).
 			Advise("Call package tensor from your own program, or trace the parts around that operation."))
+	case w.HasResults(r):
+		panic(fault.New("Go: the program uses %s, which cannot be written out", naming.Function(in.Op)).
+			Advise("Trace the parts around that operation."))
 	case in.Type.DType.Kind() == array.Complex || in.Type.DType == array.Float32:
 		panic(fault.New("Go: the program computes in %s, and only float64, integers and bool can be written", in.Type.DType).
 			Advise("Trace it with Float64 tensors."))

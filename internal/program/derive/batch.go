@@ -9,6 +9,7 @@ import (
 // Batch returns the program that does p for each of some rows at once. The
 // batched inputs, and all outputs, get a leading axis. A guard must hold in every row.
 func Batch(p *ir.Program, batched []bool, rows int) *ir.Program {
+	p = p.InlinedWhere(func(rules *ir.Several) bool { return rules.Batch == nil })
 	b, varies := ir.NewBuilder(), Dependents(p, batched)
 	moved := make([]ir.Ref, len(p.Nodes))
 	withRows := func(t ir.Type) []int { return append([]int{rows}, t.Shape...) }
@@ -21,6 +22,7 @@ func Batch(p *ir.Program, batched []bool, rows int) *ir.Program {
 	}
 	var u ir.Use
 	var which []bool
+	several := map[ir.Ref][]ir.Value{} // the results in each tuple
 	for i := range p.Nodes {
 		ir.Pace(i)
 		r := ir.Ref(i)
@@ -33,6 +35,10 @@ func Batch(p *ir.Program, batched []bool, rows int) *ir.Program {
 		case u.Op == ir.OpInput:
 		case u.Op == ir.OpConst:
 			moved[r] = b.Lift(p.Const(r))
+		case varies[r] && p.HasResults(r):
+			several[r] = u.BatchedAll(which, rows)
+		case varies[r] && u.Op == ir.OpResult:
+			moved[r] = b.Lift(several[p.Operands(r)[0]][u.N])
 		case varies[r]:
 			moved[r] = b.Lift(u.Batched(which, rows))
 		default:

@@ -37,8 +37,8 @@ type Linear struct {
 // list may stop early. What is not real or complex is never active.
 func Of(p *ir.Program, mode Mode, inputs, outputs []bool) *Linear {
 	r := request{p, mode, activeOf(p, p.Inputs, inputs), activeOf(p, p.Outputs, outputs)}
-	if p.Has(ir.OpCall) {
-		return r.build() // a custom rule is traced for one call, with that call's numbers
+	if p.Particular() {
+		return r.build() // a custom rule, for one, is traced for one call, with that call's numbers
 	}
 	return derivatives.get(r)
 }
@@ -101,7 +101,7 @@ type request struct {
 func (r request) build() *Linear {
 	p, b := r.program, ir.Extend(r.program)
 	seeds, seeded := newSeeds(b, p.Inputs, r.inputs), r.inputs
-	results := linearise(b, p, seeds, r.outputs)
+	results := linearise(b, p, seeds, r.outputs, r.mode)
 	if r.mode == Reverse {
 		end, tangents := ir.Ref(len(b.Nodes)), seeds
 		seeds, seeded = newSeeds(b, p.Outputs, r.outputs), r.outputs
@@ -133,7 +133,7 @@ func present(values []ir.Value) []ir.Value {
 const none ir.Ref = -1
 
 // linearise adds to b, which extends p, the tangents of the active outputs.
-func linearise(b *ir.Builder, p *ir.Program, seeds []ir.Value, active []bool) []ir.Value {
+func linearise(b *ir.Builder, p *ir.Program, seeds []ir.Value, active []bool, mode Mode) []ir.Value {
 	tangents := slices.Repeat([]ir.Ref{none}, len(p.Nodes))
 	set := func(r ir.Ref, v ir.Value) {
 		if v.Present() {
@@ -152,9 +152,16 @@ func linearise(b *ir.Builder, p *ir.Program, seeds []ir.Value, active []bool) []
 	}
 	var u ir.Use
 	var dx []ir.Value
+	several := map[ir.Ref][]ir.Value{} // the tangents of the results in each tuple
 	for i, needed := range wanted.Needed() {
 		ir.Pace(i)
 		r := ir.Ref(i)
+		if p.Nodes[r].Op == ir.OpResult {
+			if all := several[p.Operands(r)[0]]; all != nil && p.Type(r).DType.Inexact() {
+				set(r, all[p.Instr(r).N])
+			}
+			continue
+		}
 		if !needed || !slices.ContainsFunc(p.Operands(r), func(x ir.Ref) bool { return tangents[x] != none }) {
 			continue
 		}
@@ -163,7 +170,11 @@ func linearise(b *ir.Builder, p *ir.Program, seeds []ir.Value, active []bool) []
 			dx = append(dx, valueOf(b, tangents[x]))
 		}
 		use(b, r, &u)
-		set(r, u.Tangent(dx))
+		if p.HasResults(r) {
+			several[r] = slices.Clone(pushSeveral(r, &u, dx, mode))
+		} else {
+			set(r, u.Tangent(dx))
+		}
 	}
 	results := make([]ir.Value, len(p.Outputs))
 	for i, r := range p.Outputs {
@@ -186,6 +197,12 @@ func use(b *ir.Builder, r ir.Ref, u *ir.Use) {
 	u.Instr, u.Y, u.X = b.Instr(r), b.Value(r), u.X[:0]
 	for _, x := range b.Operands(r) {
 		u.X = append(u.X, b.Value(x))
+	}
+	if b.HasResults(r) {
+		u.Results = nil
+		for _, result := range b.Results(r) {
+			u.Results = append(u.Results, b.Value(result))
+		}
 	}
 	b.Origin = ir.Mark{Site: u.Site, Derived: true}
 }

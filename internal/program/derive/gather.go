@@ -12,6 +12,7 @@ import (
 // device and inputs of the given types. It has no transfers. With narrow, what p
 // computed on the host in float64, as plain Go must, is in float32.
 func Gathered(p *ir.Program, traced []ir.Value, inputs []ir.Type, narrow bool) *ir.Program {
+	p = p.Inlined()
 	b, values, onDevice := ir.NewBuilder(), make(ir.Values, len(p.Nodes)), make([]bool, len(p.Nodes))
 	for i, r := range p.Inputs {
 		values[r], onDevice[r] = b.Input(inputs[i]), traced[i].Device() != nil
@@ -37,6 +38,8 @@ func Gathered(p *ir.Program, traced []ir.Value, inputs []ir.Type, narrow bool) *
 			values[r], onDevice[r] = p.Const(r), p.Const(r).Device() != nil
 		case ir.OpMove:
 			values[r], onDevice[r] = values[operands[0]], in.Params.To != nil
+		case ir.OpResult:
+			values[r] = in.Apply(values[operands[0]])
 		case ir.OpConvert:
 			values[r] = values[operands[0]].As(dtype(r, r))
 		default:

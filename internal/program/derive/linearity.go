@@ -18,6 +18,7 @@ const (
 // Nonlinearity says how the outputs of p fail to be linear in the marked
 // inputs, as in "takes sin of it", or is "" if they are linear.
 func Nonlinearity(p *ir.Program, marked []bool) string {
+	p = p.Inlined()
 	kinds, depends := make([]dependence, len(p.Nodes)), Dependents(p, marked)
 	for i := range p.Nodes {
 		r, e := ir.Ref(i), p.Nodes[i].Op.Entry()

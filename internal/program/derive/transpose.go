@@ -30,12 +30,15 @@ type transposer struct {
 	sums   []cotangent
 	pieces map[ir.Ref][]piece
 	heaps  map[ir.Ref]*heap
+	// tuples has the cotangents of the results in each.
+	tuples map[ir.Ref][]cotangent
 }
 
 // transpose adds to b the adjoint of the linear map from inputs to outputs,
 // whose nodes lie from first up to end. It returns the inputs' cotangents.
 func transpose(b *ir.Builder, first, end ir.Ref, inputs, outputs, seeds []ir.Value) []ir.Value {
-	t := &transposer{b, first, slices.Repeat([]cotangent{noCotangent}, int(end-first)), map[ir.Ref][]piece{}, nil}
+	t := &transposer{Builder: b, first: first, pieces: map[ir.Ref][]piece{}, tuples: map[ir.Ref][]cotangent{}}
+	t.sums = slices.Repeat([]cotangent{noCotangent}, int(end-first))
 	linear := make([]bool, end)
 	for r := first; r < end; r++ {
 		linear[r] = b.Nodes[r].Op == ir.OpInput || slices.ContainsFunc(b.Operands(r), func(x ir.Ref) bool { return linear[x] })
@@ -50,6 +53,14 @@ func transpose(b *ir.Builder, first, end ir.Ref, inputs, outputs, seeds []ir.Val
 	for r := end - 1; r >= first; r-- {
 		ir.Pace(r)
 		if !linear[r] || b.Nodes[r].Op == ir.OpInput {
+			continue
+		}
+		if b.Nodes[r].Op == ir.OpResult {
+			t.keepForTuple(r)
+			continue
+		}
+		if b.HasResults(r) {
+			t.passBackSeveral(r, linear)
 			continue
 		}
 		use(b, r, &u)

@@ -37,13 +37,18 @@ func (in Instr) Apply(operands ...Value) Value {
 	if AllConcrete(x) {
 		return Evaluate(&in, x)
 	}
-	if in.Op != OpMove {
+	if e := &table[in.Op]; in.Op != OpMove && (e.Several == nil || e.Device.Planned) {
 		bringAlong(x)
 	}
+	in.markHere()
+	return record(&in, x, evaluateTraced(&in, x))
+}
+
+// markHere gives an operation that has no mark the place of the innermost call in a cell.
+func (in *Instr) markHere() {
 	if in.Mark == (Mark{}) && host.Current != nil {
 		in.Site = host.Current.Site()
 	}
-	return record(&in, x, evaluateTraced(&in, x))
 }
 
 // checkPlain is the shape rule for the commonest case, arithmetic on float64 scalars.
@@ -64,6 +69,9 @@ func (in *Instr) checkPlain(x []Value) bool {
 func (in *Instr) check(x []Value) {
 	if table[in.Op].Elementwise() {
 		castLiterals(x)
+	}
+	if in.Op == OpResult {
+		in.Type = x[0].resultType(in.N)
 	}
 	types := make([]Type, len(x))
 	for i := range x {
@@ -92,8 +100,13 @@ func Evaluate(in *Instr, x []Value) Value {
 	switch {
 	case e.Real != nil && allUnboxed(x):
 		return Value{num: e.Real(x[0].num, x[min(1, len(x)-1)].num, x[len(x)-1].num), dtype: in.Type.DType}
-	case in.Op != OpMove && DeviceOf(x) != nil:
+	case e.Several != nil:
 		// The copies keep the arguments of the plain case off the heap.
+		several := *in
+		return evaluateSeveral(&several, slices.Clone(x))
+	case in.Op == OpResult:
+		return x[0].boxed.Data.(tuple)[in.N]
+	case in.Op != OpMove && DeviceOf(x) != nil:
 		placed := *in
 		return DeviceOf(x).Evaluate(&placed, slices.Clone(x))
 	case in.Op == OpBlock && in.Type.Equal(Type{}) && x[0].boxed != nil:

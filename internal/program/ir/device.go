@@ -94,6 +94,6 @@ func twoDevices(op string, a, b Device) error {
 
 // Placed reports whether p has to do with a device, whatever its inputs.
 func (p *Program) Placed() bool {
-	return slices.ContainsFunc(p.params, func(q *Params) bool { return q.From != q.To }) ||
+	return p.anyParams(func(q *Params) bool { return q.From != q.To }) ||
 		slices.ContainsFunc(p.arrays, func(a *array.Array) bool { return Value{boxed: a}.Remote() != nil })
 }

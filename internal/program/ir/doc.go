@@ -8,6 +8,7 @@
 // The files go by job:
 //
 //   - The form: program, builder, and structure for hashing and comparing.
+//   - Nesting: several for operations with several results, and body for the programs that they hold.
 //   - Values: value, apply, device, and series for values that move along a curve.
 //   - Recording: tape, scalars, frame, recipe.
 //   - Passes over a program: simplify, lower, unpack, verify, print.

@@ -98,7 +98,7 @@ func (v Value) Pin(at Mark) Value {
 
 // Repeatable reports whether every custom function in p can be called again.
 func (p *Program) Repeatable() bool {
-	return !slices.ContainsFunc(p.params, func(q *Params) bool { return q.Custom != nil && !q.Custom.Repeatable() })
+	return !p.anyParams(func(q *Params) bool { return q.Custom != nil && !q.Custom.Repeatable() })
 }
 
 func evalCall(u *Use) *array.Array {

@@ -2,79 +2,92 @@ package ir
 
 import (
 	"math"
-	"strings"
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/array/linalg"
 )
 
+// Each factor is a result of its own, so that values have a derivative even where their vectors do not.
 var (
-	OpEigh           = newOp()
-	OpEigenvalues    = newOp()
-	OpEigenvectors   = newOp()
-	OpQR             = newOp()
-	OpQ              = newOp()
-	OpR              = newOp()
-	OpSVD            = newOp()
-	OpLeftVectors    = newOp()
-	OpSingularValues = newOp()
-	OpRightVectors   = newOp()
+	// OpEigh gives the ascending eigenvalues of a symmetric matrix, and its eigenvectors as columns.
+	OpEigh = newOp()
+	// OpQR gives Q and R of a matrix that is not wide.
+	OpQR = newOp()
+	// OpSVD gives U, the descending singular values and V of a matrix that is not wide.
+	OpSVD = newOp()
 )
 
 func init() {
-	defineEigh()
-	defineQR()
-	defineSVD()
-}
-
-// A factor is one result of a factorisation. Each has a derivative of its own,
-// so that values have one even where their vectors do not.
-type factor struct {
-	op    Op
-	name  string
-	shape func(m, n int) []int
-	jvp   func(of func(Op) Value, da Value) Value
-}
-
-// defineFactors defines a flat operation, whose last axis holds the elements
-// of all factors, and for each factor an operation of the matrix and that.
-func defineFactors(whole Op, name string, square bool, compute func(out []float64, a linalg.Matrix), factors ...factor) {
-	offset := func(shape []int, k int) (at int) {
-		for _, f := range factors[:k] {
-			at += array.Count(f.shape(sides(shape, false)))
-		}
-		return at
-	}
-	define(whole, Entry{
-		Name: strings.ToLower(name), Go: Spelling{Name: name}, Arity: 1, Flat: true, Batch: batchLeading,
-		Device: planned, Factorises: true,
-		Shape: func(in *Instr, x []Type) Type {
-			requireMatrices(in, x, square)
-			return x[0].WithShape(withSides(x[0].Shape, offset(x[0].Shape, len(factors)))...)
+	define(OpEigh, Entry{
+		Name: "eigh", Arity: 1, Device: planned, Factorises: true, Kink: true,
+		Several: &Several{
+			Shapes: factorShapes(true, vector, square),
+			Eval:   eachFactorised(linalg.Eigh),
+			JVP:    eighTangents,
+			Series: spectrumAt(0),
+			Batch:  batchLeadingAll,
 		},
-		Eval: eachMatrix(func(out []float64, x []linalg.Matrix) { compute(out, x[0]) }),
 	})
-	for k, f := range factors {
-		var series func(*Jet) recurrence
-		if f.op == OpEigenvalues || f.op == OpSingularValues {
-			series = spectrumSeries
+	define(OpQR, Entry{
+		Name: "qr", Go: Spelling{Name: "QR"}, Arity: 1, Device: planned, Factorises: true,
+		Several: &Several{
+			Shapes: factorShapes(false, tall, square),
+			Eval:   eachFactorised(linalg.QR),
+			JVP:    qrTangents,
+			Batch:  batchLeadingAll,
+		},
+	})
+	define(OpSVD, Entry{
+		Name: "svd", Go: Spelling{Name: "SVD"}, Arity: 1, Device: planned, Factorises: true, Kink: true,
+		Several: &Several{
+			Shapes: factorShapes(false, tall, vector, square),
+			Eval:   eachFactorised(linalg.SVD),
+			JVP:    svdTangents,
+			Series: spectrumAt(1),
+			Batch:  batchLeadingAll,
+		},
+	})
+}
+
+// factorShapes is the shape rule for factors whose sides follow from those of the matrix.
+func factorShapes(square bool, factors ...func(m, n int) []int) func(*Instr, []Type) []Type {
+	return func(in *Instr, x []Type) []Type {
+		m, n := requireMatrices(in, x, square)
+		types := make([]Type, len(factors))
+		for i, sides := range factors {
+			types[i] = x[0].WithShape(withSides(x[0].Shape, sides(m, n)...)...)
 		}
-		define(f.op, Entry{
-			Series: series, Kink: series != nil, Device: planned, Factorises: true,
-			Name: f.name, Arity: 2, Batch: batchLeading,
-			Shape: func(in *Instr, x []Type) Type {
-				return x[0].WithShape(withSides(x[0].Shape, f.shape(requireMatrices(in, x[:1], square))...)...)
-			},
-			Eval: func(u *Use) *array.Array {
-				all := u.X[1].Concrete()
-				from, to := offset(u.X[0].Shape(), k), offset(u.X[0].Shape(), k+1)
-				return all.SliceAxis(all.Rank()-1, from, to-from, 1).Array().Reshape(u.Type.Shape...)
-			},
-			JVP: func(u *Use, dx []Value) Value {
-				return f.jvp(func(op Op) Value { return Apply(op, u.X...) }, dx[0])
-			},
-		})
+		return types
 	}
+}
+
+// eachFactorised is the Eval of a function that writes the factors of one matrix one after another.
+func eachFactorised(factorise func(out []float64, a linalg.Matrix)) func(*Use) []Value {
+	return func(u *Use) []Value {
+		all := linalg.Each(u.Joined(), arraysOf(u.X), func(out []float64, x []linalg.Matrix) { factorise(out, x[0]) })
+		return u.Split(FromArray(all))
+	}
+}
+
+// Joined returns the type that holds all factors of each matrix along its last axis.
+func (u *Use) Joined() Type {
+	a, size := u.X[0].Type(), 0
+	for _, t := range u.Params.Results {
+		size += array.Count(t.Shape[a.Rank()-2:])
+	}
+	return a.WithShape(withSides(a.Shape, size)...)
+}
+
+// Split returns the factors in a value of the Joined type.
+func (u *Use) Split(all Value) []Value {
+	last, at := all.Rank()-1, 0
+	factors := make([]Value, len(u.Params.Results))
+	for i, t := range u.Params.Results {
+		size := array.Count(t.Shape[last:])
+		factors[i] = all.SliceAxis(last, at, size, 1).Reshape(t.Shape...)
+		at += size
+	}
+	return factors
 }
 
 func tall(m, n int) []int   { return []int{m, n} }
@@ -135,66 +148,50 @@ func sharedEvenly(dw, w Value) Value {
 func spectrumSeries(j *Jet) recurrence {
 	w, regular := j.Y.At(0), byFormula(j)
 	kink := ties(w).And(on(columns(w)).Not()).Sum(w.Rank())
-	if j.Op == OpSingularValues {
+	if j.Op == OpSVD {
 		kink = kink.Or(blurred(asRow(w), w).Reshape(w.Shape()...))
 	}
 	return either(kink, func(int) Value { return j.Y.scalar(math.NaN()) }, regular)
 }
 
-func defineEigh() {
-	defineFactors(OpEigh, "Eigh", true, linalg.Eigh,
-		factor{OpEigenvalues, "eigenvalues", vector, func(of func(Op) Value, da Value) Value {
-			v := of(OpEigenvectors)
-			return sharedEvenly(v.Mul(da.MatMul(v)).Sum(v.Rank()-2), of(OpEigenvalues))
-		}},
-		factor{OpEigenvectors, "eigenvectors", square, func(of func(Op) Value, da Value) Value {
-			v, w := of(OpEigenvectors), of(OpEigenvalues)
-			return v.MatMul(offDiagonal(product(v, true, da.MatMul(v), false), gapsOf(w), w))
-		}})
+// spectrumAt is the Series of a factorisation that has its eigenvalues or singular values at some place.
+func spectrumAt(place int) func(*Jet, int) recurrence {
+	return func(j *Jet, result int) recurrence {
+		if result != place {
+			return nil
+		}
+		return spectrumSeries(j)
+	}
 }
 
-func defineQR() {
-	// parts returns dA·R⁻¹, and the triangular matrix dR·R⁻¹.
-	parts := func(of func(Op) Value, da Value) (scaled, upper Value) {
-		scaled = solve("the derivative of QR", of(OpR), 1, da.T()).T()
-		c, n := product(of(OpQ), true, scaled, false), columns(da)
-		return scaled, Select(below(n), Lit(0), Select(on(n), c, c.Add(c.T())))
-	}
-	defineFactors(OpQR, "QR", false, linalg.QR,
-		factor{OpQ, "q", tall, func(of func(Op) Value, da Value) Value {
-			scaled, upper := parts(of, da)
-			return scaled.Sub(of(OpQ).MatMul(upper))
-		}},
-		factor{OpR, "r", square, func(of func(Op) Value, da Value) Value {
-			_, upper := parts(of, da)
-			return upper.MatMul(of(OpR))
-		}})
+func eighTangents(u *Use, dx []Value) []Value {
+	w, v := u.Results[0], u.Results[1]
+	moved := dx[0].MatMul(v)
+	dw := sharedEvenly(v.Mul(moved).Sum(v.Rank()-2), w)
+	dv := v.MatMul(offDiagonal(product(v, true, moved, false), gapsOf(w), w))
+	return []Value{dw, dv}
 }
 
-func defineSVD() {
-	// parts returns P = Uᵀ·dA·V, and the halves of the turns of U and V that they share and that they oppose.
-	parts := func(of func(Op) Value, da Value) (p, shared, opposed Value) {
-		s := of(OpSingularValues)
-		p = product(of(OpLeftVectors), true, da.MatMul(of(OpRightVectors)), false)
-		shared, opposed = offDiagonal(p.Add(p.T()), gapsOf(s), s), offDiagonal(p.Sub(p.T()), asRow(s).Add(asColumn(s)), s)
-		return p, shared.Mul(Lit(0.5)), opposed.Mul(Lit(0.5))
+func qrTangents(u *Use, dx []Value) []Value {
+	q, r, n := u.Results[0], u.Results[1], columns(dx[0])
+	scaled := solve("the derivative of QR", r, 1, dx[0].T()).T() // dA·R⁻¹
+	c := product(q, true, scaled, false)
+	upper := Select(below(n), Lit(0), Select(on(n), c, c.Add(c.T()))) // dR·R⁻¹
+	return []Value{scaled.Sub(q.MatMul(upper)), upper.MatMul(r)}
+}
+
+func svdTangents(use *Use, dx []Value) []Value {
+	u, s, v := use.Results[0], use.Results[1], use.Results[2]
+	moved := dx[0].MatMul(v)
+	ds := sharedEvenly(u.Mul(moved).Sum(u.Rank()-2), s)
+
+	// U and V turn partly together, and partly against each other.
+	p := product(u, true, moved, false)
+	shared := offDiagonal(p.Add(p.T()), gapsOf(s), s).Mul(Lit(0.5))
+	opposed := offDiagonal(p.Sub(p.T()), asRow(s).Add(asColumn(s)), s).Mul(Lit(0.5))
+	du := u.MatMul(shared.Add(opposed))
+	if m, n := sides(u.Shape(), false); m > n {
+		du = du.Add(overGap(moved.Sub(u.MatMul(p)), asRow(s), s))
 	}
-	defineFactors(OpSVD, "SVD", false, linalg.SVD,
-		factor{OpLeftVectors, "leftvectors", tall, func(of func(Op) Value, da Value) Value {
-			p, shared, opposed := parts(of, da)
-			u := of(OpLeftVectors)
-			du := u.MatMul(shared.Add(opposed))
-			if m, n := sides(u.Shape(), false); m == n {
-				return du
-			}
-			s := of(OpSingularValues)
-			return du.Add(overGap(da.MatMul(of(OpRightVectors)).Sub(u.MatMul(p)), asRow(s), s))
-		}},
-		factor{OpSingularValues, "singularvalues", vector, func(of func(Op) Value, da Value) Value {
-			return sharedEvenly(of(OpLeftVectors).Mul(da.MatMul(of(OpRightVectors))).Sum(da.Rank()-2), of(OpSingularValues))
-		}},
-		factor{OpRightVectors, "rightvectors", square, func(of func(Op) Value, da Value) Value {
-			_, shared, opposed := parts(of, da)
-			return of(OpRightVectors).MatMul(shared.Sub(opposed))
-		}})
+	return []Value{du, ds, v.MatMul(shared.Sub(opposed))}
 }

@@ -29,6 +29,8 @@ func (in *Instr) parameters() string {
 	switch p := in.Params; in.Op {
 	case OpGuard:
 		return fmt.Sprint("is=", in.N != 0)
+	case OpResult:
+		return fmt.Sprint(in.N)
 	case OpBlock:
 		return fmt.Sprint("at=", in.N)
 	case OpAssemble:
@@ -44,6 +46,9 @@ func (in *Instr) parameters() string {
 	case OpSolve:
 		return []string{"", "transposed=left"}[p.Start[0]]
 	default:
+		if describe := table[in.Op].Parameters; describe != nil {
+			return describe(in)
+		}
 		if p != nil && p.Axes != nil {
 			return fmt.Sprint("axes=", p.Axes)
 		}
@@ -51,7 +56,7 @@ func (in *Instr) parameters() string {
 	return ""
 }
 
-// String lists the program, an operation to a line.
+// String lists the program, an operation to a line. A body follows its operation, and has names of its own.
 func (p *Program) String() string {
 	names, count := make([]string, len(p.Nodes)), 0
 	list := func(refs []Ref) string {
@@ -72,6 +77,21 @@ func (p *Program) String() string {
 			inputs = append(inputs, fmt.Sprint(names[r], " ", in.Type))
 		case in.Op == OpConst && in.Type.Rank() == 0:
 			names[r] = p.Label(r)
+		case in.Op == OpResult:
+			names[r] = names[p.Results(p.Operands(r)[0])[in.N]]
+		case p.HasResults(r):
+			var results []string
+			for _, result := range p.Results(r) {
+				names[result] = fmt.Sprint("v", count)
+				count++
+				results = append(results, fmt.Sprint(names[result], " ", p.Type(result)))
+			}
+			call := strings.TrimSpace(fmt.Sprintf("%s(%s) %s", in.Op, list(p.Operands(r)), in.parameters()))
+			fmt.Fprintf(&body, "\t%s = %s", strings.Join(results, ", "), call)
+			for _, nested := range in.Params.Bodies {
+				body.WriteString(" " + strings.ReplaceAll(nested.String(), "\n", "\n\t"))
+			}
+			body.WriteString("\n")
 		case in.Op == OpGuard:
 			fmt.Fprintf(&body, "\tguard %s is %t\n", list(p.Operands(r)), in.N != 0)
 		default:

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"math"
+	"slices"
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/host"
@@ -37,6 +38,14 @@ type Params struct {
 	Name              string
 	Custom            *Custom
 	From, To          Device
+
+	// Results are the types of the results, where there are several.
+	Results []Type
+	// Bodies are the programs that the operation runs.
+	Bodies []*Body
+	// State is for the operation's own rules, and must be comparable. A derivative of a program that has one is
+	// not cached, so it may hold the numbers of one call.
+	State any
 }
 
 // A Node is the stored form of an Instr. It holds no pointer, since a loop in
@@ -129,21 +138,25 @@ func (p *Program) Const(r Ref) Value {
 	return FromArray(p.arrays[n.attr])
 }
 
-// Has reports whether any node is the given operation.
+// Has reports whether any node, of p or of a body within it, is the given operation.
 func (p *Program) Has(op Op) bool {
 	for i := range p.Nodes {
 		if p.Nodes[i].Op == op {
 			return true
 		}
 	}
-	return false
+	inBody := func(b *Body) bool { return b.Has(op) }
+	return slices.ContainsFunc(p.params, func(q *Params) bool { return slices.ContainsFunc(q.Bodies, inBody) })
 }
 
 // Bytes estimates the memory of the program, without its constant arrays.
 func (p *Program) Bytes() int {
 	bytes := nodeBytes*cap(p.Nodes) + 4*(cap(p.operands)+len(p.Inputs)+len(p.Outputs)) + 64*len(p.types)
 	for _, params := range p.params {
-		bytes += 128 + 8*len(params.Start)
+		bytes += 192 + 8*len(params.Start)
+		for _, body := range params.Bodies {
+			bytes += body.Bytes()
+		}
 	}
 	return bytes
 }

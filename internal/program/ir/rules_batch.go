@@ -34,6 +34,11 @@ func batchLeading(u *Use, batched []bool, rows int) Value {
 	return u.With(u.allBatched(batched, rows)...)
 }
 
+// batchLeadingAll is batchLeading for an operation that has several results.
+func batchLeadingAll(u *Use, batched []bool, rows int) []Value {
+	return u.WithAll(u.allBatched(batched, rows)...)
+}
+
 func prepend(first int, rest []int) []int { return append([]int{first}, rest...) }
 
 // shifted renumbers axes for one more in front.

@@ -30,6 +30,9 @@ type Jet struct {
 	Instr
 	X []*Series
 	Y *Series
+	// Results has the series of all results where there are several. Y is then the one at result.
+	Results []*Series
+	result  int
 	// family has the operations that the formulas for one operation of the program have led to.
 	family *[]*Jet
 }
@@ -42,11 +45,17 @@ func (e *Expansion) Expand(in Instr, x []*Series, y Value) *Series { return e.ex
 
 func (e *Expansion) expand(in Instr, x []*Series, y Value, family *[]*Jet) *Series {
 	s, entry := Constant(y), &table[in.Op]
+	switch {
+	case entry.Several != nil:
+		return e.expandSeveral(in, x, y, family)
+	case in.Op == OpResult && x[0].results != nil:
+		return x[0].results[in.N]
+	}
 	if entry.Flat || !s.like.DType.Inexact() || s.like.Size() == 0 || !slices.ContainsFunc(x, (*Series).Moves) {
 		return s
 	}
 	in.Type, in.Mark = s.like, Mark{}
-	j, rule := &Jet{e, in, x, s, family}, e.ruleOf(entry)
+	j, rule := &Jet{Expansion: e, Instr: in, X: x, Y: s, family: family}, e.ruleOf(entry)
 	if rule == nil {
 		rule = byFormula
 	}
@@ -141,6 +150,15 @@ func sameSeries(a, b *Series) bool {
 
 // run returns the series of a program's output, or nil if it has none.
 func (j *Jet) run(p *Program, inputs ...*Series) *Series {
+	series := j.runAll(p, inputs...)
+	if len(p.Outputs) == 0 {
+		return nil
+	}
+	return series[p.Outputs[0]]
+}
+
+// runAll returns the series of every node of a program.
+func (j *Jet) runAll(p *Program, inputs ...*Series) []*Series {
 	series := make([]*Series, len(p.Nodes))
 	for i, r := range p.Inputs {
 		series[r] = inputs[i]
@@ -162,10 +180,7 @@ func (j *Jet) run(p *Program, inputs ...*Series) *Series {
 			series[i] = j.apply(p.Instr(r), x...)
 		}
 	}
-	if len(p.Outputs) == 0 {
-		return nil
-	}
-	return series[p.Outputs[0]]
+	return series
 }
 
 // reassembled returns the node whose blocks r puts together again, as happens
@@ -228,6 +243,9 @@ func linearSeries(j *Jet) recurrence {
 // byFormula is the rule that integrates dy/dt, which the operation's derivative gives from x, y and dx/dt.
 func byFormula(j *Jet) recurrence {
 	inputs := append(slices.Clone(j.X), j.Y)
+	if j.Results != nil {
+		inputs = slices.Concat(j.X, j.Results)
+	}
 	for _, x := range j.X {
 		if x.Moves() {
 			inputs = append(inputs, x.derivative())
@@ -248,17 +266,25 @@ type scalarFormula struct {
 	moves [3]bool
 }
 
+// slopes spreads the slopes of the operands that move over all operands.
+func (j *Jet) slopes(ofMoving []Value) []Value {
+	dx := slices.Repeat([]Value{Absent}, len(j.X))
+	for i, x := range j.X {
+		if x.Moves() {
+			dx[i], ofMoving = ofMoving[0], ofMoving[1:]
+		}
+	}
+	return dx
+}
+
 func (j *Jet) formula(inputs []*Series) *Program {
+	if j.Results != nil {
+		return j.resultFormula(inputs)
+	}
 	build := func() *Program {
 		return programOf(func(v []Value) Value {
 			n := len(j.X)
-			dx, tangents := slices.Repeat([]Value{Absent}, n), v[n+1:]
-			for i, x := range j.X {
-				if x.Moves() {
-					dx[i], tangents = tangents[0], tangents[1:]
-				}
-			}
-			return (&Use{Instr: j.Instr, X: v[:n:n], Y: v[n]}).Tangent(dx)
+			return (&Use{Instr: j.Instr, X: v[:n:n], Y: v[n]}).Tangent(j.slopes(v[n+1:]))
 		}, inputs...)
 	}
 	if !table[j.Op].Elementwise() || slices.ContainsFunc(inputs, func(s *Series) bool { return !s.like.Equal(Type{}) }) {

@@ -3,6 +3,9 @@ package ir
 // Tangent returns the tangent of u.Y for the operands' tangents, of which some may be Absent.
 func (u *Use) Tangent(dx []Value) Value {
 	e := &table[u.Op]
+	if e.Several != nil || u.Op == OpResult {
+		panic("ir: a pass has taken " + e.Name + " for an operation with one result")
+	}
 	if e.Flat || !u.Type.DType.Inexact() {
 		return Absent
 	}

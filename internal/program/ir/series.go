@@ -8,6 +8,8 @@ type Series struct {
 	coeffs []Value
 	last   int               // the last coefficient so far that is present
 	next   func(k int) Value // nil once all that follow are Absent
+	// results has the series in a tuple that moves.
+	results []*Series
 }
 
 // Constant returns the series of a value that does not move.

@@ -46,13 +46,20 @@ func (p *Program) needed(first Ref, keep func(*Program, Ref) bool) []bool {
 	for _, r := range p.Outputs {
 		needed[r] = true
 	}
+	var results []Ref
 	for r := Ref(len(p.Nodes) - 1); r >= first; r-- {
 		Pace(r)
+		if p.Nodes[r].Op == OpResult {
+			results = append(results, r)
+		}
 		if needed[r] = needed[r] || (table[p.Nodes[r].Op].Fails != nil && keep(p, r)); needed[r] {
 			for _, operand := range p.Operands(r) {
 				needed[operand] = true
 			}
 		}
+	}
+	for _, r := range results {
+		needed[r] = needed[p.Operands(r)[0]] // an operation keeps all its results
 	}
 	return needed
 }

@@ -1,8 +1,11 @@
 package ir
 
 import (
+	"fmt"
 	"math/bits"
 	"slices"
+
+	"github.com/nabla-go/nabla/internal/array"
 )
 
 func mix(h, x uint64) uint64 {
@@ -17,11 +20,18 @@ func hashInts[T int | Ref](h uint64, xs []T) uint64 {
 	return mix(h, uint64(len(xs)))
 }
 
-func (p *Params) hash() uint64 { return hashInts(hashInts(hashInts(0, p.Axes), p.Start), p.Step) }
+func (p *Params) hash() uint64 {
+	h := hashInts(hashInts(hashInts(0, p.Axes), p.Start), p.Step)
+	for _, body := range p.Bodies {
+		h = mix(h, body.hash)
+	}
+	return h
+}
 
 func (p *Params) equal(q *Params) bool {
 	return slices.Equal(p.Axes, q.Axes) && slices.Equal(p.Start, q.Start) && slices.Equal(p.Step, q.Step) &&
-		p.Name == q.Name && p.Custom == q.Custom && p.From == q.From && p.To == q.To
+		p.Name == q.Name && p.Custom == q.Custom && p.From == q.From && p.To == q.To &&
+		slices.EqualFunc(p.Results, q.Results, Type.Equal) && slices.Equal(p.Bodies, q.Bodies) && p.State == q.State
 }
 
 // bareAttr is the node's attr, unless that holds the numbers of a constant.
@@ -78,6 +88,26 @@ func (p *Program) Hash() uint64 {
 		h = mix(h, params.hash())
 	}
 	return h
+}
+
+// hashConstants covers what Hash leaves out, but for the elements of arrays.
+func (p *Program) hashConstants() (h uint64) {
+	for i := range p.Nodes {
+		if n := &p.Nodes[i]; n.Op == OpConst {
+			h = mix(h, uint64(n.attr))
+		}
+	}
+	return h
+}
+
+// sameConstants reports whether two programs of one structure have the same numbers. Large arrays must be the very same.
+func (p *Program) sameConstants(q *Program) bool {
+	sameNumber := func(a, b Node) bool { return a.attr == b.attr }
+	sameArray := func(a, b *array.Array) bool {
+		small := a.Size() <= shownElements && Value{boxed: a}.Remote() == nil && Value{boxed: b}.Remote() == nil
+		return a == b || (small && fmt.Sprint(a.Data) == fmt.Sprint(b.Data))
+	}
+	return slices.EqualFunc(p.Nodes, q.Nodes, sameNumber) && slices.EqualFunc(p.arrays, q.arrays, sameArray)
 }
 
 // SameStructure reports whether p and q differ at most in the numbers of their constants.

@@ -58,12 +58,21 @@ func define(op Op, e Entry) {
 	table[op] = e
 }
 
+// Declare adds an operation whose rules need a package above this one, as those that differentiate or run
+// a body do. Call it while that package is initialised.
+func Declare(e Entry) Op {
+	op := newOp()
+	define(op, e)
+	return op
+}
+
 // An Entry is all that is known of one operation.
 //
 // An elementwise operation has a Kernel, and shares its shape rule and its
 // batching with the others: operands of one dtype are broadcast. Every other
 // has Shape, Eval and Batch. The derivative is given by one of Flat, Partials
-// and JVP. A linear operation has Transpose as well.
+// and JVP. A linear operation has Transpose as well. An operation that has several
+// results has all its rules in Several instead.
 //
 // An operation's Taylor series is given by Series. Without one, it is linear if
 // the operation has a Transpose, and otherwise follows from the derivative.
@@ -74,6 +83,8 @@ type Entry struct {
 	array.Kernel
 	Result   result
 	Booleans bool // Kernel.Int also serves Bool operands
+
+	Several *Several
 
 	// Shape checks the operands' types and returns the result's.
 	Shape func(in *Instr, x []Type) Type
@@ -90,6 +101,8 @@ type Entry struct {
 	// Go is how Go spells it, and Formula how mathematics does.
 	Go      Spelling
 	Formula Formula
+	// Parameters, if set, writes the parameters for a listing.
+	Parameters func(in *Instr) string
 
 	// Whole is the position, from 1, of an operand that is always a whole number, as an order is.
 	Whole int
@@ -143,6 +156,10 @@ type Use struct {
 	Instr
 	X []Value
 	Y Value // for derivatives only
+	// Results stands in for Y where there are several.
+	Results []Value
+	// Masks, for a VJP, says where each result is used at all. Absent means everywhere.
+	Masks []Value
 }
 
 // With applies the same operation to other operands.
@@ -205,6 +222,9 @@ func (e *Entry) resultDType(operands array.DType) array.DType {
 
 func (e *Entry) resultType(in *Instr, x []Type) Type {
 	in.require(len(x) == e.Arity || (e.Arity < 0 && len(x) > 0), "it cannot take %d operands", len(x))
+	if e.Several != nil {
+		return in.checkSeveral(x)
+	}
 	if !e.Elementwise() {
 		return e.Shape(in, x)
 	}

@@ -26,6 +26,12 @@ func TestEveryEntryIsComplete(t *testing.T) {
 			t.Fatalf("operation %d has the name %q, which is empty or taken", op, e.Name)
 		}
 		names[e.Name] = true
+		if rules := e.Several; rules != nil || op == ir.OpResult {
+			if rules != nil && (rules.Eval == nil || (!e.Flat && rules.JVP == nil && rules.Lower == nil)) {
+				t.Errorf("%s lacks a value or a derivative", op)
+			}
+			continue
+		}
 		if count(e.Flat, e.Partials != nil, e.JVP != nil) != 1 {
 			t.Errorf("%s does not have exactly one of Flat, Partials and JVP", op)
 		}

@@ -197,17 +197,18 @@ func (s *sampler) linearAlgebra() {
 		return ir.Apply(ir.OpDet, both.SliceAxis(1, 0, 3, 1).MatMul(v).MatMul(both.SliceAxis(1, 3, 3, 1)))
 	})
 	s.add("cofactor", func(x []ir.Value) ir.Value { return ir.Apply(ir.OpCofactor, x...) }, s.any(4, 4), s.any(4, 4))
-	for _, op := range []ir.Op{ir.OpEigenvalues, ir.OpEigenvectors} {
-		s.unary(op.String(), s.spread(3, 3), func(v ir.Value) ir.Value {
-			v = symmetric(v)
-			return ir.Apply(op, v, ir.Apply(ir.OpEigh, v))
+	for k := range 2 {
+		s.unary(fmt.Sprint("eigh-", k), s.spread(3, 3), func(v ir.Value) ir.Value {
+			return ir.Instr{Op: ir.OpEigh}.ApplyAll(symmetric(v))[k]
 		})
 	}
-	for _, f := range [][2]ir.Op{
-		{ir.OpQR, ir.OpQ}, {ir.OpQR, ir.OpR}, {ir.OpSVD, ir.OpLeftVectors}, {ir.OpSVD, ir.OpSingularValues}, {ir.OpSVD, ir.OpRightVectors},
-	} {
-		for _, m := range []int{3, 5} {
-			s.unary(fmt.Sprint(f[1], "-", m), s.spread(m, 3), func(v ir.Value) ir.Value { return ir.Apply(f[1], v, ir.Apply(f[0], v)) })
+	for _, m := range []int{3, 5} {
+		for i, op := range []ir.Op{ir.OpQR, ir.OpSVD} {
+			for k := range 2 + i {
+				s.unary(fmt.Sprint(op, "-", k, "-", m), s.spread(m, 3), func(v ir.Value) ir.Value {
+					return ir.Instr{Op: op}.ApplyAll(v)[k]
+				})
+			}
 		}
 	}
 }
