@@ -74,7 +74,7 @@ func boxed(p *naming.Program) (nodes []ir.Ref) {
 		whole[r] = true
 	}
 	for r := range ir.Ref(len(p.Nodes)) {
-		if (p.Nodes[r].Op != ir.OpConst || p.Type(r).Rank() > 0) && (whole[r] || !apart[r]) {
+		if (p.Nodes[r].Op != ir.OpConst || p.Type(r).Rank() > 0) && (whole[r] || !apart[r]) && !p.HasResults(r) {
 			nodes = append(nodes, r)
 		}
 	}
@@ -127,7 +127,7 @@ func wholeGraph(p *naming.Program) (g diagram.Graph, fits bool) {
 		default:
 			node.Title += " = " + p.Expression(r, names.Name)
 		}
-		add(node, p.Operands(r)...)
+		add(node, p.Reads(r)...)
 	}
 	for i, r := range p.Outputs {
 		node := diagram.Node{Title: "result", Style: diagram.Output}
@@ -225,7 +225,7 @@ func census(p *naming.Program) string {
 	const listed = 10
 	counts, total, derived := map[ir.Op]int{}, 0, 0
 	for r := range ir.Ref(len(p.Nodes)) {
-		if op := p.Nodes[r].Op; op != ir.OpConst && op != ir.OpInput {
+		if op := p.Nodes[r].Op; op != ir.OpConst && op != ir.OpInput && op != ir.OpResult {
 			counts[op]++
 			if total++; p.Mark(r).Derived {
 				derived++

@@ -86,7 +86,7 @@ func (c *Call) harmless() []Finding {
 // say adds a line about a node.
 func (c *Call) say(f *Finding, s spot, text string) {
 	site := c.Mark(s.node).Site
-	place := cmp.Or(naming.Clip(naming.Source(site).Text, 60), naming.Function(c.Nodes[s.node].Op))
+	place := cmp.Or(naming.Clip(naming.Source(site).Text, 60), naming.Function(c.Operation(s.node)))
 	if position := naming.Position(site); position != "" {
 		place = position + ": " + place
 	}
@@ -106,7 +106,7 @@ func (c *Call) operandsAt(s spot) (x []complex128) {
 
 // badOperand returns the earliest of the elements that s was computed from that is bad.
 func (c *Call) badOperand(s spot, bad func(complex128) bool) (found spot, ok bool) {
-	operands, in := c.Operands(s.node), c.Instr(s.node)
+	operands, in := c.Reads(s.node), c.Instr(s.node)
 	if in.Op == ir.OpSelect {
 		operands = operands[2-int(real(c.operandsAt(s)[0])):][:1]
 	}
@@ -155,7 +155,7 @@ func (c *Call) blameValue(f *Finding, s spot) {
 	}
 	s, fromConstant := c.valueOrigin(s, bad)
 	y := numbers(c.Value(s.node))[s.at]
-	switch op := c.Nodes[s.node].Op; {
+	switch op := c.Operation(s.node); {
 	case op == ir.OpInput:
 		f.Lines = append(f.Lines, c.Leaf(s.node).Element(c.Type(s.node).Shape, s.at)+" is "+word(y)+" to begin with.")
 		f.Advice, f.nodes = "Look at the code that made the argument.", append(f.nodes, s.node)
@@ -195,7 +195,7 @@ func (c *Call) usersOf() [][]ir.Ref {
 	users := make([][]ir.Ref, len(c.Nodes))
 	for r := range ir.Ref(len(c.Nodes)) {
 		ir.Pace(r)
-		for _, x := range c.Operands(r) {
+		for _, x := range c.Reads(r) {
 			if n := len(users[x]); c.needed[r] && (n == 0 || users[x][n-1] != r) {
 				users[x] = append(users[x], r)
 			}
@@ -291,7 +291,7 @@ func (b backtrack) blameInfinity(f *Finding, x ir.Ref) (cause string) {
 
 // blameTerm tells why a finite adjoint gives a term that is not, and returns that in brief.
 func (b backtrack) blameTerm(f *Finding, t term) (cause string) {
-	op := b.Nodes[t.node].Op
+	op := b.Operation(t.node)
 	if x, ok := b.badOperand(t.spot, notFinite); ok && b.Nodes[x.node].Op != ir.OpConst {
 		b.blameValue(f, x)
 	} else if notFinite(numbers(b.Value(t.node))[t.at]) {

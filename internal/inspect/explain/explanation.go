@@ -125,7 +125,7 @@ func (w walk) isStep(r ir.Ref) bool {
 	case op == ir.OpConst:
 		return w.needed[r] && w.Type(r).Rank() > 0
 	default:
-		return w.needed[r] && op != ir.OpGuard
+		return w.needed[r] && op != ir.OpGuard && !w.HasResults(r)
 	}
 }
 
@@ -169,7 +169,7 @@ func (w walk) step(r ir.Ref) Step {
 	case !s.Input:
 		s.Operation, s.Position = w.Expression(r, w.names.Name), naming.Position(w.Mark(r).Site)
 	}
-	operands := w.Operands(r)
+	operands := w.Reads(r)
 	for i, x := range operands[:min(len(operands), maxLinks)] {
 		if link := (Link{Step: slices.Index(w.shown, x), Name: w.names.Name(x)}); !slices.Contains(operands[:i], x) && (link.Step >= 0 || !s.Input) {
 			link.Local = w.localText(r, x)

@@ -134,7 +134,7 @@ func (c *Call) elementwise(r ir.Ref) bool {
 	switch op := c.Nodes[r].Op; {
 	case op.Entry().Elementwise() || op == ir.OpConvert:
 		return true
-	case op == ir.OpInput || op == ir.OpConst || c.Type(r).Rank() > 0:
+	case op == ir.OpInput || op == ir.OpConst || op == ir.OpResult || c.Type(r).Rank() > 0:
 		return false
 	}
 	return !slices.ContainsFunc(c.Operands(r), func(x ir.Ref) bool { return c.Type(x).Rank() > 0 })
@@ -158,7 +158,7 @@ func (c *Call) Rounding(adjoints ir.Values) (total float64) {
 			continue
 		}
 		if add(r); !c.elementwise(r) && !c.Nodes[r].Op.Entry().Moves || c.Nodes[r].Op == ir.OpSum {
-			for _, x := range c.Operands(r) {
+			for _, x := range c.Reads(r) {
 				add(x) // what it loses inside is as if its operands had been rounded
 			}
 		}

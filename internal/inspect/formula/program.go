@@ -60,7 +60,7 @@ func Program(p *naming.Program) string {
 func (t *translator) node(r ir.Ref) value {
 	in, v := t.Instr(r), value{shape: t.Type(r).Shape}
 	var x []value
-	for _, operand := range t.Operands(r) {
+	for _, operand := range t.Reads(r) {
 		x = append(x, t.values[operand])
 	}
 	switch size := in.Type.Size(); {
@@ -77,6 +77,7 @@ func (t *translator) node(r ir.Ref) value {
 	case in.Op == ir.OpConst:
 		t.constants++
 		v.whole = t.symbol(fmt.Sprintf(`\mathrm{C}_{%d}`, t.constants), v.shape...)
+	case t.HasResults(r): // it is written with each of its results
 	case in.Op == ir.OpGuard:
 		c := t.exactly(x[0])
 		if in.N == 0 {
@@ -237,6 +238,8 @@ func (t *translator) asWhole(r ir.Ref, values []value) *expr {
 	}
 	below, how := "", formOf(in.Op)
 	switch in.Op {
+	case ir.OpResult:
+		how, below = formOf(t.Operation(r)), fmt.Sprint(in.N)
 	case ir.OpBlock:
 		index := strings.Trim(naming.Index(from, in.N), "[]")
 		if len(shape) > 0 {

@@ -10,12 +10,26 @@ import (
 // Function returns the name of an operation as package math or tensor spells it.
 func Function(op ir.Op) string { return op.Entry().Go.Name }
 
+// maker returns the node that has the operation behind r. A reader sees no tuple, but only its results.
+func (p *Program) maker(r ir.Ref) ir.Ref {
+	if p.Nodes[r].Op == ir.OpResult {
+		return p.Operands(r)[0]
+	}
+	return r
+}
+
+// Operation returns the operation that gives a node.
+func (p *Program) Operation(r ir.Ref) ir.Op { return p.Nodes[p.maker(r)].Op }
+
+// Reads returns the operands of the operation that gives a node.
+func (p *Program) Reads(r ir.Ref) []ir.Ref { return p.Operands(p.maker(r)) }
+
 // maxOperands is how many operands of one operation are written out.
 const maxOperands = 4
 
 // Expression writes a node as Go would, with its operands as name gives them.
 func (p *Program) Expression(r ir.Ref, name func(ir.Ref) string) string {
-	in, operands := p.Instr(r), p.Operands(r)
+	in, operands := p.Instr(r), p.Reads(r)
 	var x []string
 	for _, operand := range operands[:min(len(operands), maxOperands)] {
 		x = append(x, name(operand))
@@ -26,6 +40,8 @@ func (p *Program) Expression(r ir.Ref, name func(ir.Ref) string) string {
 	switch operator := in.Op.Entry().Go.Operator; {
 	case operator.IsOperator():
 		return x[0] + " " + operator.String() + " " + x[1]
+	case in.Op == ir.OpResult:
+		return fmt.Sprintf("%s(%s)[%d]", strings.ToLower(Function(p.Operation(r))), strings.Join(x, ", "), in.N)
 	case in.Op == ir.OpNeg:
 		return "-" + x[0]
 	case in.Op == ir.OpNot:
