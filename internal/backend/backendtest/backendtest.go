@@ -4,6 +4,7 @@ package backendtest
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -94,6 +95,9 @@ func (s suite) operations(t *testing.T) {
 		}
 		t.Run(sample.Name, func(t *testing.T) {
 			p, values := sample.Program, sample.Program.Replay(sample.X)
+			if s.refuses(t, p) {
+				return
+			}
 			s.agrees(t, "the value", p, sample.X)
 			for mode, like := range [][]ir.Value{derive.Forward: sample.X, derive.Reverse: values.At(p.Outputs)} {
 				l := derive.Of(p, derive.Mode(mode), derive.All(len(p.Inputs)), derive.All(len(p.Outputs)))
@@ -101,6 +105,20 @@ func (s suite) operations(t *testing.T) {
 			}
 		})
 	}
+}
+
+// refuses reports whether the device turns down a program that has an operation for the host only. It must name that.
+func (s suite) refuses(t *testing.T, p *ir.Program) bool {
+	t.Helper()
+	at := slices.IndexFunc(p.Nodes, func(n ir.Node) bool { return n.Op.Entry().Device.HostOnly })
+	if at < 0 {
+		return false
+	}
+	_, err := s.Compile(p)
+	if name := p.Nodes[at].Op.Entry().Go.Name; err != nil && !strings.Contains(err.Error(), name+" cannot run on") {
+		t.Errorf("the error %q does not name %s", err, name)
+	}
+	return err != nil
 }
 
 func (s suite) agrees(t *testing.T, what string, p *ir.Program, x []ir.Value) {
