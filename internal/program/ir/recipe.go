@@ -7,7 +7,6 @@ import (
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/fault"
-	"github.com/nabla-go/nabla/internal/base/host"
 )
 
 // A tape whose program is to be run again does not keep large arrays alive. In place of
@@ -113,6 +112,13 @@ func (p *Program) Record(inputs []Value, run func(*Program) (outputs []Value, ok
 		case in.Op == OpInput:
 		case in.Op == OpConst:
 			values[r] = p.Const(r)
+		case p.HasResults(r):
+			var parts []Value
+			for _, result := range p.Results(r) {
+				at, _ := slices.BinarySearch(wanted, result)
+				parts = append(parts, results[at])
+			}
+			values[r] = in.recordAs(x, Tuple(parts))
 		case len(wanted) > 0 && wanted[0] == r:
 			values[r] = in.recordAs(x, results[0])
 			wanted, results = wanted[1:], results[1:]
@@ -127,9 +133,7 @@ func (p *Program) Record(inputs []Value, run func(*Program) (outputs []Value, ok
 
 // recordAs records a checked operation whose result is known.
 func (in *Instr) recordAs(x []Value, y Value) Value {
-	if in.Mark == (Mark{}) && host.Current != nil {
-		in.Site = host.Current.Site()
-	}
+	in.markHere()
 	return record(in, x, y)
 }
 
@@ -170,7 +174,7 @@ func (p *Program) wantedOfRun() (wanted []Ref) {
 			if isOutput[r] {
 				wanted = append(wanted, r)
 			}
-		} else if slices.ContainsFunc(p.Operands(r), large) {
+		} else if in.Op == OpResult || (!p.HasResults(r) && slices.ContainsFunc(p.Operands(r), large)) {
 			wanted = append(wanted, r)
 		}
 	}

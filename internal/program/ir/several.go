@@ -123,8 +123,7 @@ func (in Instr) RecordAll(x, y []Value) []Value {
 	}
 	x = slices.Clone(x)
 	in.check(x)
-	in.markHere()
-	return in.unpack(record(&in, x, in.tupleOf(y)))
+	return in.unpack(in.recordAs(x, in.tupleOf(y)))
 }
 
 // unpack returns the results in the tuple that the operation gave.
