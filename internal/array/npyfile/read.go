@@ -1,5 +1,5 @@
-// Package npyfile reads and writes NumPy's .npy files. Its errors give the
-// cause alone, so that a caller can put the path in front.
+// Package npyfile reads and writes NumPy's .npy files and .npz archives. Its errors give
+// the cause alone, so that a caller can put the path in front.
 package npyfile
 
 import (
@@ -54,9 +54,9 @@ func Read(file io.Reader, size int64) (*array.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	from, ok := sourceOf(h.dtype)
-	if !ok {
-		return nil, fmt.Errorf("its dtype %.60s is not a number or a truth value that a tensor can hold", h.dtype)
+	from, err := sourceOf(h.dtype)
+	if err != nil {
+		return nil, err
 	}
 	t := array.Type{DType: from.dtype, Shape: slices.Clone(h.shape)}
 	copies := 1
@@ -88,16 +88,26 @@ func Read(file io.Reader, size int64) (*array.Array, error) {
 	return a, nil
 }
 
+// typeOf reads a file's header alone, and returns the type of what Read would give.
+func typeOf(file io.Reader) (array.Type, error) {
+	h, _, err := readHeader(file)
+	if err != nil {
+		return array.Type{}, err
+	}
+	from, err := sourceOf(h.dtype)
+	return array.Type{DType: from.dtype, Shape: h.shape}, err
+}
+
 // sourceOf takes a dtype as a header gives it, such as <f8.
-func sourceOf(descr string) (source, bool) {
+func sourceOf(descr string) (source, error) {
 	for _, order := range []string{"<", ">", "|", "=", ""} {
 		for name, from := range sources {
 			if descr == order+name {
-				return from, true
+				return from, nil
 			}
 		}
 	}
-	return source{}, false
+	return source{}, fmt.Errorf("its dtype %.60s is not a number or a truth value that a tensor can hold", descr)
 }
 
 func same[T any](x T) (T, bool) { return x, true }
@@ -106,7 +116,7 @@ func widened[T int8 | int16 | uint8 | uint16](x T) (int32, bool) { return int32(
 
 func readAs[From, To any](convert func(From) (to To, fits bool)) func(*npy.Reader, any) error {
 	return func(r *npy.Reader, into any) error {
-		buffer := make([]From, chunk)
+		buffer := make([]From, min(chunk, len(into.([]To))))
 		for part := range slices.Chunk(into.([]To), chunk) {
 			host.Poll()
 			buffer = buffer[:len(part)]

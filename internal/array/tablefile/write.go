@@ -2,10 +2,12 @@ package tablefile
 
 import (
 	"bufio"
+	"encoding/csv"
 	"fmt"
 	"io"
 	"reflect"
 	"strconv"
+	"strings"
 
 	"github.com/nabla-go/nabla/internal/array"
 )
@@ -23,14 +25,51 @@ func Holds(t array.Type) error {
 	return nil
 }
 
-// Write writes an array that a table Holds, with no header and a vector as one
-// column. Each number has the fewest digits that tell it from others of its dtype.
-func Write(w io.Writer, a *array.Array, separator byte) error {
-	columns := 1
-	if a.Rank() == 2 {
-		columns = a.Shape[1]
+// CheckHeader returns an error unless the names would read back as the header of a table of this type.
+func CheckHeader(t array.Type, names []string) error {
+	if len(names) != widthOf(t) {
+		return fmt.Errorf("the shape %v has %d columns, but there are %d names", t.Shape, widthOf(t), len(names))
 	}
-	out, data := bufio.NewWriter(w), reflect.ValueOf(a.Data)
+	taken := map[string]bool{}
+	trimmed := make([]string, len(names))
+	for i, name := range names {
+		trimmed[i] = strings.TrimSpace(name)
+		switch {
+		case trimmed[i] == "":
+			return fmt.Errorf("the name of column %d is empty", i+1)
+		case taken[trimmed[i]]:
+			return fmt.Errorf("two columns are named %q", name)
+		case isNumber(trimmed[i]):
+			return fmt.Errorf("the name %q would read back as a number: put a word before it", name)
+		}
+		taken[trimmed[i]] = true
+	}
+	if !(row{cells: trimmed}).isHeading() {
+		return fmt.Errorf("the names %q would read back as a row of data: start one with a word", names)
+	}
+	return nil
+}
+
+func widthOf(t array.Type) int {
+	if t.Rank() == 2 {
+		return t.Shape[1]
+	}
+	return 1
+}
+
+// Write writes an array that a table Holds, with a vector as one column, under a header if there
+// are names. Each number has the fewest digits that tell it from others of its dtype.
+func Write(w io.Writer, a *array.Array, separator byte, names ...string) error {
+	out := bufio.NewWriter(w)
+	if len(names) > 0 {
+		header := csv.NewWriter(out)
+		header.Comma = rune(separator)
+		if err := header.WriteAll([][]string{names}); err != nil {
+			return err
+		}
+	}
+	columns := widthOf(a.Type)
+	data := reflect.ValueOf(a.Data)
 	for i := range data.Len() {
 		cell := out.AvailableBuffer()
 		switch x := data.Index(i); {

@@ -44,7 +44,7 @@ type cell struct {
 	outputs []*output
 }
 
-// Read loads a notebook, without its outputs. An error names the file and the cause.
+// Read loads a notebook, without the outputs that a run replaces. An error names the file and the cause.
 func Read(path string) (*Notebook, error) {
 	text, err := textfile.Read(path, maxFileSize)
 	var n *Notebook
@@ -106,10 +106,19 @@ func parseCell(raw json.RawMessage) (*cell, error) {
 	}
 	c.source = string(source)
 	c.fields.set("metadata", metadata)
+	if c.kind == "code" && c.isSkipped() {
+		return c, cmp.Or(
+			c.fields.get("outputs", new([]object), "a list of objects"),
+			c.fields.get("execution_count", new(int), "a whole number"),
+		)
+	}
 	delete(c.fields, "outputs")
 	delete(c.fields, "execution_count")
 	return c, nil
 }
+
+// isSkipped holds for a cell that no run touches, so that it keeps its saved outputs.
+func (c *cell) isSkipped() bool { return slices.Contains(c.tags, skipTag) }
 
 // Language returns the language that the notebook says it is in, or "".
 func (n *Notebook) Language() string {
@@ -160,6 +169,11 @@ func (n *Notebook) identifyCells() {
 
 func (c *cell) encode() object {
 	if c.kind != "code" {
+		return c.fields
+	}
+	if c.isSkipped() {
+		c.fields.setDefault("outputs", []object{})
+		c.fields.setDefault("execution_count", nil)
 		return c.fields
 	}
 	outputs := make([]map[string]any, len(c.outputs))

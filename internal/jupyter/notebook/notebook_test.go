@@ -103,7 +103,7 @@ func TestARunStopsAtTheFirstUnexpectedFailure(t *testing.T) {
 	if got := string(s.Cells[3].Outputs); got != `[{"ename":"oops","evalue":"three","output_type":"error","traceback":["oops","three"]}]` {
 		t.Error(got)
 	}
-	if strings.Contains(s.text, "stale") || s.Cells[4].Count != nil {
+	if strings.Count(s.text, "stale") != 1 || s.Cells[4].Count != nil { // only the skipped cell keeps its output
 		t.Errorf("an earlier run shows through: %s", s.text)
 	}
 }
@@ -172,5 +172,21 @@ func TestAMalformedNotebookIsNamedWithItsCause(t *testing.T) {
 		if _, err := Read(path); err == nil || !strings.Contains(err.Error(), path+": "+cause) {
 			t.Errorf("%s: got %v, want %q", content, err, cause)
 		}
+	}
+}
+
+func TestASkippedCellKeepsItsOutputs(t *testing.T) {
+	unsaved := code("fail", skipTag)
+	delete(unsaved, "outputs")
+	delete(unsaved, "execution_count")
+	s := run(t.Context(), t, notebookOf(code("fail", skipTag), unsaved, code("fail"), code("fail", skipTag)))
+	const stale = `[{"name":"stdout","output_type":"stream","text":"stale"}]`
+	for _, i := range []int{0, 3} {
+		if c := s.Cells[i]; string(c.Outputs) != stale || c.Count == nil || *c.Count != 9 {
+			t.Errorf("cell %d has %s", i+1, c.Outputs)
+		}
+	}
+	if c := s.Cells[1]; string(c.Outputs) != "[]" || c.Count != nil {
+		t.Errorf("a skipped cell that had no outputs has %s", c.Outputs)
 	}
 }

@@ -31,7 +31,7 @@ func (n *Notebook) Run(ctx context.Context, evaluator Evaluator, terminal Termin
 	defer recording.end()
 	count := 0
 	for i, c := range n.cells {
-		if c.kind != "code" || strings.TrimSpace(c.source) == "" || slices.Contains(c.tags, skipTag) {
+		if c.kind != "code" || strings.TrimSpace(c.source) == "" || c.isSkipped() {
 			continue
 		}
 		if ctx.Err() != nil {

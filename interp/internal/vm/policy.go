@@ -94,9 +94,9 @@ func purityOf(pkgPath, name string) purity {
 		}
 	case modulePrefix + "tensor":
 		switch {
-		case strings.HasSuffix(name, ".Save"):
+		case strings.HasSuffix(name, ".Save"), name == "tensor.SaveAll", name == "tensor.LoadAll":
 			return effectful
-		case name == "tensor.Load":
+		case name == "tensor.Load", name == "tensor.LoadColumns":
 			return opaque
 		case isMethod: // a generator of random numbers
 			return mutates
