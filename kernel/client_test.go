@@ -100,7 +100,11 @@ type message struct {
 
 func connect(t *testing.T, at address) *client {
 	t.Helper()
-	identity := rand.Text()
+	return connectAs(t, at, rand.Text())
+}
+
+func connectAs(t *testing.T, at address, identity string) *client {
+	t.Helper()
 	open := func(channel string, kind zmq4.SocketType) *zmq4.Conn {
 		return handshake(t, at.dial(t, channel), kind, identity)
 	}

@@ -26,7 +26,7 @@ type executeRequest struct {
 
 func (s *server) execute(ctx context.Context, r *request) (object, error) {
 	if r.number <= s.abortThrough {
-		return object{"status": "aborted", "execution_count": s.count}, nil
+		return object{"status": "aborted"}, nil
 	}
 	asked := executeRequest{StoreHistory: true, AllowStdin: true, StopOnError: true}
 	if err := r.parse(&asked); err != nil {

@@ -53,7 +53,11 @@ func TestStopOnErrorAbortsOnlyWhatWasQueued(t *testing.T) {
 	c.send(c.control, "interrupt_request", object{})
 	var statuses []any
 	for range 3 {
-		statuses = append(statuses, c.receive(c.shell).content["status"])
+		reply := c.receive(c.shell).content
+		statuses = append(statuses, reply["status"])
+		if reply["status"] == "aborted" {
+			wantJSON(t, reply, `{"status":"aborted"}`)
+		}
 	}
 	reply, _ := c.execute("value 2")
 	wantJSON(t, append(statuses, reply["status"], reply["execution_count"]), `["error","aborted","ok","ok",2]`)
@@ -93,17 +97,18 @@ func TestManyLinesArriveWholeInFewMessages(t *testing.T) {
 	}
 }
 
-func TestFloodIsCutWithANotice(t *testing.T) {
+func TestAFloodIsCutAndAnInterruptDropsItsBacklog(t *testing.T) {
 	c := start(t)
 	c.send(c.shell, "execute_request", object{"code": "megabytes 50\ndisplay done\nwait"})
 	c.await("stream")
-	c.send(c.control, "interrupt_request", object{}) // the rest then comes at once
+	c.send(c.control, "interrupt_request", object{})
 	outputs := c.outputs(c.expect(c.shell, "execute_reply").parent)
 	text := printed(outputs, "stdout")
-	if len(text) < 9_000_000 || len(text) > 10_000_000 || strings.ContainsRune(text, utf8.RuneError) {
+	if len(text) > 2_000_000 || strings.ContainsRune(text, utf8.RuneError) {
 		t.Errorf("got %d bytes, or a broken character", len(text))
 	}
-	if notice := printed(outputs, "stderr"); strings.Count(notice, "limit of 10 MB") != 1 {
+	if notice := printed(outputs, "stderr"); strings.Count(notice, "limit of 10 MB") != 1 ||
+		!strings.Contains(notice, "the interrupt dropped") {
 		t.Errorf("the notice is %q", notice)
 	}
 	_, outputs = c.execute("stdout next")

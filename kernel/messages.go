@@ -59,7 +59,7 @@ func (s *server) respond(r *request, answer func() (object, error)) {
 	if err != nil {
 		frames, _, _ = s.codec.Encode(r.Route, r.Message, name+"_reply", errorReply(err))
 	}
-	r.from.Send(frames)
+	r.from.Reply(frames)
 }
 
 // publish sends a message to every subscriber.

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -14,7 +15,9 @@ import (
 const (
 	// A client's stdin connection may come up a little after its shell connection.
 	stdinPatience = 2 * time.Second
-	stdinPoll     = 10 * time.Millisecond
+	// returnPatience is how long a prompt waits for a client that has lost its connection.
+	returnPatience = 5 * time.Second
+	stdinPoll      = 10 * time.Millisecond
 	// endOfInput is what a console sends for Ctrl-D.
 	endOfInput = "\x04"
 )
@@ -24,7 +27,7 @@ type prompt struct {
 	turn chan struct{}
 
 	mu     sync.Mutex
-	peer   *transport.Peer
+	asked  *transport.Peer
 	id     string
 	answer chan string
 }
@@ -37,7 +40,7 @@ func (o *output) Input(ctx context.Context, text string) (string, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(o.mayAsk, func() { cancel(outcome.ErrNoInput) })()
-	o.Drain(ctx)
+	o.Await(ctx)
 	return o.server.ask(ctx, o.request, text)
 }
 
@@ -48,9 +51,9 @@ func (s *server) ask(ctx context.Context, r *request, text string) (string, erro
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
 	}
-	peer, err := s.stdinPeer(ctx, r.from.Identity())
-	if err != nil {
-		return "", err
+	peer := s.stdinPeer(ctx, r.from, stdinPatience)
+	if peer == nil {
+		return "", cmp.Or(context.Cause(ctx), outcome.ErrNoInput)
 	}
 	frames, id, err := s.codec.Encode(r.Route, r.Message, "input_request", object{"prompt": text, "password": false})
 	if err != nil {
@@ -58,36 +61,40 @@ func (s *server) ask(ctx context.Context, r *request, text string) (string, erro
 	}
 	answer := s.prompt.open(peer, id)
 	peer.Send(frames)
-	select {
-	case line := <-answer:
-		if line == endOfInput {
-			return "", io.EOF
+	for peer != nil {
+		select {
+		case line := <-answer:
+			if line == endOfInput {
+				return "", io.EOF
+			}
+			return line, nil
+		case <-peer.Gone():
+			if len(answer) == 0 {
+				peer = s.stdinPeer(ctx, r.from, returnPatience)
+			}
+		case <-ctx.Done():
+			peer = nil
 		}
-		return line, nil
-	case <-peer.Gone():
-		return "", errors.New("the client left before it gave input")
-	case <-ctx.Done():
-		return "", context.Cause(ctx)
 	}
+	return "", cmp.Or(context.Cause(ctx), errors.New("the client left before it gave input"))
 }
 
-// stdinPeer finds a client's stdin connection, which has the identity of its shell connection.
-func (s *server) stdinPeer(ctx context.Context, identity string) (*transport.Peer, error) {
-	for start := time.Now(); time.Since(start) < stdinPatience; time.Sleep(stdinPoll) {
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		if peer := s.stdin.Find(identity); peer != nil {
-			return peer, nil
+// stdinPeer waits for a client's stdin connection, which has the identity of its shell connection.
+func (s *server) stdinPeer(ctx context.Context, shell *transport.Peer, patience time.Duration) *transport.Peer {
+	for start := time.Now(); time.Since(start) < patience && ctx.Err() == nil; time.Sleep(stdinPoll) {
+		if peer := s.stdin.Find(shell.Identity()); peer != nil {
+			return peer
 		}
 	}
-	return nil, outcome.ErrNoInput
+	return nil
 }
 
 func (p *prompt) open(peer *transport.Peer, id string) <-chan string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.peer, p.id, p.answer = peer, id, make(chan string, 1)
+	p.asked = peer
+	p.id = id
+	p.answer = make(chan string, 1)
 	return p.answer
 }
 
@@ -100,8 +107,8 @@ func (p *prompt) deliver(r *request) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if r.from == p.peer && (r.ParentID == "" || r.ParentID == p.id) {
+	if p.asked != nil && r.from.SameClient(p.asked) && (r.ParentID == "" || r.ParentID == p.id) {
 		p.answer <- reply.Value
-		p.peer = nil
+		p.asked = nil
 	}
 }

@@ -35,6 +35,7 @@ func TestALateAnswerDoesNotFillTheNextPrompt(t *testing.T) {
 }
 
 func TestInputFailsWhenNobodyCanAnswer(t *testing.T) {
+	t.Parallel()
 	c := start(t)
 	reply, _ := c.ask("execute", object{"code": "input", "allow_stdin": false, "stop_on_error": false})
 	wantJSON(t, reply["evalue"], `"this client takes no input"`)
@@ -43,4 +44,23 @@ func TestInputFailsWhenNobodyCanAnswer(t *testing.T) {
 	c.expect(c.stdin, "input_request")
 	check(t, c.stdin.Close())
 	wantJSON(t, c.expect(c.shell, "execute_reply").content["evalue"], `"the client left before it gave input"`)
+}
+
+func TestAClientThatReconnectsAnswersAndGetsItsReply(t *testing.T) {
+	at, _ := serve(t)
+	before := connectAs(t, at, "ada")
+	id := before.send(before.shell, "execute_request", object{"code": "input name?"})
+	request := before.expect(before.stdin, "input_request")
+	check(t, before.shell.Close())
+	check(t, before.stdin.Close())
+
+	after := connectAs(t, at, "ada")
+	// Its shell connection is known once the kernel has answered on the one that was opened after it.
+	after.send(after.control, "kernel_info_request", object{})
+	after.expect(after.control, "kernel_info_reply")
+	after.answer(request, "Ada")
+	wantJSON(t, after.await("execute_result").content["data"], `{"text/plain":"Ada"}`)
+	if reply := after.expect(after.shell, "execute_reply"); reply.parent != id {
+		t.Errorf("got %v", reply)
+	}
 }

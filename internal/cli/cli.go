@@ -53,6 +53,7 @@ var commands = []command{
 
 // Main runs the command that args name, and returns the exit status.
 func (a *App) Main(ctx context.Context, args []string) int {
+	spareAddresses()
 	switch {
 	case len(args) == 0:
 		printCommands(a.Err)

@@ -43,7 +43,8 @@ var InForce = sync.OnceValue(func() Budget {
 	}
 	group, _ := memlimit.FromCgroup()
 	hub, _ := humanize.ParseBytes(os.Getenv(hubSetting))
-	budget := budgetFrom(os.Getenv(setting), physical, ceiling{group, "the cgroup's"}, ceiling{hub, "JupyterHub's"})
+	ceilings := append(systemCeilings(), ceiling{group, "the cgroup's"}, ceiling{hub, "JupyterHub's"})
+	budget := budgetFrom(os.Getenv(setting), physical, ceilings...)
 	if budget.Fault != nil {
 		fmt.Fprintf(os.Stderr, "nabla: %v; using %s\n", budget.Fault, humanize.Bytes(budget.Bytes))
 	}

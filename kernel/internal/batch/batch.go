@@ -15,7 +15,7 @@ import (
 const (
 	// gatherTime is how long the text of a running cell waits for more to join it.
 	gatherTime = 30 * time.Millisecond
-	maxChunk   = 256 << 10
+	maxChunk   = 64 << 10
 	// Past crowd messages in a window, outputs that a later one replaces are dropped.
 	crowd = 1000
 )
@@ -119,7 +119,7 @@ func (q *Queue) add(p *pending, replaces func(*pending) bool) {
 	defer q.mu.Unlock()
 	if !q.crowded() {
 		q.waiting = append(q.waiting, p)
-		q.sendAllowed()
+		q.sendAllowed(runningBytes)
 		return
 	}
 	if replaces != nil {
@@ -131,15 +131,26 @@ func (q *Queue) add(p *pending, replaces func(*pending) bool) {
 
 func (q *Queue) crowded() bool { return q.budget.messages()+len(q.waiting) > crowd }
 
-// Drain returns when all is sent. Once ctx ends, it no longer keeps to the pace.
+// Drain returns when all is sent. If ctx ends, which is an interrupt, it sends only the last outputs.
 func (q *Queue) Drain(ctx context.Context) {
-	for {
+	q.Await(ctx)
+	if ctx.Err() == nil {
+		return
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.dropBacklog()
+	for len(q.waiting) > 0 {
+		q.budget = budget{}
+		q.sendAllowed(windowBytes)
+	}
+}
+
+// Await sends at the full pace, until all is sent or ctx ends.
+func (q *Queue) Await(ctx context.Context) {
+	for ctx.Err() == nil {
 		q.mu.Lock()
-		q.sendAllowed()
-		for ctx.Err() != nil && len(q.waiting) > 0 {
-			q.budget = budget{}
-			q.sendAllowed()
-		}
+		q.sendAllowed(windowBytes)
 		empty := len(q.waiting) == 0
 		q.mu.Unlock()
 		if empty {
@@ -161,16 +172,16 @@ func (q *Queue) sendLater() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		q.armed = false
-		q.sendAllowed()
+		q.sendAllowed(runningBytes)
 	})
 }
 
-// sendAllowed sends what the budget allows now, and arranges for the rest.
-func (q *Queue) sendAllowed() {
+// sendAllowed sends what it may with so many bytes of text to a window, and arranges for the rest.
+func (q *Queue) sendAllowed(allowance int) {
 	for len(q.waiting) > 0 {
 		next := q.waiting[0]
 		chunk := firstChunk(next.text)
-		if !q.budget.spend(chunk) {
+		if !q.budget.spend(chunk, allowance) {
 			q.sendLater()
 			return
 		}

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"context"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -84,5 +85,40 @@ func TestAFastAnimationSkipsFramesButNotTheLast(t *testing.T) {
 		if last := all[len(all)-1].Content["data"].(map[string]any)["frame"]; last != frames || len(all) > 2*crowd {
 			t.Errorf("%s: %d messages, ending at frame %v", name, len(all), last)
 		}
+	}
+}
+
+func TestAnInterruptShowsOnlyTheEndOfAnEndlessLoop(t *testing.T) {
+	const lines = 1_000_000
+	var stdout, stderr strings.Builder
+	var frame any
+	drain(t, func(*Queue) {
+		q := New(func(o Output) {
+			switch o.Content["name"] {
+			case "stdout":
+				stdout.WriteString(o.Content["text"].(string))
+			case "stderr":
+				stderr.WriteString(o.Content["text"].(string))
+			default:
+				frame = o.Content["data"].(map[string]any)["frame"]
+			}
+		})
+		for i := range lines {
+			q.Stream("stdout", "line "+strconv.Itoa(i+1)+"\n")
+			if i%10_000 == 0 && i <= lines/2 {
+				q.Update(frontend.Bundle{Data: map[string]any{"frame": i}}, "id")
+				time.Sleep(time.Second / 20)
+			}
+		}
+		interrupted, interrupt := context.WithCancel(context.Background())
+		interrupt()
+		q.Drain(interrupted)
+	})
+	text := stdout.String()
+	if len(text) > runningBytes+keptText || !strings.HasSuffix(text, "line 1000000\n") || frame != lines/2 {
+		t.Errorf("got %d bytes that end in %q, and frame %v", len(text), text[len(text)-20:], frame)
+	}
+	if !strings.Contains(stderr.String(), "the interrupt dropped 11 MB of text") {
+		t.Errorf("the notice is %q", stderr.String())
 	}
 }

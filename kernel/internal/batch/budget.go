@@ -12,6 +12,9 @@ const (
 	window         = 3500 * time.Millisecond
 	windowMessages = 2800
 	windowBytes    = 2_900_000
+	// runningBytes is the pace of a cell that has not ended, and so may never. A page that has
+	// been sent more than it can draw goes on drawing long after Stop.
+	runningBytes = 500_000
 	// envelope bounds the headers and signature of a message.
 	envelope = 700
 )
@@ -36,9 +39,9 @@ func (b *budget) messages() int {
 }
 
 // spend reports whether one more message, with this stream text if any, may go now.
-func (b *budget) spend(text []byte) bool {
+func (b *budget) spend(text []byte, allowance int) bool {
 	cost := streamCost(text)
-	if b.messages() >= windowMessages || b.bytes+cost > windowBytes {
+	if b.messages() >= windowMessages || cost > 0 && b.bytes+cost > allowance {
 		return false
 	}
 	b.spent = append(b.spent, expense{time.Now(), cost})

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"sync"
@@ -16,6 +17,7 @@ const maxBacklog = 128 << 20
 
 // A Peer is one connection to a Socket.
 type Peer struct {
+	socket    *Socket
 	conn      net.Conn
 	zmq       *zmq4.Conn
 	identity  string
@@ -46,6 +48,19 @@ func (p *Peer) Gone() <-chan struct{} { return p.gone }
 
 // Send queues a message. It never blocks.
 func (p *Peer) Send(frames [][]byte) { p.enqueue(encode(frames)) }
+
+// Reply queues a message for the client, as a ROUTER does: on its newest connection, which may not be p.
+func (p *Peer) Reply(frames [][]byte) {
+	if p.identity != "" {
+		p = cmp.Or(p.socket.Find(p.identity), p)
+	}
+	p.Send(frames)
+}
+
+// SameClient reports whether two connections are one, or have one identity.
+func (p *Peer) SameClient(other *Peer) bool {
+	return p == other || p.identity != "" && p.identity == other.identity
+}
 
 func (p *Peer) greet(kind zmq4.SocketType) (err error) {
 	defer recoverAsError(&err)

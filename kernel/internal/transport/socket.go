@@ -70,6 +70,7 @@ func (s *Socket) Serve(kind zmq4.SocketType, handle Handler) {
 
 func (s *Socket) servePeer(conn net.Conn, kind zmq4.SocketType, handle Handler) {
 	peer := newPeer(conn)
+	peer.socket = s
 	defer peer.drop()
 	if peer.greet(kind) != nil || !s.join(peer) {
 		return
