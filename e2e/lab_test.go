@@ -42,7 +42,7 @@ func startLab(t *testing.T, dir string) (address, token string) {
 	check(t, err)
 	check(t, lab.Start())
 	t.Cleanup(func() { _ = lab.Wait() })
-	link := regexp.MustCompile(`(http://127\.0\.0\.1:\d+)/lab\?token=(\w+)`)
+	link := regexp.MustCompile(`(http://127\.0\.0\.1:\d+)/lab/tree/\S+\?token=(\w+)`)
 	for lines := bufio.NewScanner(stderr); lines.Scan(); t.Log(lines.Text()) {
 		if found := link.FindStringSubmatch(lines.Text()); found != nil {
 			go func() { _, _ = io.Copy(io.Discard, stderr) }()
@@ -146,7 +146,7 @@ func TestTheTourRunsInJupyterLab(t *testing.T) {
 	defer func() { check(t, saveScreenshot(browser)) }()
 	text, err := notebooks.FS.ReadFile(tour)
 	check(t, err)
-	openNotebook(t, browser, address+"/lab/tree/"+tour+"?token="+token, text)
+	openNotebook(t, browser, address+"/?token="+token, text) // which leads to the tour
 	wantOutputs(t, browser, "as saved, and so untrusted")
 	perform(t, browser, "notebook:clear-all-cell-outputs")
 	check(t, waitFor(browser, `!document.querySelector(".jp-OutputArea-output")`))

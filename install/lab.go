@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"io"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,10 +20,10 @@ type jupyterLab struct {
 }
 
 // Lab returns the command that starts JupyterLab on loopback, with the kernel
-// that Kernel("") registered. flags go to JupyterLab, and win over its defaults
-// here. Where there is no JupyterLab, Lab first sets up a private one and tells
-// progress what it is doing.
-func Lab(ctx context.Context, dir string, flags []string, progress io.Writer) (*exec.Cmd, error) {
+// that Kernel("") registered. path is its folder, or a notebook to open there.
+// flags go to JupyterLab, and win over its defaults here. Where there is no
+// JupyterLab, Lab first sets up a private one and tells progress what it is doing.
+func Lab(ctx context.Context, path string, flags []string, progress io.Writer) (*exec.Cmd, error) {
 	data, err := dataDir("")
 	if err != nil {
 		return nil, err
@@ -34,7 +35,7 @@ func Lab(ctx context.Context, dir string, flags []string, progress io.Writer) (*
 		}
 	}
 	// JupyterLab outlives ctx, which only bounds the set-up.
-	command := exec.CommandContext(context.WithoutCancel(ctx), lab.command[0], slices.Concat(lab.command[1:], withDefaults(flags, dir))...)
+	command := exec.CommandContext(context.WithoutCancel(ctx), lab.command[0], slices.Concat(lab.command[1:], withDefaults(flags, path))...)
 	// Jupyter prefers its environment's kernels to the user's, and an older nabla may be there.
 	searched := append([]string{data}, filepath.SplitList(os.Getenv("JUPYTER_PATH"))...)
 	command.Env = append(os.Environ(), "JUPYTER_PATH="+strings.Join(searched, string(filepath.ListSeparator)))
@@ -42,19 +43,27 @@ func Lab(ctx context.Context, dir string, flags []string, progress io.Writer) (*
 }
 
 // withDefaults leaves out a default that flags also set, since Jupyter refuses a setting given twice.
-func withDefaults(flags []string, dir string) []string {
+func withDefaults(flags []string, path string) []string {
 	var defaults []string
-	add := func(value string, names ...string) {
+	add := func(value string, names ...string) (added bool) {
 		given := func(flag string) bool {
 			name, _, _ := strings.Cut(flag, "=")
 			return slices.Contains(names, name)
 		}
-		if !slices.ContainsFunc(flags, given) {
-			defaults = append(defaults, names[0]+"="+value)
+		if slices.ContainsFunc(flags, given) {
+			return false
 		}
+		defaults = append(defaults, names[0]+"="+value)
+		return true
 	}
 	add("127.0.0.1", "--ip", "--ServerApp.ip")
-	add(dir, "--ServerApp.root_dir", "--notebook-dir")
+	dir, notebook := path, ""
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		dir, notebook = filepath.Dir(path), filepath.Base(path)
+	}
+	if add(dir, "--ServerApp.root_dir", "--notebook-dir") && notebook != "" {
+		add("/lab/tree/"+url.PathEscape(notebook), "--LabApp.default_url", "--ServerApp.default_url")
+	}
 	add(about.KernelName, "--MultiKernelManager.default_kernel_name")
 	if os.Geteuid() == 0 {
 		defaults = append(defaults, "--allow-root") // as in a container

@@ -41,7 +41,9 @@ func (e *execution) cell(name, text string) (err error) {
 	if err != nil {
 		return err
 	}
-	e.runMagics(syntax.Magics, true)
+	if err := e.runMagics(syntax.Magics, true); err != nil {
+		return err
+	}
 	main, err := e.compile(syntax)
 	if err != nil {
 		return err
@@ -51,8 +53,7 @@ func (e *execution) cell(name, text string) (err error) {
 		return err
 	}
 	e.reportTime(syntax.Magics, time.Since(started))
-	e.runMagics(syntax.Magics, false)
-	return nil
+	return e.runMagics(syntax.Magics, false)
 }
 
 func (e *execution) compile(syntax *source.Syntax) (_ *vm.Function, err error) {

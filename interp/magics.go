@@ -23,6 +23,7 @@ var magicHelp = [][2]string{
 	{"%%timeit", "does the same for the rest of the cell"},
 	{"%who", "lists the names that cells have defined"},
 	{"%reset", "forgets them all, and stops every goroutine"},
+	{"%set", "gives a variable a value of its type from text, as in %set rate 0.5"},
 	{"%help", "shows this text"},
 }
 
@@ -49,6 +50,10 @@ func checkMagics(magics []source.Magic) error {
 		switch {
 		case !slices.Contains(magicNames(), m.Name):
 			message = "unknown command " + m.Name
+		case m.Name == "%set" && !m.Leads:
+			message = "%set must come before the code of its cell"
+		case m.Name == "%set":
+			continue
 		case m.Argument != "" && m.Name+m.Argument != "%reset-f": // as in IPython, which would ask
 			message = m.Name + " takes no arguments"
 		case strings.HasPrefix(m.Name, "%%") && !m.Leads:
@@ -62,7 +67,7 @@ func checkMagics(magics []source.Magic) error {
 }
 
 // runMagics runs those that come before the cell's code, or the others.
-func (e *execution) runMagics(magics []source.Magic, leading bool) {
+func (e *execution) runMagics(magics []source.Magic, leading bool) error {
 	for _, m := range magics {
 		switch {
 		case m.Leads != leading:
@@ -75,8 +80,13 @@ func (e *execution) runMagics(magics []source.Magic, leading bool) {
 			e.mu.Lock()
 			e.linker.Reset()
 			e.mu.Unlock()
+		case m.Name == "%set":
+			if err := e.set(m); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
 }
 
 func (e *execution) printTable(preface string, rows [][2]string) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -40,6 +41,7 @@ func lines(text string) []string {
 }
 
 func (s *Session) compileErrors(list source.Errors) (report []string) {
+	list = s.withoutRepeats(list)
 	for _, e := range list[:min(len(list), maxErrors)] {
 		report = append(append(report, s.excerpt(host.Site(e.Pos), e.Message)...), lines(e.Advice)...)
 	}
@@ -47,6 +49,30 @@ func (s *Session) compileErrors(list source.Errors) (report []string) {
 		report = append(report, fmt.Sprintf("and %d more errors", len(list)-maxErrors))
 	}
 	return report
+}
+
+// withoutRepeats keeps the first of the errors that say the same, and adds the lines of the others.
+func (s *Session) withoutRepeats(list source.Errors) (distinct source.Errors) {
+	linesOf := map[string][]string{}
+	for _, e := range list {
+		seen, isRepeat := linesOf[e.Message]
+		if !isRepeat {
+			distinct = append(distinct, e)
+		}
+		if len(seen) > maxErrors {
+			continue
+		}
+		at, _ := s.sources.Locate(e.Pos)
+		if line := fmt.Sprint(at.Cell, ":", at.LineNumber()); !slices.Contains(seen, line) {
+			linesOf[e.Message] = append(seen, line)
+		}
+	}
+	for i, e := range distinct {
+		if others := linesOf[e.Message][1:]; len(others) > 0 {
+			distinct[i].Advice = "The same goes for " + strings.Join(others, ", ") + ".\n" + e.Advice
+		}
+	}
+	return distinct
 }
 
 func (s *Session) traceback(f *vm.Failure) []string {

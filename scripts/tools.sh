@@ -23,6 +23,13 @@ use_test_tools() {
 	use_tools test 'jupyterlab==4.*' jupyterlab_widgets jupyterhub nbclient jupyter_console jupyter_kernel_test pexpect numpy 'ruff==0.16.*' 'mypy==1.20.*'
 }
 
+# use_class_tools names the folder of a teacher's tools in NABLA_TEST_CLASS. They stay
+# off PATH, since they bring extensions that would change the JupyterLab of other tests.
+use_class_tools() {
+	NABLA_TEST_CLASS=$(use_tools class 'nbgrader==0.9.*' 'nbconvert==7.*' 'voila==0.5.*' 'papermill==2.*' pandoc && echo "${PATH%%:*}")
+	export NABLA_TEST_CLASS
+}
+
 # use_fresh_kernel ROOT builds the kernel in ROOT, and has Jupyter find it until the script ends.
 use_fresh_kernel() {
 	kernel_prefix=$(mktemp -d)

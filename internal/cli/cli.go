@@ -41,11 +41,11 @@ type command struct {
 }
 
 var commands = []command{
-	{"lab", "[DIR] [-- JUPYTER FLAGS]", "Install the kernel, put the notebooks in DIR and start JupyterLab there", (*App).lab},
+	{"lab", "[DIR | NOTEBOOK] [-- JUPYTER FLAGS]", "Install the kernel, and open the course in DIR, or NOTEBOOK, in JupyterLab", (*App).lab},
 	{"notebooks", "[DIR]", "Put the notebooks in DIR, and keep those that were edited", (*App).notebooks},
 	{"install", "[--prefix DIR | --sys-prefix]", "Register the kernel with Jupyter", (*App).install},
 	{"uninstall", "[--prefix DIR | --sys-prefix]", "Remove the kernel, and a JupyterLab that nabla set up", (*App).uninstall},
-	{"run", "NOTEBOOK [-o OUT]", "Run a notebook without Jupyter, and print its outputs", (*App).run},
+	{"run", "NOTEBOOK [-o OUT] [-p NAME=VALUE]... [--timeout TIME]", "Run a notebook without Jupyter, and print its outputs", (*App).run},
 	{"kernel", "-f FILE", "Serve a connection file; this is what Jupyter starts", (*App).kernel},
 	{"doctor", "", "Check the installation, and say how to mend it", (*App).doctor},
 	{"version", "", "Print the version", (*App).version},

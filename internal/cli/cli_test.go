@@ -51,6 +51,12 @@ func TestMistakesGetOneLine(t *testing.T) {
 		{"run .", 1, "notebook .: is a directory"},
 		{"run a.ipynb -o nowhere/b.ipynb", 1, "cannot write nowhere/b.ipynb: no such file"},
 		{"run a.ipynb -o .", 1, "not the name of a file"},
+		{"run a.ipynb -p k", 2, `"k" is not NAME=VALUE`},
+		{"run a.ipynb -p k=1 -p k=2", 2, "k is given twice"},
+		{"run a.ipynb -p k=1", 1, `no code cell has the tag "parameters"`},
+		{"run a.ipynb --timeout soon", 2, "not a time above zero"},
+		{"run a.ipynb --timeout 0", 2, "not a time above zero"},
+		{"lab b.ipynb", 1, "notebook b.ipynb: no such file"},
 		{"kernel", 2, "no connection file"},
 		{"kernel -f k.json --foreign extra", 1, "connection file k.json: no such file"},
 	} {
@@ -108,5 +114,18 @@ func TestHandOutUpdatesAllButEditedNotebooks(t *testing.T) {
 		if got := read(filepath.Join(dir, name)); got != want {
 			t.Errorf("%s holds %q, want %q", name, got, want)
 		}
+	}
+}
+
+func TestATimeoutEndsTheRunAndKeepsItsOutputs(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "a.ipynb", `{"nbformat":4,"cells":[{"cell_type":"code","source":"stdout ran\nwait",
+		"metadata":{"tags":["raises-exception"]}}, {"cell_type":"code","source":"stdout never"}]}`)
+	status, stdout, stderr := nabla(t, "run", "a.ipynb", "--timeout", "0.05", "-o", "b.ipynb")
+	if status != 1 || stdout != "ran\n" || !strings.Contains(stderr, "cell 1, In[1], which ran longer than 50ms") {
+		t.Errorf("status %d, %q and %q", status, stdout, stderr)
+	}
+	if !strings.Contains(read("b.ipynb"), `"ran\n"`) {
+		t.Error("OUT lacks the output")
 	}
 }

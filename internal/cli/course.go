@@ -21,16 +21,16 @@ const defaultFolder = "nabla-notebooks"
 const ledgerFile = ".nabla-course.json"
 
 func (a *App) notebooks(_ context.Context, line *commandLine) error {
-	_, err := a.placeCourse(line)
+	if err := line.parse(1); err != nil {
+		return err
+	}
+	_, err := a.placeCourse(line.Arg(0))
 	return err
 }
 
-// placeCourse hands out the course in the folder that line names, and returns that.
-func (a *App) placeCourse(line *commandLine) (dir string, err error) {
-	if err := line.parse(1); err != nil {
-		return "", err
-	}
-	if dir, err = workingFolder(line.Arg(0)); err != nil {
+// placeCourse hands out the course in the given folder or else the usual one, and returns that.
+func (a *App) placeCourse(given string) (dir string, err error) {
+	if dir, err = workingFolder(given); err != nil {
 		return "", err
 	}
 	edited, err := handOut(a.Course, dir)

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 )
@@ -33,3 +36,27 @@ func (c *commandLine) parse(maxArguments int) error {
 	}
 	return nil
 }
+
+// A timeLimit is a flag that takes Go's durations, and plain seconds as Jupyter's tools do.
+type timeLimit time.Duration
+
+func (t *timeLimit) Set(text string) error {
+	limit, err := time.ParseDuration(text)
+	if err != nil && strings.Trim(text, "0123456789.") == "" {
+		limit, err = time.ParseDuration(text + "s")
+	}
+	if err != nil || limit <= 0 {
+		return errors.New("it is not a time above zero, such as 90 or 5m")
+	}
+	*t = timeLimit(limit)
+	return nil
+}
+
+func (t *timeLimit) String() string {
+	if *t == 0 {
+		return ""
+	}
+	return time.Duration(*t).String()
+}
+
+func (*timeLimit) Type() string { return "time" }

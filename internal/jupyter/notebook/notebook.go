@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nabla-go/nabla/internal/base/about"
 	"github.com/nabla-go/nabla/internal/base/atomicfile"
@@ -32,6 +33,10 @@ type Notebook struct {
 	fields, metadata object
 	minor            int
 	cells            []*cell
+	// injected is the cell that SetParameters added, or nil.
+	injected *cell
+	// Timeout bounds each cell of a run, unless it is 0.
+	Timeout time.Duration
 }
 
 type cell struct {

@@ -97,7 +97,7 @@ func TestOutputs(t *testing.T) {
 
 func TestARunStopsAtTheFirstUnexpectedFailure(t *testing.T) {
 	s := run(t.Context(), t, notebookOf(code("oops one", mayFailTag), code("oops two", skipTag), code(" "), code("oops three"), code("stdout never")))
-	if s.err == nil || s.err.Error() != "stopped at cell 4, In[2]: three" || s.stderr != "oops\none\noops\nthree\n" {
+	if s.err == nil || s.err.Error() != "stopped at cell 4, In[2]" || s.stderr != "oops\none\noops\nthree\n" {
 		t.Errorf("got %v, having printed %q", s.err, s.stderr)
 	}
 	if got := string(s.Cells[3].Outputs); got != `[{"ename":"oops","evalue":"three","output_type":"error","traceback":["oops","three"]}]` {

@@ -2,6 +2,7 @@ package notebook
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,12 +40,32 @@ func (n *Notebook) Run(ctx context.Context, evaluator Evaluator, terminal Termin
 		}
 		count++
 		c.count = count
-		err := runCell(ctx, evaluator, &recorder{recording: recording, cell: c})
-		if err != nil && (ctx.Err() != nil || !slices.Contains(c.tags, mayFailTag)) {
-			return fmt.Errorf("stopped at cell %d, In[%d]: %w", i+1, count, err)
+		overran, err := n.runInTime(ctx, evaluator, &recorder{recording: recording, cell: c})
+		// The cell has shown its own error, so these only say where that was.
+		switch {
+		case err == nil:
+		case c == n.injected:
+			return ErrParameters
+		case overran:
+			return fmt.Errorf("stopped at cell %d, In[%d], which ran longer than %v", i+1, count, n.Timeout)
+		case ctx.Err() != nil:
+			return fmt.Errorf("interrupted at cell %d, In[%d]", i+1, count)
+		case !slices.Contains(c.tags, mayFailTag):
+			return fmt.Errorf("stopped at cell %d, In[%d]", i+1, count)
 		}
 	}
 	return nil
+}
+
+// runInTime interrupts a cell that runs past the timeout.
+func (n *Notebook) runInTime(ctx context.Context, evaluator Evaluator, out *recorder) (overran bool, err error) {
+	if n.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, n.Timeout)
+		defer cancel()
+	}
+	err = runCell(ctx, evaluator, out)
+	return n.Timeout > 0 && errors.Is(ctx.Err(), context.DeadlineExceeded), err
 }
 
 func runCell(ctx context.Context, evaluator Evaluator, out *recorder) error {

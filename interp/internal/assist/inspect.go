@@ -26,6 +26,9 @@ func Inspect(ns *check.Namespace, src string, offset int) (text string, found bo
 		ends = append(ends, openBrackets(src[:offset-1])[n].Start)
 	}
 	for _, end := range ends[:min(len(ends), maxCandidates)] {
+		if text = describeResult(ns, src, end); text != "" {
+			return strings.TrimSpace(text), true
+		}
 		start := nameStart(src, end)
 		if !token.IsIdentifier(src[start:end]) || !startsName(src, start) {
 			continue

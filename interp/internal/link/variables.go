@@ -110,6 +110,14 @@ func (l *Linker) values() (values []reflect.Value) {
 	return values
 }
 
+// Variable returns the memory of the cells' variable that has a name.
+func (l *Linker) Variable(name string) (_ reflect.Value, found bool) {
+	if l.variables[name] == nil {
+		return reflect.Value{}, false
+	}
+	return l.value(name), true
+}
+
 func (l *Linker) value(name string) reflect.Value {
 	return rtype.At(l.types.Type(l.ns.Lookup(name).Object.Type()).Reflect(), l.variables[name].address())
 }

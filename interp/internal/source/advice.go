@@ -33,6 +33,10 @@ func adviceFor(message string, at Position) string {
 		return `A string goes between double quotes.`
 	}
 	before, after := at.Line()
+	endsLine := braceBelow.MatchString(at.Text[at.Offset:])
+	if endsLine || strings.TrimSpace(before) == "" && strings.HasPrefix(after, "{") {
+		return braceAdvice
+	}
 	if juxtaposed.MatchString(before) && strings.IndexFunc(after, unicode.IsLetter) == 0 {
 		return "A product needs its star, as in 2*x."
 	}

@@ -57,7 +57,8 @@ func (s *Set) Parse(name, text string) (*Syntax, error) {
 	for i, m := range magics {
 		magics[i].Pos = syntax.Positions(m.start)[1]
 	}
-	mistakes = slices.Concat(syntax.bracketError(tokens), mistakes, more, embedErrors(file), syntax.wrapTimed())
+	mistakes = slices.Concat(syntax.bracketError(tokens), syntax.strayBodies(), mistakes, more, embedErrors(file))
+	mistakes = append(mistakes, syntax.wrapTimed()...)
 	if len(mistakes) == 0 {
 		return syntax, nil
 	}

@@ -55,10 +55,13 @@ func (p Position) Line() (before, after string) {
 	return before, strings.TrimRight(after, " \t\r")
 }
 
+// LineNumber counts from 1.
+func (p Position) LineNumber() int { return 1 + strings.Count(p.Text[:p.Offset], "\n") }
+
 // String gives the position as "In[3]:2:7". Columns count code points.
 func (p Position) String() string {
 	before, _ := p.Line()
-	return fmt.Sprintf("%s:%d:%d", p.Cell, 1+strings.Count(p.Text[:p.Offset], "\n"), 1+utf8.RuneCountInString(before))
+	return fmt.Sprintf("%s:%d:%d", p.Cell, p.LineNumber(), 1+utf8.RuneCountInString(before))
 }
 
 // An Error is a reason why a cell cannot run.
