@@ -1,6 +1,8 @@
 package autodiff
 
 import (
+	"github.com/nabla-go/nabla/internal/base/erased"
+	"github.com/nabla-go/nabla/internal/calculus/transform"
 	"github.com/nabla-go/nabla/internal/inspect/explain"
 	"github.com/nabla-go/nabla/internal/inspect/verify"
 )
@@ -16,7 +18,7 @@ type Explanation explain.Explanation
 //
 //	Explain(func(x float64) float64 { return math.Sin(x * x) }, 2)
 func Explain[X, Y any](f func(X) Y, x X) Explanation {
-	return as[Explanation](enter("Explain", Explain[X, Y], &f, &x)[0])
+	return Explanation(transform.FuncOf("Explain", f).Explain(erased.Of(x)))
 }
 
 // String gives the findings and both sweeps as plain text.
@@ -35,7 +37,7 @@ type Report verify.Report
 // It calls f about 70 times for each coordinate, at points near x. Of a large x
 // it differences a sample of the coordinates, and a random mix of all.
 func Check[X, Y any](f func(X) Y, x X) Report {
-	return as[Report](enter("Check", Check[X, Y], &f, &x)[0])
+	return Report(transform.FuncOf("Check", f).Check(erased.Of(x), nil))
 }
 
 // CheckGrad is [Check] that also compares grad(x), which should be the gradient of
@@ -43,7 +45,9 @@ func Check[X, Y any](f func(X) Y, x X) Report {
 //
 //	CheckGrad(math.Sin, math.Cos, 1).OK // true
 func CheckGrad[X, Y any](f func(X) Y, grad func(X) X, x X) Report {
-	return as[Report](enter("CheckGrad", CheckGrad[X, Y], &f, &grad, &x)[0])
+	g := transform.FuncOf("CheckGrad", f)
+	given := transform.FuncOf("CheckGrad", grad)
+	return Report(g.Check(erased.Of(x), &given))
 }
 
 // String gives the verdict and the worst derivatives as plain text.

@@ -1,6 +1,7 @@
 package autodiff
 
 import (
+	"github.com/nabla-go/nabla/internal/base/erased"
 	"github.com/nabla-go/nabla/internal/calculus/transform"
 	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
@@ -15,7 +16,7 @@ type Program transform.Program
 // Trace returns the program of f(x), without dead code or common subexpressions.
 // What f captures becomes constants.
 func Trace[X, Y any](f func(X) Y, x X) *Program {
-	return as[*Program](enter("Trace", Trace[X, Y], &f, &x)[0])
+	return (*Program)(transform.FuncOf("Trace", f).Trace(erased.Of(x)))
 }
 
 // Run computes the outputs for inputs of the shapes and dtypes that were traced.
@@ -23,11 +24,11 @@ func Trace[X, Y any](f func(X) Y, x X) *Program {
 func (p *Program) Run(inputs ...tensor.Tensor) []tensor.Tensor {
 	values := make([]ir.Value, len(inputs))
 	for i, t := range inputs {
-		values[i] = ir.Handle(t).Value()
+		values[i] = valueOf(t)
 	}
 	var outputs []tensor.Tensor
 	for _, v := range (*transform.Program)(p).Run(values) {
-		outputs = append(outputs, tensor.Tensor(v.Handle()))
+		outputs = append(outputs, tensorOf(v))
 	}
 	return outputs
 }

@@ -19,9 +19,12 @@ type Series struct {
 	// Coeffs has the coefficient of t^k at k along its first axis.
 	Coeffs tensor.Tensor
 
-	// Package transform sets these.
-	subject transform.Subject //nolint:unused // it reads this too
+	subject transform.Subject // transform.CurveOf reads it
 	longer  transform.Longer
+}
+
+func seriesOf(s transform.Series) Series {
+	return Series{Coeffs: tensorOf(s.Coeffs), subject: s.Subject, longer: s.Longer}
 }
 
 // String gives the coefficients.

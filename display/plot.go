@@ -82,10 +82,7 @@ func numbers(op string, v any) (data []float64, shape []int) {
 // argumentNames returns the text of the last arguments of the cell's call, where that is short, and else a numbered name.
 func argumentNames(first, count int, prefix string) []string {
 	const longest = 24
-	var written []string
-	if host.Current != nil {
-		written = naming.Source(host.Current.Site()).Arguments
-	}
+	written := naming.Source(host.Current().Site()).Arguments
 	names := make([]string, count)
 	for i := range names {
 		if names[i] = fmt.Sprint(prefix, i+1); len(written) == first+count && len(written[first+i]) <= longest && !strings.Contains(written[first+i], "{") {

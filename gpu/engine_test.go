@@ -100,7 +100,7 @@ func (b bench) memory(t *testing.T) {
 
 // An interrupter ends work at some poll.
 type interrupter struct {
-	host.Host
+	host.None
 	stops func() bool
 }
 
@@ -119,11 +119,11 @@ func (b bench) interrupt(t *testing.T) {
 	b.agree(t, "a launch in chunks", tensor.Neg(x), tensor.Neg(numbers))
 	did := b.during(func() {
 		defer func() {
-			if host.Current = nil; recover() != errInterrupted {
+			if host.Use(host.None{}); recover() != errInterrupted {
 				t.Error("the interrupt did not pass")
 			}
 		}()
-		host.Current = interrupter{stops: func() bool { polls++; return polls == 10 }}
+		host.Use(interrupter{stops: func() bool { polls++; return polls == 10 }})
 		tensor.Neg(x)
 	})
 	if did.Launched == 0 || did.Launched > 10 {

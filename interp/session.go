@@ -45,7 +45,7 @@ func New() *Session {
 	s.names = check.NewNamespace(s.sources)
 	s.machine = vm.NewMachine(environment{s})
 	s.linker = link.New(&s.mu, s.names, s.machine)
-	host.Current = s.machine
+	host.Use(s.machine)
 	s.args, os.Args = os.Args, os.Args[:1:1] // the kernel's arguments are not the cells'
 	go s.machine.WatchMemory(s.closed)
 	return s

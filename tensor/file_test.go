@@ -60,7 +60,7 @@ func TestLoadNamesTheFileAndTheCause(t *testing.T) {
 
 // A stopper interrupts at its third poll.
 type stopper struct {
-	host.Host
+	host.None
 	polls int
 }
 
@@ -88,8 +88,8 @@ func TestAFailedSaveLeavesTheOldFile(t *testing.T) {
 	}
 	large := tensor.Zeros(100_000)
 	func() {
-		defer func(old host.Host) { host.Current, _ = old, recover() }(host.Current)
-		host.Current = &stopper{}
+		defer func() { _ = recover() }()
+		defer host.Use(&stopper{})()
 		t.Error("Save was not interrupted, and gave", large.Save("kept.csv"))
 	}()
 	files, _ := os.ReadDir(".")

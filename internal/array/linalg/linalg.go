@@ -82,7 +82,7 @@ const quickSize = 1 << 13
 
 // interruptibly runs f. LAPACK cannot be stopped, so an interrupt leaves a long f behind.
 func interruptibly(size int, f func()) {
-	if size < quickSize || host.Current == nil {
+	if size < quickSize || !host.Current().RunsCells() {
 		f()
 		return
 	}

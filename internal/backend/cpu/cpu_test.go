@@ -94,7 +94,7 @@ func TestWarmCallAllocatesOnlyItsResult(t *testing.T) {
 
 // An interrupter counts polls, and panics at one of them.
 type interrupter struct {
-	host.Host
+	host.None
 	left atomic.Int64
 }
 
@@ -133,9 +133,9 @@ func TestLongWorkCanBeInterrupted(t *testing.T) {
 			func() {
 				h := &interrupter{}
 				h.left.Store(3)
-				host.Current = h
+				host.Use(h)
 				defer func() {
-					if host.Current = nil; recover() != h {
+					if host.Use(host.None{}); recover() != h {
 						t.Errorf("%s ran to its end", name)
 					}
 				}()

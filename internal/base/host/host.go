@@ -1,5 +1,5 @@
 // Package host is how the libraries reach the interpreter that runs cells.
-// A compiled program has no host.
+// A compiled program has the host None.
 package host
 
 import "reflect"
@@ -9,6 +9,8 @@ type Site int32
 
 // A Host runs cells. Its methods concern the calling goroutine.
 type Host interface {
+	// RunsCells reports whether plain float64 code is interpreted, and so can be traced.
+	RunsCells() bool
 	// Call calls a function that the user supplied, with arguments that may
 	// hold traced float64s. A variadic function takes its slice whole. If f is
 	// compiled code with no rule and a traced value would reach it, Call
@@ -56,15 +58,21 @@ type Observation interface {
 	Unchanged() bool
 }
 
-// Current is set once, before any cell runs. It is nil in a compiled program.
-var Current Host
+var current Host = None{}
+
+// Current returns the process's host. It is for the public functions, which
+// have no parameter for one. They hand it on to what they call.
+func Current() Host { return current }
+
+// Use makes h the process's host, before any cell runs. It returns what undoes that.
+func Use(h Host) (undo func()) {
+	before := current
+	current = h
+	return func() { current = before }
+}
 
 // Poll lets an interrupt end long work. Call it every few milliseconds.
-func Poll() {
-	if Current != nil {
-		Current.Poll()
-	}
-}
+func Poll() { current.Poll() }
 
 // A Mistake is a panic value that reports misuse of a library. A cell shows it
 // as a plain message at the user's line, and then its advice, if any.

@@ -51,13 +51,12 @@ func TestFirstFailureWins(t *testing.T) {
 	})
 }
 
-type leaver struct{ host.Host }
+type leaver struct{ host.None }
 
 func (leaver) Poll() { runtime.Goexit() }
 
 func TestNoWorkerOutlastsAnInterrupt(t *testing.T) {
-	host.Current = leaver{}
-	defer func() { host.Current = nil }()
+	defer host.Use(leaver{})()
 	var working atomic.Int32
 	var caller sync.WaitGroup
 	caller.Go(func() {

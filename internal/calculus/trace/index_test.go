@@ -10,17 +10,14 @@ import (
 )
 
 // inCell is as much of a host as tracers need.
-type inCell struct{ host.Host }
+type inCell struct{ host.None }
 
-func (inCell) Site() host.Site { return 0 }
-func (inCell) Poll()           {}
+func (inCell) RunsCells() bool { return true }
 
 // during calls body on a tracer of x.
 func during(t *testing.T, x float64, body func(x float64)) {
 	t.Helper()
-	before := host.Current
-	host.Current = inCell{}
-	defer func() { host.Current = before }()
+	defer host.Use(inCell{})()
 	Record(ToDifferentiate, []ir.Value{ir.Float(x)}, func(inputs []ir.Value) []ir.Value {
 		body(Float(inputs[0]))
 		return nil

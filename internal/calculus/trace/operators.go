@@ -1,10 +1,10 @@
 package trace
 
 import (
+	"cmp"
 	"go/token"
 	"math"
 
-	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
@@ -75,8 +75,8 @@ const tieWarning = "this comparison is an exact tie on a value that is being dif
 
 // Branch returns the truth of a Bool scalar, under a guard. It warns as Compare does.
 func Branch(c ir.Value) bool {
-	if host.Current != nil && c.Tied() {
-		host.Current.Warn(host.Current.Site(), tieWarning)
+	if t := On(c); t != nil && c.Tied() {
+		t.host.Warn(t.host.Site(), tieWarning)
 	}
 	return c.Decide(ir.Mark{})
 }
@@ -84,8 +84,9 @@ func Branch(c ir.Value) bool {
 // Test compares a and b with no guard.
 func Test(at Site, op token.Token, a, b float64) Condition {
 	x, y := Value(a), Value(b)
-	if x.Number() == y.Number() && math.Float64bits(a) != math.Float64bits(b) && host.Current != nil && (x.Varied() || y.Varied()) {
-		host.Current.Warn(at, tieWarning)
+	tied := x.Number() == y.Number() && math.Float64bits(a) != math.Float64bits(b)
+	if t := cmp.Or(On(x), On(y)); t != nil && tied && (x.Varied() || y.Varied()) {
+		t.host.Warn(at, tieWarning)
 	}
 	comparison, swapped := comparisonOf(op)
 	if swapped {

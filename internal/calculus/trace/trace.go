@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
@@ -24,6 +25,7 @@ const (
 // A Trace is one traced call.
 type Trace struct {
 	tape     *ir.Tape
+	host     host.Host
 	purpose  Purpose
 	spans    [spansOfTrace]atomic.Pointer[span]
 	retained atomic.Bool
@@ -55,7 +57,7 @@ func start(purpose Purpose) *Trace {
 		panic(fault.New("more than %d derivatives are being taken inside each other", maxDepth).
 			Advise("Look for a function that takes its own derivative without end. Taylor gives derivatives of high order."))
 	}
-	t := &Trace{purpose: purpose}
+	t := &Trace{purpose: purpose, host: host.Current()}
 	t.tape = ir.NewTape(t, purpose != ToDifferentiate)
 	live.Add(1)
 	return t

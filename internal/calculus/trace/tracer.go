@@ -83,7 +83,7 @@ func Float(v ir.Value) float64 {
 		return v.Number()
 	}
 	t := tape.Owner.(*Trace)
-	if host.Current == nil {
+	if !t.host.RunsCells() {
 		t.Refuse(fault.New("a compiled program cannot differentiate plain float64 code").
 			Advise("Make the function take and return tensor.Tensor and use tensor operations throughout, or run it in a nabla cell."))
 	}
@@ -92,15 +92,13 @@ func Float(v ir.Value) float64 {
 
 // Fill writes the elements of a Float64 value to memory that the user will see.
 func Fill(dst []float64, v ir.Value) {
-	if !v.Traced() {
+	t := On(v)
+	if t == nil {
 		copy(dst, v.Array().Float64s())
 		return
 	}
-	element := ir.Instr{Op: ir.OpBlock}
-	if host.Current != nil {
-		element.Site = host.Current.Site()
-	}
-	for element.N = fillQuickly(dst, v, element.Site); element.N < len(dst); element.N++ {
+	element := ir.Instr{Op: ir.OpBlock, Mark: ir.Mark{Site: t.host.Site()}}
+	for element.N = t.fillQuickly(dst, v, element.Site); element.N < len(dst); element.N++ {
 		ir.Pace(element.N)
 		if v.Rank() == 0 {
 			dst[0] = Float(v)
@@ -112,16 +110,16 @@ func Fill(dst []float64, v ir.Value) {
 }
 
 // fillQuickly writes the tracers of a traced array's elements, and returns how many it could.
-func fillQuickly(dst []float64, v ir.Value, at Site) (done int) {
+func (t *Trace) fillQuickly(dst []float64, v ir.Value, at Site) (done int) {
 	const atOnce = 1 << 14
 	v, tape := v.Resolve()
-	for ; done < len(dst) && tape != nil && host.Current != nil; host.Poll() {
+	for ; done < len(dst) && tape == t.tape && t.host.RunsCells(); t.host.Poll() {
 		n := min(atOnce, len(dst)-done)
 		first, ok := tape.RecordElements(at, v, done, done+n)
 		if !ok {
 			break
 		}
-		for t, r := tape.Owner.(*Trace), first; r < first+ir.Ref(n); r, done = r+1, done+1 {
+		for r := first; r < first+ir.Ref(n); r, done = r+1, done+1 {
 			dst[done] = t.tracer(r)
 		}
 	}

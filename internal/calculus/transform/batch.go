@@ -8,7 +8,6 @@ import (
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/base/fault"
-	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/calculus/tree"
 	"github.com/nabla-go/nabla/internal/program/derive"
@@ -20,7 +19,7 @@ const maxPaths = 64
 
 // A batcher applies a function to rows, and stacks the results.
 type batcher struct {
-	op string
+	Func
 	// of returns the function, for rows of one structure.
 	of    func(in *tree.Tree) mapping
 	paths int
@@ -29,12 +28,13 @@ type batcher struct {
 	places []int
 }
 
-func (c call) batch(rows reflect.Value) []reflect.Value {
-	groups, narrow := rowsOf(c.op, c.args[0].Type().In(0), rows)
-	b := batcher{op: c.op, of: func(in *tree.Tree) mapping {
-		return (&function{op: c.op, f: c.args[0], in: in}).asArray
+// Batch is autodiff.Batch's function.
+func (c Func) Batch(rows any) ir.Value {
+	groups, narrow := rowsOf(c.op, c.argument(), reflect.ValueOf(rows))
+	b := batcher{Func: c, of: func(in *tree.Tree) mapping {
+		return (&function{Func: c, in: in}).asArray
 	}}
-	return one(tree.Tensor(c.signature.Out(0).Out(0), narrowed(b.run(groups)[0], narrow)))
+	return narrowed(b.run(groups)[0], narrow)
 }
 
 func narrowed(v ir.Value, narrow bool) ir.Value {
@@ -109,7 +109,7 @@ func (b *batcher) trace(g group, row []ir.Value) (tape *ir.Tape) {
 }
 
 func (b *batcher) pure(selects bool, run func()) {
-	if effect := observe(selects, run).Effect(); effect != "" {
+	if effect := b.host.Observe(selects, run).Effect(); effect != "" {
 		panic(fault.New("%s: the function has a side effect: it %s", b.op, effect).
 			Advise("All rows are computed at once, so it may only return its result. Call it in a loop instead."))
 	}
@@ -199,7 +199,7 @@ func (b *batcher) oneByOne(g group) {
 			rows[i] = f(rowAt(g.leaves, i))
 			first := rows[0][0]
 			b.requireShape(g.places[i], rows[i][0].Shape(), g.places[0], first.Shape())
-			host.Poll()
+			b.host.Poll()
 			if i == 0 {
 				array.Reserve(array.Count([]int{len(rows), len(rows[0]), first.Size()}), 2*first.DType().Bytes())
 			}

@@ -22,7 +22,7 @@ const (
 
 // A compiled function keeps the programs of its latest calls.
 type compiled struct {
-	origin   call
+	origin   Func
 	mu       sync.Mutex                 // for writers
 	versions atomic.Pointer[[]*version] // the last used first
 }
@@ -36,19 +36,20 @@ type version struct {
 	devices []ir.Device
 }
 
-func newCompiled(origin call) *compiled {
-	c := &compiled{origin: origin}
-	c.versions.Store(new([]*version))
-	return c
+// Compile is autodiff.Compile.
+func (c Func) Compile() func(x reflect.Value) reflect.Value {
+	cache := &compiled{origin: c}
+	cache.versions.Store(new([]*version))
+	return cache.call
 }
 
-func (c *compiled) call(at reflect.Value) []reflect.Value {
+func (c *compiled) call(at reflect.Value) reflect.Value {
 	var failed *version
 	if versions := *c.versions.Load(); len(versions) > 0 && !trace.Inside() {
 		v := versions[0]
 		if leaf, ok := v.borrow(at); ok {
 			if y, ok := v.run([]ir.Value{leaf}); ok {
-				return one(v.out.Adopt(y))
+				return v.out.Adopt(y)
 			}
 			failed = v
 		}
@@ -56,7 +57,7 @@ func (c *compiled) call(at reflect.Value) []reflect.Value {
 	f, x := c.origin.functionAt(at)
 	if trace.Inside() || !ir.AllConcrete(x) {
 		y := f.apply(x)
-		return one(f.out.Build(y))
+		return f.out.Build(y)
 	}
 	for i, v := range *c.versions.Load() {
 		if v == failed || !v.in.Equal(f.in) || !slices.Equal(v.devices, devicesOf(x)) {
@@ -71,11 +72,11 @@ func (c *compiled) call(at reflect.Value) []reflect.Value {
 			if i > 0 {
 				c.update(v, v)
 			}
-			return one(v.out.Build(y))
+			return v.out.Build(y)
 		}
 	}
 	y := c.trace(f, x)
-	return one(f.out.Build(y))
+	return f.out.Build(y)
 }
 
 func (v *version) run(x []ir.Value) (y []ir.Value, ok bool) {
@@ -91,7 +92,7 @@ func (v *version) borrow(at reflect.Value) (ir.Value, bool) {
 
 func (c *compiled) trace(f *function, x []ir.Value) []ir.Value {
 	var tape *ir.Tape
-	seen := observe(false, func() { tape = trace.Record(trace.ToRun, x, f.apply) })
+	seen := f.host.Observe(false, func() { tape = trace.Record(trace.ToRun, x, f.apply) })
 	p := tape.Recorded()
 	if seen.Effect() == "" && seen.Opaque() == "" && !f.in.Opaque && !f.out.Opaque &&
 		tape.Lapses() == 0 && len(p.Inputs) == len(x) && p.Repeatable() {

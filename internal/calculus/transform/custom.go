@@ -19,7 +19,7 @@ import (
 // tape it is one operation, whose result is the leaves of y, joined.
 type customCall struct {
 	function
-	made *reflect.Value // tells the results of Custom apart
+	made *custom // tells the results of Custom apart
 	mode derive.Mode
 	x, y []ir.Value // as numbers
 	// rule gives the program from x, y and the seeds to what the user's rule returns.
@@ -28,21 +28,33 @@ type customCall struct {
 	untraceable error
 }
 
-func (c call) custom(mode derive.Mode, at reflect.Value) []reflect.Value {
+// A custom is a function with a rule of its own.
+type custom struct {
+	Func
+	mode derive.Mode
+	rule Func
+}
+
+// Custom is autodiff.Custom or CustomVJP, by the mode of the rule.
+func (c Func) Custom(mode derive.Mode, rule Func) func(x reflect.Value) reflect.Value {
+	return (&custom{c, mode, rule}).call
+}
+
+func (c *custom) call(at reflect.Value) reflect.Value {
 	if !trace.Live() {
-		return one(invoke(c.args[0], at))
+		return c.invoke(at)
 	}
 	f, x := c.functionAt(at)
 	if device := ir.DeviceOf(x); device != nil && !ir.AllConcrete(x) {
 		panic(fault.New("%s: a function with a rule of its own cannot be traced on %s", c.op, device.Name()).
 			Advise("Move its tensors to the CPU with To(tensor.Device{})."))
 	}
-	k := &customCall{function: *f, made: &c.args[0], mode: mode, x: concrete(x)}
+	k := &customCall{function: *f, made: c, mode: c.mode, x: concrete(x)}
 	seen := k.evaluate(x)
 	if ir.AllConcrete(x) {
-		return one(k.out.Build(k.y))
+		return k.out.Build(k.y)
 	}
-	k.rule = sync.OnceValue(func() *ir.Program { return k.traceRule(c.args[1]) })
+	k.rule = sync.OnceValue(func() *ir.Program { return k.traceRule(c.rule) })
 	// The rule is traced now, while what it captures is as f saw it. Only calls
 	// within a rule wait until they are differentiated, or a rule that calls
 	// its own function would never end.
@@ -50,7 +62,7 @@ func (c call) custom(mode derive.Mode, at reflect.Value) []reflect.Value {
 		k.rule()
 	}
 	first, done := k.pack(k.y), false
-	custom := &ir.Custom{
+	operation := &ir.Custom{
 		JVP:        k.jvp,
 		Origin:     k,
 		Same:       k.same,
@@ -63,8 +75,8 @@ func (c call) custom(mode derive.Mode, at reflect.Value) []reflect.Value {
 			return k.again(x)
 		},
 	}
-	y := ir.Instr{Op: ir.OpCall, Type: first.Type(), Params: &ir.Params{Custom: custom}}.Apply(x...)
-	return one(k.out.Build(k.unpack(y)))
+	y := ir.Instr{Op: ir.OpCall, Type: first.Type(), Params: &ir.Params{Custom: operation}}.Apply(x...)
+	return k.out.Build(k.unpack(y))
 }
 
 // same reports whether another call is of the same function, with the same constants in its argument.
@@ -82,10 +94,10 @@ func (k *customCall) evaluate(x []ir.Value) (seen host.Observation) {
 		}
 	}
 	if run := func() { k.y = k.apply(k.x) }; slices.ContainsFunc(x, ir.Value.MayChange) {
-		seen = observe(false, run)
+		seen = k.host.Observe(false, run)
 	} else {
 		run()
-		seen = unseen{}
+		seen = host.Unseen{}
 	}
 	for _, v := range k.y {
 		if v.Traced() {
@@ -141,7 +153,7 @@ func (k *customCall) sides() (seed, result *tree.Tree, seedName, resultLike stri
 	return k.out, k.in, "ct", "x"
 }
 
-func (k *customCall) traceRule(rule reflect.Value) *ir.Program {
+func (k *customCall) traceRule(rule Func) *ir.Program {
 	seed, result, seedName, resultLike := k.sides()
 	inputs, given := slices.Concat(k.x, k.y), len(k.x)+len(k.y)
 	marked := make([]bool, given)
@@ -149,7 +161,7 @@ func (k *customCall) traceRule(rule reflect.Value) *ir.Program {
 		inputs, marked = append(inputs, filled(t, 1)), append(marked, inexact(t))
 	}
 	body := func(at, seeds []ir.Value) []ir.Value {
-		got := invoke(rule, k.in.Build(at[:len(k.x)]), k.out.Build(at[len(k.x):]), seed.Build(seeds))
+		got := rule.invoke(k.in.Build(at[:len(k.x)]), k.out.Build(at[len(k.x):]), seed.Build(seeds))
 		return withZeros(result.Match(k.op, "the rule's result", got, resultLike), result.Leaves)
 	}
 	var tape *ir.Tape

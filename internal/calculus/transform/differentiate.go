@@ -46,36 +46,47 @@ func (p point) gradient() []ir.Value { return p.pullback()([]ir.Value{filled(p.y
 
 func (f *function) gradient(x []ir.Value) []ir.Value { return traceAt(f.scalar, x).gradient() }
 
-func (c call) grad(at reflect.Value) []reflect.Value {
+// Grad is autodiff.Grad's function.
+func (c Func) Grad(at reflect.Value) reflect.Value {
 	f, x := c.differentiableAt(at)
-	return one(f.in.Build(f.gradient(x)))
+	return f.in.Build(f.gradient(x))
 }
 
-func (c call) valueAndGrad(at reflect.Value) []reflect.Value {
+// ValueAndGrad is autodiff.ValueAndGrad's function.
+func (c Func) ValueAndGrad(at reflect.Value) (y, gradient reflect.Value) {
 	f, x := c.differentiableAt(at)
 	p := traceAt(f.scalar, x)
-	return []reflect.Value{f.out.Build(p.y), f.in.Build(p.gradient())}
+	return f.out.Build(p.y), f.in.Build(p.gradient())
 }
 
-func (c call) jvp() []reflect.Value {
-	f, x := c.differentiableAt(c.args[1])
-	v := beside(c.op, f.in.Match(c.op, "v", c.args[2], "x"), x)
+// tangent returns the leaves of a direction at x.
+func (f *function) tangent(along reflect.Value, x []ir.Value) []ir.Value {
+	return beside(f.op, f.in.Match(f.op, "v", along, "x"), x)
+}
+
+// JVP is autodiff.JVP.
+func (c Func) JVP(at, along reflect.Value) (y, dy reflect.Value) {
+	f, x := c.differentiableAt(at)
+	v := f.tangent(along, x)
 	p := traceAt(f.apply, x)
-	return []reflect.Value{f.out.Build(p.y), f.out.Build(p.push(v))}
+	return f.out.Build(p.y), f.out.Build(p.push(v))
 }
 
-func (c call) vjp() []reflect.Value {
-	f, x := c.differentiableAt(c.args[1])
+// VJP is autodiff.VJP.
+func (c Func) VJP(at reflect.Value) (reflect.Value, func(ct reflect.Value) reflect.Value) {
+	f, x := c.differentiableAt(at)
 	p := traceAt(f.apply, x)
 	pullback, y := p.pullback(), concrete(p.y)
-	return []reflect.Value{f.out.Build(p.y), makeFunc(c.signature.Out(1), func(ct reflect.Value) []reflect.Value {
+	return f.out.Build(p.y), func(ct reflect.Value) reflect.Value {
 		const op = "the pullback of VJP"
-		return one(f.in.Build(pullback(beside(op, f.out.Match(op, "ct", ct, "y"), y))))
-	})}
+		cotangents := beside(op, f.out.Match(op, "ct", ct, "y"), y)
+		return f.in.Build(pullback(cotangents))
+	}
 }
 
-func (c call) hvp() []reflect.Value {
-	f, x := c.differentiableAt(c.args[1])
-	v := beside(c.op, f.in.Match(c.op, "v", c.args[2], "x"), x)
-	return one(f.in.Build(traceAt(f.gradient, x).push(v)))
+// HVP is autodiff.HVP.
+func (c Func) HVP(at, along reflect.Value) reflect.Value {
+	f, x := c.differentiableAt(at)
+	v := f.tangent(along, x)
+	return f.in.Build(traceAt(f.gradient, x).push(v))
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
-	"github.com/nabla-go/nabla/internal/calculus/tree"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
@@ -39,22 +38,24 @@ func (s *statistics) add(chunk ir.Value) {
 	s.count, s.mean, s.squares = s.count+chunk.Shape()[0], mean, squares
 }
 
-// estimate returns the call's result, an autodiff.Estimate or TensorEstimate, from the one output of a survey.
-func (c call) estimate(s survey, samples int, along directions) []reflect.Value {
+// An Estimate is the mean of some samples, and its standard error.
+type Estimate struct {
+	Mean, StdErr ir.Value
+	Samples      int
+}
+
+// estimate samples the one output of a survey.
+func (c Func) estimate(s survey, samples int, along directions) Estimate {
 	fault.Unless(samples > 0, "%s: it needs at least one sample, not %d", c.op, samples)
 	var stats statistics
 	s.each(samples, along, func(results []ir.Value) { stats.add(results[0]) })
 	variance := stats.squares.Div(ir.Lit(float64(samples) * float64(samples-1)))
-	result := reflect.New(c.signature.Out(0)).Elem()
-	for i, v := range []ir.Value{stats.first.Add(stats.mean), ir.Apply(ir.OpSqrt, variance)} {
-		if field := result.Field(i); tree.IsTensor(field.Type()) {
-			field.Set(tree.Tensor(field.Type(), v))
-		} else {
-			field.SetFloat(trace.Float(v.To(nil).As(array.Float64)))
-		}
-	}
-	result.Field(2).SetInt(int64(samples))
-	return one(result)
+	return Estimate{stats.first.Add(stats.mean), ir.Apply(ir.OpSqrt, variance), samples}
+}
+
+// Scalars returns the mean and standard error of scalar samples.
+func (e Estimate) Scalars() (mean, stdErr float64) {
+	return trace.Float(e.Mean.To(nil).As(array.Float64)), trace.Float(e.StdErr.To(nil).As(array.Float64))
 }
 
 // sourceOf returns the random numbers of one sample, which do not depend on the chunk that it is in.
@@ -66,10 +67,11 @@ func sourceOf(seed uint64, sample int) *rand.Rand {
 	return rand.New(rand.NewChaCha8(key))
 }
 
-// A distribution fills a direction with numbers of mean 0 and variance 1.
-type distribution func(direction []float64, source *rand.Rand)
+// A Distribution fills a direction with numbers of mean 0 and variance 1.
+type Distribution func(direction []float64, source *rand.Rand)
 
-func rademacher(direction []float64, source *rand.Rand) {
+// Rademacher draws -1 and 1.
+func Rademacher(direction []float64, source *rand.Rand) {
 	var bits uint64
 	for i := range direction {
 		if i%64 == 0 {
@@ -79,13 +81,14 @@ func rademacher(direction []float64, source *rand.Rand) {
 	}
 }
 
-func gaussian(direction []float64, source *rand.Rand) {
+// Gaussian draws standard normal numbers.
+func Gaussian(direction []float64, source *rand.Rand) {
 	for i := range direction {
 		direction[i] = source.NormFloat64()
 	}
 }
 
-func (s side) random(draw distribution, seed uint64) directions {
+func (s side) random(draw Distribution, seed uint64) directions {
 	return func(start, count int) []ir.Value {
 		n := s.size()
 		rows := array.New(ir.Type{Shape: []int{count, n}})
@@ -96,9 +99,9 @@ func (s side) random(draw distribution, seed uint64) directions {
 	}
 }
 
-// curvaturesAt is curvatures for the call's scalar function at its x.
-func (c call) curvaturesAt(order int) (survey, side, *function) {
-	f, x := c.realAt(c.args[1])
+// curvaturesAt is curvatures for a scalar function.
+func (c Func) curvaturesAt(at reflect.Value, order int) (survey, side, *function) {
+	f, x := c.realAt(at)
 	s, in := traceAt(f.realScalar, x).curvatures(order)
 	return s, in, f
 }
@@ -112,16 +115,16 @@ func (f *function) realScalar(x []ir.Value) []ir.Value {
 	return y
 }
 
-func estimateLaplacian(draw distribution) entry {
-	return func(c call) []reflect.Value {
-		s, in, _ := c.curvaturesAt(2)
-		return c.estimate(s, int(c.args[2].Int()), in.random(draw, c.args[3].Uint()))
-	}
+// EstimateLaplacian is autodiff.EstimateLaplacian, for directions of any distribution.
+func (c Func) EstimateLaplacian(at reflect.Value, draw Distribution, samples int, seed uint64) Estimate {
+	s, in, _ := c.curvaturesAt(at, 2)
+	return c.estimate(s, samples, in.random(draw, seed))
 }
 
-func (c call) estimateLaplacianAlong() []reflect.Value {
-	s, in, f := c.curvaturesAt(2)
-	rows, shape := tree.TensorValue(c.args[2]), f.in.Shape(inexact)
+// EstimateLaplacianAlong is autodiff.EstimateLaplacianAlong.
+func (c Func) EstimateLaplacianAlong(at reflect.Value, rows ir.Value) Estimate {
+	s, in, f := c.curvaturesAt(at, 2)
+	shape := f.in.Shape(inexact)
 	if rows.Rank() == 0 || !slices.Equal(rows.Shape()[1:], shape) || rows.IsComplex() {
 		panic(fault.New("%s: the directions are %v, not real rows of the shape %v of x", c.op, rows.Type(), shape))
 	}
@@ -130,27 +133,27 @@ func (c call) estimateLaplacianAlong() []reflect.Value {
 	})
 }
 
-// estimateHessianDiagonal averages v·(H v), element by element.
-func (c call) estimateHessianDiagonal() []reflect.Value {
-	f, x := c.realAt(c.args[1])
+// EstimateHessianDiagonal averages v·(H v), element by element.
+func (c Func) EstimateHessianDiagonal(at reflect.Value, samples int, seed uint64) Estimate {
+	f, x := c.realAt(at)
 	p, in := traceAt(f.gradient, x), side{f.in.Leaves, inexact}
 	s := newSurvey(in, func(v []ir.Value) []ir.Value {
 		return []ir.Value{in.join(v).Mul(in.join(p.push(v))).Reshape(f.in.Shape(inexact)...)}
 	})
-	return c.estimate(s, int(c.args[2].Int()), in.random(rademacher, c.args[3].Uint()))
+	return c.estimate(s, samples, in.random(Rademacher, seed))
 }
 
-// estimateDerivativeSum draws coordinates with replacement.
-func (c call) estimateDerivativeSum() []reflect.Value {
-	order, seed := requireOrder(c.op, int(c.args[2].Int())), c.args[4].Uint()
-	f, x := c.realAt(c.args[1])
+// EstimateDerivativeSum draws coordinates with replacement.
+func (c Func) EstimateDerivativeSum(at reflect.Value, order, samples int, seed uint64) Estimate {
+	requireOrder(c.op, order)
+	f, x := c.realAt(at)
 	p, in := traceAt(f.realScalar, x), side{f.in.Leaves, inexact}
 	n := in.size()
 	fault.Unless(n > 0, "%s: x has no coordinates to draw from", c.op)
 	s := newSurvey(in, func(v []ir.Value) []ir.Value {
 		return []ir.Value{p.directional(v, order)[0].Mul(ir.Lit(float64(n)))}
 	})
-	return c.estimate(s, int(c.args[3].Int()), func(start, count int) []ir.Value {
+	return c.estimate(s, samples, func(start, count int) []ir.Value {
 		drawn := make([]int, count)
 		for row := range drawn {
 			drawn[row] = sourceOf(seed, start+row).IntN(n)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/fault"
-	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/tree"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
@@ -17,21 +16,20 @@ type mapping = func([]ir.Value) []ir.Value
 
 // A function is the user's f, seen as a mapping for arguments of one structure.
 type function struct {
-	op string
-	f  reflect.Value
+	Func
 	in *tree.Tree
 	// out is the structure of the last result.
 	out *tree.Tree
 }
 
-// functionAt returns the call's function, for arguments like x, and the leaves of x.
-func (c call) functionAt(x reflect.Value) (*function, []ir.Value) {
+// functionAt returns the function for arguments like x, and the leaves of x.
+func (c Func) functionAt(x reflect.Value) (*function, []ir.Value) {
 	in, leaves := tree.Flatten(c.op, "x", x)
-	return &function{op: c.op, f: c.args[0], in: in}, leaves
+	return &function{Func: c, in: in}, leaves
 }
 
 // differentiableAt is functionAt for an x that must have something to differentiate by.
-func (c call) differentiableAt(x reflect.Value) (*function, []ir.Value) {
+func (c Func) differentiableAt(x reflect.Value) (*function, []ir.Value) {
 	f, leaves := c.functionAt(x)
 	requireDifferentiable(c.op, f.in)
 	return f, leaves
@@ -49,7 +47,7 @@ func requireDifferentiable(op string, x *tree.Tree) {
 }
 
 // realAt is differentiableAt for what needs real coordinates.
-func (c call) realAt(at reflect.Value) (*function, []ir.Value) {
+func (c Func) realAt(at reflect.Value) (*function, []ir.Value) {
 	f, x := c.differentiableAt(at)
 	if slices.ContainsFunc(x, ir.Value.IsComplex) {
 		panic(fault.New("%s: x is complex, and one array cannot hold the derivatives along both its parts", c.op).
@@ -59,7 +57,7 @@ func (c call) realAt(at reflect.Value) (*function, []ir.Value) {
 }
 
 func (f *function) apply(x []ir.Value) (y []ir.Value) {
-	f.out, y = tree.Flatten(f.op, "f(x)", invoke(f.f, f.in.Build(x)))
+	f.out, y = tree.Flatten(f.op, "f(x)", f.invoke(f.in.Build(x)))
 	return y
 }
 
@@ -91,32 +89,6 @@ func (f *function) result(y []ir.Value) string {
 		return "a " + t.String()
 	}
 }
-
-// invoke calls a function of the user's that has one result.
-func invoke(f reflect.Value, args ...reflect.Value) reflect.Value {
-	switch {
-	case host.Current != nil:
-		return host.Current.Call(f, args)[0]
-	case f.Type().IsVariadic():
-		return f.CallSlice(args)[0]
-	}
-	return f.Call(args)[0]
-}
-
-// observe is host.Host's Observe. In a compiled program nothing can be seen.
-func observe(selects bool, run func()) host.Observation {
-	if host.Current != nil {
-		return host.Current.Observe(selects, run)
-	}
-	run()
-	return unseen{}
-}
-
-type unseen struct{}
-
-func (unseen) Effect() string  { return "" }
-func (unseen) Opaque() string  { return "" }
-func (unseen) Unchanged() bool { return true }
 
 func inexact(t ir.Type) bool  { return t.DType.Inexact() }
 func everything(ir.Type) bool { return true }

@@ -16,8 +16,9 @@ import (
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
-func (c call) explain() []reflect.Value {
-	f, x := c.differentiableAt(c.args[1])
+// Explain is autodiff.Explain.
+func (c Func) Explain(at reflect.Value) explain.Explanation {
+	f, x := c.differentiableAt(at)
 	var tape *ir.Tape
 	names := f.inputNames(func() { tape = trace.Record(trace.ToDifferentiate, concrete(x), f.apply) })
 	f.requireCoordinates()
@@ -25,7 +26,7 @@ func (c call) explain() []reflect.Value {
 		panic(fault.New("Explain: the call records %d operations, and the limit is %d", len(tape.Nodes), explain.MaxNodes).
 			Advise("Explain a part of it, or the same function on less data."))
 	}
-	return one(reflect.ValueOf(explain.NewCall(tape, names).Explain(leafNames(f.out, "f"))).Convert(c.signature.Out(0)))
+	return explain.NewCall(tape, names).Explain(leafNames(f.out, "f"))
 }
 
 func hasNumbers(t ir.Type) bool { return inexact(t) && t.Size() > 0 }
@@ -35,14 +36,14 @@ func (f *function) requireCoordinates() {
 	fault.Unless(slices.ContainsFunc(f.out.Leaves, hasNumbers), "%s: the result, of type %s, holds no real or complex number", f.op, f.out.Type())
 }
 
-// check serves Check, and CheckGrad, which has a gradient between f and x.
-func (c call) check() []reflect.Value {
-	f, x := c.differentiableAt(c.args[len(c.args)-1])
+// Check is autodiff.Check, or with a gradient CheckGrad.
+func (c Func) Check(at reflect.Value, gradient *Func) verify.Report {
+	f, x := c.differentiableAt(at)
 	p, apply := verify.Problem{X: concrete(x)}, f.apply
-	if len(c.args) == 3 {
+	if gradient != nil {
 		apply = f.scalar
 		p.Given = func(x []ir.Value) []ir.Value {
-			return concrete(f.in.Match(c.op, "grad(x)", invoke(c.args[1], f.in.Build(x)), "x"))
+			return concrete(f.in.Match(c.op, "grad(x)", gradient.invoke(f.in.Build(x)), "x"))
 		}
 	}
 	p.XNames = f.inputNames(func() { p.Y = concrete(apply(p.X)) })
@@ -60,7 +61,7 @@ func (c call) check() []reflect.Value {
 		line, _, _ := strings.Cut(fmt.Sprint(failure), "\n")
 		p.Untraced = naming.Clip(line, 200)
 	}
-	return one(reflect.ValueOf(verify.Run(p)).Convert(c.signature.Out(0)))
+	return verify.Run(p)
 }
 
 // nearby returns f on numbers. It gives nil where f panics or gives a result of other shapes, as it may outside its domain.

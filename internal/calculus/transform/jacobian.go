@@ -6,13 +6,12 @@ import (
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/backend/run"
-	"github.com/nabla-go/nabla/internal/calculus/tree"
 	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
-// derivativeArray returns all derivatives of an order: Y's shape, then X's that many times.
-func (c call) derivativeArray(at reflect.Value, order int) []reflect.Value {
+// Derivatives returns all derivatives of an order: Y's shape, then X's that many times.
+func (c Func) Derivatives(at reflect.Value, order int) ir.Value {
 	f, x := c.realAt(at)
 	g := f.apply
 	for range order {
@@ -21,7 +20,7 @@ func (c call) derivativeArray(at reflect.Value, order int) []reflect.Value {
 	matrix := g(x)[0]
 	f.requireNumbers()
 	shape := slices.Concat(f.out.Shape(everything), slices.Repeat(f.in.Shape(inexact), order))
-	return one(tree.Tensor(c.signature.Out(0).Out(0), matrix.Reshape(shape...)))
+	return matrix.Reshape(shape...)
 }
 
 // jacobian returns the mapping to one matrix, with a row for each element of

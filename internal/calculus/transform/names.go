@@ -3,19 +3,13 @@ package transform
 import (
 	"slices"
 
-	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/tree"
 	"github.com/nabla-go/nabla/internal/inspect/naming"
 )
 
 // inputNames calls run, which calls f, and names the leaves of f's argument after its parameters.
 func (f *function) inputNames(run func()) []naming.Leaf {
-	var parameters []string
-	if host.Current != nil {
-		parameters = host.Current.Parameters(run)
-	} else {
-		run()
-	}
+	parameters := f.host.Parameters(run)
 	if slices.Contains(parameters, "_") || slices.Contains(parameters, "") {
 		parameters = nil
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/calculus/ode"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
-	"github.com/nabla-go/nabla/internal/calculus/tree"
 	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
@@ -21,8 +20,8 @@ type system struct {
 	start []ir.Value
 }
 
-func (c call) system() (system, ir.Value) {
-	f, y := c.differentiableAt(c.args[1])
+func (c Func) system(at reflect.Value) (system, ir.Value) {
+	f, y := c.differentiableAt(at)
 	s := system{f, side{f.in.Leaves, inexact}, y}
 	return s, s.state.join(y)
 }
@@ -38,7 +37,7 @@ func (s system) leaves(y ir.Value) []ir.Value {
 }
 
 func (s system) slopes(y []ir.Value) []ir.Value {
-	return withZeros(s.in.Match(s.op, "f(y)", invoke(s.f, s.in.Build(y)), "y"), s.in.Leaves)
+	return withZeros(s.in.Match(s.op, "f(y)", s.invoke(s.in.Build(y)), "y"), s.in.Leaves)
 }
 
 // Slope is ode.System's.
@@ -93,7 +92,7 @@ func (s system) Expand(y ir.Value, scale float64, order int) ode.Expansion {
 	// One direction moves the state, and one what f captures.
 	all := side{typesOf(sources), inexact}
 	for _, inState := range []bool{true, false} {
-		v := all.random(gaussian, 0)(0, 1)
+		v := all.random(Gaussian, 0)(0, 1)
 		for i := range v {
 			if (i < len(s.start)) != inState {
 				v[i] = ir.Absent
@@ -110,20 +109,22 @@ func (s system) stacked(states []ir.Value) ir.Value {
 	return ir.Stack(states).Reshape(append([]int{len(states)}, s.in.Shape(inexact)...)...)
 }
 
-func (c call) taylorODE() []reflect.Value {
-	order := requireOrder(c.op, int(c.args[2].Int()))
-	s, y := c.system()
+// TaylorODE is autodiff.TaylorODE.
+func (c Func) TaylorODE(at reflect.Value, order int) Series {
+	requireOrder(c.op, order)
+	s, y := c.system(at)
 	tape := s.record(y)
-	return c.series(s.stacked(s.flow(tape.Recorded(), tape.Result, 1, order).Coeffs), nil, nil)
+	return Series{Coeffs: s.stacked(s.flow(tape.Recorded(), tape.Result, 1, order).Coeffs)}
 }
 
-func (c call) solveODE() []reflect.Value {
-	s, y := c.system()
-	tolerance := trace.Value(c.args[3].Float())
+// SolveODE is autodiff.SolveODE.
+func (c Func) SolveODE(at reflect.Value, givenTimes []float64, givenTolerance float64) ir.Value {
+	s, y := c.system(at)
+	tolerance := trace.Value(givenTolerance)
 	if x := tolerance.Number(); !(x >= 0 && x < 1) {
 		panic(fault.New("%s: the tolerance must be at least 0 and below 1, not %v", c.op, x))
 	}
-	times := c.times(c.args[2].Interface().([]float64))
+	times := c.times(givenTimes)
 	states := s.stacked(ode.Solve(s, y, times, tolerance.Number()))
 	// No guard describes how the steps were chosen.
 	for _, v := range append(times, states, tolerance) {
@@ -131,10 +132,10 @@ func (c call) solveODE() []reflect.Value {
 			tape.Note(ir.Diverted)
 		}
 	}
-	return one(tree.Tensor(c.signature.Out(0), states))
+	return states
 }
 
-func (c call) times(given []float64) []ir.Value {
+func (c Func) times(given []float64) []ir.Value {
 	fault.Unless(len(given) > 0, "%s: there are no times; the first is that of y", c.op)
 	times := make([]ir.Value, len(given))
 	for i, t := range given {

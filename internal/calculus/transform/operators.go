@@ -65,24 +65,27 @@ func (p point) curvatures(order int) (survey, side) {
 	return newSurvey(in, func(v []ir.Value) []ir.Value { return p.directional(v, order) }), in
 }
 
-func (c call) laplacian(at reflect.Value) []reflect.Value {
+// Laplacian is autodiff.Laplacian's function.
+func (c Func) Laplacian(at reflect.Value) reflect.Value {
 	f, x := c.realAt(at)
 	p := traceAt(f.apply, x)
 	f.requireNumbers()
 	s, in := p.curvatures(2)
-	return one(f.out.Build(s.sum(in.size(), in.units)))
+	return f.out.Build(s.sum(in.size(), in.units))
 }
 
-func (c call) hessianDiagonal(at reflect.Value) []reflect.Value {
+// HessianDiagonal is autodiff.HessianDiagonal's function.
+func (c Func) HessianDiagonal(at reflect.Value) reflect.Value {
 	f, x := c.realAt(at)
 	s, in := traceAt(f.scalar, x).curvatures(2)
 	parts := []ir.Value{ir.Zeros(ir.Type{Shape: []int{0}})}
 	s.each(in.size(), in.units, func(results []ir.Value) { parts = append(parts, results[0]) })
 	all := ir.Concat(0, parts[min(1, in.size()):]...)
-	return one(f.in.Build(placed(withZeros(in.split(all), in.types), devicesOf(x))))
+	return f.in.Build(placed(withZeros(in.split(all), in.types), devicesOf(x)))
 }
 
-func (c call) divergence(at reflect.Value) []reflect.Value {
+// Divergence is autodiff.Divergence's function.
+func (c Func) Divergence(at reflect.Value) float64 {
 	f, x := c.realAt(at)
 	p := traceAt(f.apply, x)
 	in, out := side{typesOf(x), inexact}, side{typesOf(p.y), inexact}
@@ -93,5 +96,5 @@ func (c call) divergence(at reflect.Value) []reflect.Value {
 		// Selecting the element keeps out the others, which may not be finite.
 		return []ir.Value{ir.Select(in.join(v).Equal(ir.Lit(1)), out.join(p.push(v)), ir.Lit(0)).Sum(0)}
 	})
-	return one(reflect.ValueOf(trace.Float(s.sum(in.size(), in.units)[0].To(nil).As(array.Float64))))
+	return trace.Float(s.sum(in.size(), in.units)[0].To(nil).As(array.Float64))
 }

@@ -16,7 +16,7 @@ func Pack(f any) func([]float64) float64 {
 			Advise("For arguments of other types, gather them in a struct, and write a function of that."))
 	}
 	fault.Unless(!v.IsNil(), "Pack: the function is nil")
-	signature := v.Type()
+	g, signature := FuncOf("Pack", f), v.Type()
 	fixed := signature.NumIn()
 	if signature.IsVariadic() {
 		fixed--
@@ -33,7 +33,7 @@ func Pack(f any) func([]float64) float64 {
 			args[fixed] = reflect.ValueOf(slices.Clone(x[fixed:]))
 			trace.LeftSlice(args[fixed].Interface().([]float64))
 		}
-		return invoke(v, args...).Float()
+		return g.invoke(args...).Float()
 	}
 }
 

@@ -33,8 +33,9 @@ func (p *Program) IR() *ir.Program {
 	return p.program
 }
 
-func (c call) trace() []reflect.Value {
-	f, x := c.functionAt(c.args[1])
+// Trace is autodiff.Trace.
+func (c Func) Trace(at reflect.Value) *Program {
+	f, x := c.functionAt(at)
 	var names []naming.Leaf
 	tape := trace.Record(trace.ToKeep, concrete(x), func(inputs []ir.Value) (y []ir.Value) {
 		names = f.inputNames(func() { y = f.apply(inputs) })
@@ -54,7 +55,7 @@ func (c call) trace() []reflect.Value {
 		guards.Outputs = nil
 		guards.Simplify().Replay(x)
 	}
-	return one(reflect.ValueOf(newProgram(tape.Recorded(), names)).Convert(c.signature.Out(0)))
+	return newProgram(tape.Recorded(), names)
 }
 
 // Run is autodiff.Program's.

@@ -20,9 +20,6 @@ type group struct {
 // rowsOf takes apart the argument of a batched function of an x. It reports
 // whether that was all Float32, and widened only since plain Go computes in float64.
 func rowsOf(op string, x reflect.Type, rows reflect.Value) (groups []group, narrow bool) {
-	if rows.Kind() == reflect.Interface {
-		rows = rows.Elem()
-	}
 	fault.Unless(rows.IsValid(), "%s: the rows are nil", op)
 	if rows.Kind() == reflect.Slice && rows.Type().Elem() == x && x.Kind() != reflect.Float64 {
 		return groupsOf(op, rows), false

@@ -8,6 +8,13 @@ import (
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
+// A Series is what an autodiff.Series is made of. Subject and Longer may be nil.
+type Series struct {
+	Coeffs  ir.Value
+	Subject Subject
+	Longer  Longer
+}
+
 // A Curve is the function of t that a series expands, on plain numbers.
 type Curve func(t float64) ir.Value
 
@@ -43,13 +50,4 @@ func CurveOf(series any) Curve {
 		return subject()
 	}
 	return nil
-}
-
-// series returns the call's result, an autodiff.Series.
-func (c call) series(coeffs ir.Value, subject Subject, longer Longer) []reflect.Value {
-	s := reflect.New(c.signature.Out(0)).Elem()
-	s.Field(0).Set(tree.Tensor(s.Field(0).Type(), coeffs))
-	tree.Field(s, 1).Set(reflect.ValueOf(subject))
-	tree.Field(s, 2).Set(reflect.ValueOf(longer))
-	return one(s)
 }

@@ -50,25 +50,26 @@ func (p point) coefficients(v []ir.Value, order int) []ir.Value {
 	return coeffs
 }
 
-func (c call) taylor() []reflect.Value {
-	order := requireOrder(c.op, int(c.args[3].Int()))
-	f, x := c.differentiableAt(c.args[1])
-	v := beside(c.op, f.in.Match(c.op, "v", c.args[2], "x"), x)
+// Taylor is autodiff.Taylor.
+func (c Func) Taylor(at, along reflect.Value, order int) Series {
+	requireOrder(c.op, order)
+	f, x := c.differentiableAt(at)
+	v := f.tangent(along, x)
 	if trace.Inside() {
-		return c.series(ir.Stack(f.coefficients(x, v, order)), nil, nil)
+		return Series{Coeffs: ir.Stack(f.coefficients(x, v, order))}
 	}
 	var p point
-	seen := observe(false, func() { p = traceAt(f.asArray, x) })
+	seen := c.host.Observe(false, func() { p = traceAt(f.asArray, x) })
 	coeffs := ir.Stack(p.coefficients(v, order))
 	if coeffs.Traced() {
-		return c.series(coeffs, nil, nil)
+		return Series{Coeffs: coeffs}
 	}
-	return c.series(coeffs, f.subject(x, v, seen), p.longer(v, coeffs))
+	return Series{Coeffs: coeffs, Subject: f.subject(x, v, seen), Longer: p.longer(v, coeffs)}
 }
 
-func (c call) taylorBatch() []reflect.Value {
-	order := requireOrder(c.op, int(c.args[3].Int()))
-	xs, vs := tree.TensorValue(c.args[1]), tree.TensorValue(c.args[2])
+// TaylorBatch is autodiff.TaylorBatch.
+func (c Func) TaylorBatch(xs, vs ir.Value, order int) Series {
+	requireOrder(c.op, order)
 	if ir.RequireOneDevice(c.op, xs, vs); xs.Device() != vs.Device() {
 		device := ir.Meet(c.op, xs.Device(), vs.Device())
 		xs, vs = xs.To(device), vs.To(device)
@@ -85,7 +86,7 @@ func (c call) taylorBatch() []reflect.Value {
 			Advise("Give a row of each for every series, or a single point or direction for all."))
 	}
 	rows := func(v ir.Value) ([]group, bool) {
-		return rowsOf(c.op, c.args[0].Type().In(0), tree.Tensor(c.args[1].Type(), v))
+		return rowsOf(c.op, c.argument(), reflect.ValueOf(v.Handle()))
 	}
 	points, narrow := rows(xs)
 	directions, _ := rows(vs)
@@ -94,11 +95,11 @@ func (c call) taylorBatch() []reflect.Value {
 	for i, v := range directions[0].leaves {
 		g.leaves = append(g.leaves, v.As(g.leaves[i].DType()))
 	}
-	b := batcher{op: c.op, of: func(in *tree.Tree) mapping {
-		f := &function{op: c.op, f: c.args[0], in: in}
+	b := batcher{Func: c, of: func(in *tree.Tree) mapping {
+		f := &function{Func: c, in: in}
 		return func(x []ir.Value) []ir.Value { return f.coefficients(x[:n], x[n:], order) }
 	}}
-	return c.series(narrowed(b.stack(g), narrow), nil, nil)
+	return Series{Coeffs: narrowed(b.stack(g), narrow)}
 }
 
 // stride returns the length of a direction along which the coefficient of an
@@ -145,10 +146,10 @@ func (p point) directional(v []ir.Value, order int) []ir.Value {
 	return derivatives(p.taylor(order, true).Along(stretched(v, order)), order)
 }
 
-// partial takes one series for each coordinate, each of the one before.
-func (c call) partial() []reflect.Value {
-	f, x := c.realAt(c.args[1])
-	orders, in := c.args[2].Interface().([]int), side{f.in.Leaves, inexact}
+// Partial takes one series for each coordinate, each of the one before.
+func (c Func) Partial(at reflect.Value, orders []int) reflect.Value {
+	f, x := c.realAt(at)
+	in := side{f.in.Leaves, inexact}
 	if len(orders) != in.size() {
 		panic(fault.New("%s: x has %d coordinates, but there are %d orders", c.op, in.size(), len(orders)).
 			Advise("Give one order for each coordinate, with 0 for those to leave alone."))
@@ -162,5 +163,5 @@ func (c call) partial() []reflect.Value {
 	}
 	y := g(x)
 	f.requireNumbers()
-	return one(f.out.Build(y))
+	return f.out.Build(y)
 }

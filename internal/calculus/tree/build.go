@@ -101,8 +101,8 @@ func (b *builder) fillMap(m, keys reflect.Value) {
 		element := reflect.New(m.Type().Elem()).Elem()
 		b.fill(element)
 		m.SetMapIndex(key, element)
-		if trace.Live() && host.Current != nil {
-			host.Current.LeftInMap(m, key)
+		if trace.Live() {
+			host.Current().LeftInMap(m, key)
 		}
 	}
 }

@@ -93,18 +93,18 @@ func (p *Program) Variable(r ir.Ref) string {
 
 // Source returns what the user wrote at a site, as far as that is known.
 func Source(at host.Site) host.Source {
-	if at == 0 || host.Current == nil {
+	if at == 0 {
 		return host.Source{}
 	}
-	return host.Current.Source(at)
+	return host.Current().Source(at)
 }
 
 // Position gives a site as "In[3]:2:7", or "" if it is unknown.
 func Position(at host.Site) string {
-	if at == 0 || host.Current == nil {
+	if at == 0 {
 		return ""
 	}
-	return host.Current.Describe(at)
+	return host.Current().Describe(at)
 }
 
 // Number writes x to some significant digits, and a whole number in full.

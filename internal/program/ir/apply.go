@@ -46,8 +46,8 @@ func (in Instr) Apply(operands ...Value) Value {
 
 // markHere gives an operation that has no mark the place of the innermost call in a cell.
 func (in *Instr) markHere() {
-	if in.Mark == (Mark{}) && host.Current != nil {
-		in.Site = host.Current.Site()
+	if in.Mark == (Mark{}) {
+		in.Site = host.Current().Site()
 	}
 }
 

@@ -63,8 +63,8 @@ func checkGuard(in *Instr, c Value) Value {
 		return c.Concrete()
 	}
 	where := ""
-	if in.Site != 0 && host.Current != nil {
-		where = " at " + host.Current.Describe(in.Site)
+	if in.Site != 0 {
+		where = " at " + host.Current().Describe(in.Site)
 	}
 	panic(fault.New("a guard failed: these inputs take another branch%s than the one that was traced", where).
 		Advise("Trace the function at these inputs, or use Compile, which traces again when it has to."))

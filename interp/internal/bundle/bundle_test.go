@@ -68,7 +68,13 @@ func TestEveryNameHasItsSymbol(t *testing.T) {
 func TestGenericsHaveBodiesAndTheirSignatures(t *testing.T) {
 	var bodiless []string
 	exported(t, func(path string, obj types.Object) {
-		if !isGeneric(obj) || strings.HasSuffix(path, "/autodiff") {
+		if !isGeneric(obj) {
+			return
+		}
+		if f, isErased := Value(path, obj.Name()); isErased {
+			if hidesErased(f.Type()) {
+				t.Errorf("%v has a type parameter inside another type, which package erased cannot restore", obj)
+			}
 			return
 		}
 		if files, _ := Generics(obj.Pkg()); files == nil {
@@ -88,6 +94,14 @@ func TestGenericsHaveBodiesAndTheirSignatures(t *testing.T) {
 	if !slices.Equal(bodiless, want) {
 		t.Errorf("generics with no body: %v; want %v", bodiless, want)
 	}
+}
+
+// hidesErased reports whether t mentions erased.T other than as a whole parameter or result.
+func hidesErased(t reflect.Type) bool {
+	if t.Kind() == reflect.Func {
+		return slices.ContainsFunc(slices.AppendSeq(slices.Collect(t.Ins()), t.Outs()), hidesErased)
+	}
+	return t.String() != "erased.T" && strings.Contains(t.String(), "erased.T")
 }
 
 // declaration prints a function, or the exported methods of a type.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nabla-go/nabla/internal/calculus/transform"
 	"github.com/nabla-go/nabla/interp/internal/bundle"
 	"github.com/nabla-go/nabla/interp/internal/source"
 )
@@ -99,7 +98,7 @@ func unsupported(obj types.Object) string {
 	switch obj := obj.(type) {
 	case *types.Func:
 		if obj.Signature().TypeParams().Len() > 0 {
-			if obj.Pkg().Path() == AutodiffPath && transform.Entry(obj.Name()) != nil {
+			if _, isErased := bundle.Value(obj.Pkg().Path(), obj.Name()); isErased {
 				return ""
 			}
 			return "it is generic, and needs the Go compiler"

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/nabla-go/nabla/internal/calculus/transform"
+	"github.com/nabla-go/nabla/internal/base/erased"
 	"github.com/nabla-go/nabla/interp/internal/bundle"
 	"github.com/nabla-go/nabla/interp/internal/check"
 	"github.com/nabla-go/nabla/interp/internal/code"
@@ -191,12 +191,11 @@ func (p *program) compiled(fn *ssa.Function, obj *types.Func) *vm.Compiled {
 		return p.machine.Method(p.Type(receiver.Type()).Reflect(), obj.Name())
 	}
 	value, ok := bundle.Value(obj.Pkg().Path(), obj.Name())
-	if len(fn.TypeArgs()) > 0 {
-		entry, signature := transform.Entry(obj.Name()), p.signature(fn)
-		value, ok = reflect.MakeFunc(signature, func(args []reflect.Value) []reflect.Value { return entry(signature, args) }), entry != nil
-	}
 	if !ok {
 		panic(notBuiltIn(obj))
+	}
+	if len(fn.TypeArgs()) > 0 {
+		value = erased.Restore(value, p.signature(fn))
 	}
 	return p.machine.Function(obj.Pkg().Path(), obj.Pkg().Name()+"."+obj.Name(), value)
 }

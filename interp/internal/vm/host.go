@@ -12,6 +12,9 @@ var _ host.Host = (*Machine)(nil)
 // library stands for nabla's own code as the caller of a cell's function.
 var library = &Compiled{name: "nabla", trust: aware}
 
+// RunsCells implements host.Host.
+func (*Machine) RunsCells() bool { return true }
+
 // Call implements host.Host.
 func (m *Machine) Call(f reflect.Value, args []reflect.Value) (results []reflect.Value) {
 	if f.IsNil() {

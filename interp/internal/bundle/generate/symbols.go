@@ -55,13 +55,22 @@ func symbolSource(group string, pkgs []*packages.Package) ([]byte, error) {
 			fmt.Fprintf(&cases, "case %q:\nreturn map[string]any{\n%s}\n", pkg.PkgPath, &entries)
 		}
 	}
+	if strings.Contains(cases.String(), erasedType) {
+		fmt.Fprintf(&imports, "%q\n", module+"internal/base/erased")
+	}
 	return format.Source(fmt.Appendf(nil, symbolFile, group, &imports, &paths, &cases))
 }
+
+// erasedType is the type argument with which nabla's own generic functions are compiled for cells.
+const erasedType = "erased.T"
 
 // symbolForm returns the format of obj's entry in a table, or "" if it has none.
 func symbolForm(obj types.Object) string {
 	if !obj.Exported() {
 		return ""
+	}
+	if f, ok := obj.(*types.Func); ok && f.Signature().TypeParams() != nil && strings.HasPrefix(f.Pkg().Path(), module) {
+		return "%s[" + strings.Repeat(erasedType+",", f.Signature().TypeParams().Len()) + "]"
 	}
 	if generic, ok := obj.Type().(interface{ TypeParams() *types.TypeParamList }); ok && generic.TypeParams().Len() > 0 {
 		if instance, ok := obj.Type().(*types.Named); !ok || instance.TypeArgs().Len() == 0 {

@@ -9,6 +9,7 @@ import (
 	autodiff "github.com/nabla-go/nabla/autodiff"
 	display "github.com/nabla-go/nabla/display"
 	gpu "github.com/nabla-go/nabla/gpu"
+	"github.com/nabla-go/nabla/internal/base/erased"
 	tensor "github.com/nabla-go/nabla/tensor"
 )
 
@@ -30,17 +31,47 @@ func Symbols(importPath string) map[string]any {
 	switch importPath {
 	case "github.com/nabla-go/nabla/autodiff":
 		return map[string]any{
-			"Cache":          autodiff.Cache,
-			"CacheStats":     (*autodiff.CacheStats)(nil),
-			"ClearCache":     autodiff.ClearCache,
-			"Derivative":     (*autodiff.Derivative)(nil),
-			"Estimate":       (*autodiff.Estimate)(nil),
-			"Explanation":    (*autodiff.Explanation)(nil),
-			"Pack":           autodiff.Pack,
-			"Program":        (*autodiff.Program)(nil),
-			"Report":         (*autodiff.Report)(nil),
-			"Series":         (*autodiff.Series)(nil),
-			"TensorEstimate": (*autodiff.TensorEstimate)(nil),
+			"Batch":                     autodiff.Batch[erased.T, erased.T],
+			"Cache":                     autodiff.Cache,
+			"CacheStats":                (*autodiff.CacheStats)(nil),
+			"Check":                     autodiff.Check[erased.T, erased.T],
+			"CheckGrad":                 autodiff.CheckGrad[erased.T, erased.T],
+			"ClearCache":                autodiff.ClearCache,
+			"Compile":                   autodiff.Compile[erased.T, erased.T],
+			"Custom":                    autodiff.Custom[erased.T, erased.T],
+			"CustomVJP":                 autodiff.CustomVJP[erased.T, erased.T],
+			"Derivative":                (*autodiff.Derivative)(nil),
+			"Divergence":                autodiff.Divergence[erased.T, erased.T],
+			"Estimate":                  (*autodiff.Estimate)(nil),
+			"EstimateDerivativeSum":     autodiff.EstimateDerivativeSum[erased.T, erased.T],
+			"EstimateHessianDiagonal":   autodiff.EstimateHessianDiagonal[erased.T, erased.T],
+			"EstimateLaplacian":         autodiff.EstimateLaplacian[erased.T, erased.T],
+			"EstimateLaplacianAlong":    autodiff.EstimateLaplacianAlong[erased.T, erased.T],
+			"EstimateLaplacianGaussian": autodiff.EstimateLaplacianGaussian[erased.T, erased.T],
+			"Explain":                   autodiff.Explain[erased.T, erased.T],
+			"Explanation":               (*autodiff.Explanation)(nil),
+			"Flatten":                   autodiff.Flatten[erased.T],
+			"Grad":                      autodiff.Grad[erased.T, erased.T],
+			"HVP":                       autodiff.HVP[erased.T, erased.T],
+			"Hessian":                   autodiff.Hessian[erased.T, erased.T],
+			"HessianDiagonal":           autodiff.HessianDiagonal[erased.T, erased.T],
+			"JVP":                       autodiff.JVP[erased.T, erased.T],
+			"Jacobian":                  autodiff.Jacobian[erased.T, erased.T],
+			"Laplacian":                 autodiff.Laplacian[erased.T, erased.T],
+			"Pack":                      autodiff.Pack,
+			"Partial":                   autodiff.Partial[erased.T, erased.T],
+			"Program":                   (*autodiff.Program)(nil),
+			"Report":                    (*autodiff.Report)(nil),
+			"Series":                    (*autodiff.Series)(nil),
+			"SolveODE":                  autodiff.SolveODE[erased.T],
+			"StopGrad":                  autodiff.StopGrad[erased.T],
+			"Taylor":                    autodiff.Taylor[erased.T, erased.T],
+			"TaylorBatch":               autodiff.TaylorBatch[erased.T, erased.T],
+			"TaylorODE":                 autodiff.TaylorODE[erased.T],
+			"TensorEstimate":            (*autodiff.TensorEstimate)(nil),
+			"Trace":                     autodiff.Trace[erased.T, erased.T],
+			"VJP":                       autodiff.VJP[erased.T, erased.T],
+			"ValueAndGrad":              autodiff.ValueAndGrad[erased.T, erased.T],
 		}
 	case "github.com/nabla-go/nabla/display":
 		return map[string]any{

@@ -1,0 +1,59 @@
+package host
+
+import "reflect"
+
+// None is the host of a compiled program. It has no cells, and sees nothing of what a function does.
+type None struct{}
+
+// RunsCells implements Host.
+func (None) RunsCells() bool { return false }
+
+// Call implements Host.
+func (None) Call(f reflect.Value, args []reflect.Value) []reflect.Value {
+	if f.Type().IsVariadic() {
+		return f.CallSlice(args)
+	}
+	return f.Call(args)
+}
+
+// Poll implements Host.
+func (None) Poll() {}
+
+// Site implements Host.
+func (None) Site() Site { return 0 }
+
+// Describe implements Host.
+func (None) Describe(Site) string { return "" }
+
+// Source implements Host.
+func (None) Source(Site) Source { return Source{} }
+
+// Parameters implements Host.
+func (None) Parameters(run func()) []string {
+	run()
+	return nil
+}
+
+// Warn implements Host.
+func (None) Warn(Site, string) {}
+
+// LeftInMap implements Host.
+func (None) LeftInMap(_, _ reflect.Value) {}
+
+// Observe implements Host.
+func (None) Observe(_ bool, run func()) Observation {
+	run()
+	return Unseen{}
+}
+
+// Unseen is the Observation of a call that nothing watched.
+type Unseen struct{}
+
+// Effect implements Observation.
+func (Unseen) Effect() string { return "" }
+
+// Opaque implements Observation.
+func (Unseen) Opaque() string { return "" }
+
+// Unchanged implements Observation.
+func (Unseen) Unchanged() bool { return true }
