@@ -2,7 +2,6 @@ package display
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -12,46 +11,143 @@ import (
 	"github.com/nabla-go/nabla/display/internal/render"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/jupyter/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/outcome"
+	"github.com/nabla-go/nabla/internal/jupyter/page"
+	"github.com/nabla-go/nabla/tensor"
 )
 
-// A page keeps what a notebook would show.
-type page struct{ ids, texts []string }
-
-func (*page) Stream(string, string) {}
-
-func (*page) Input(context.Context, string) (string, error) { return "", errors.ErrUnsupported }
-
-func (p *page) Display(b frontend.Bundle, id string) {
-	p.ids, p.texts = append(p.ids, id), append(p.texts, fmt.Sprint(b.Data["text/plain"]))
+// A client keeps what a notebook would show.
+type client struct {
+	outcome.Discard
+	ids, texts []string
+	// messages has the kind of each that came.
+	messages []string
 }
 
-func (p *page) Update(b frontend.Bundle, id string) {
-	p.texts[slices.Index(p.ids, id)] = fmt.Sprint(b.Data["text/plain"])
+func (c *client) Display(b frontend.Bundle, id string) {
+	c.ids = append(c.ids, id)
+	c.texts = append(c.texts, fmt.Sprint(b.Data["text/plain"]))
+	c.messages = append(c.messages, "display")
 }
 
-func (p *page) Clear(bool) { *p = page{} }
+func (c *client) Update(b frontend.Bundle, id string) {
+	if i := slices.Index(c.ids, id); i >= 0 {
+		c.texts[i] = fmt.Sprint(b.Data["text/plain"])
+	}
+	c.messages = append(c.messages, "update")
+}
 
-func TestShowUpdateAndClear(t *testing.T) {
-	var p page
-	frontend.SetCurrent(&p)
+func (c *client) Clear(wait bool) {
+	*c = client{messages: append(c.messages, fmt.Sprint("clear ", wait))}
+}
+
+// inCell runs f as the cell with some source.
+func inCell(source string, f func()) *client {
+	c := &client{}
+	cell := page.Open(source, c, func() {})
+	frontend.SetCurrent(cell)
 	defer frontend.SetCurrent(nil)
-	Show("gone")
-	Clear()
-	first := Show(1)
-	Show(Markdown("*two*"))
-	first.Update([]int{3})
-	Show(first) // it is on the page already
-	if want := []string{"[3]", "*two*"}; !slices.Equal(p.texts, want) {
-		t.Errorf("the page shows %q, not %q", p.texts, want)
+	defer cell.End(context.Background())
+	f()
+	return c
+}
+
+func wantTexts(t *testing.T, c *client, patterns ...string) {
+	t.Helper()
+	if !slices.EqualFunc(c.texts, patterns, strings.Contains) {
+		t.Errorf("the page shows %q, not %q", c.texts, patterns)
 	}
 }
 
-func ExampleShow() {
-	progress := Show(0.5)
-	progress.Update(1.0)
-	// Output:
-	// 0.5
-	// 1
+func TestShowUpdateAndClear(t *testing.T) {
+	wantTexts(t, inCell("", func() {
+		Show("gone")
+		Clear()
+		first := Show(1)
+		Show(Markdown("*two*"))
+		first.Update([]int{3})
+		Show(first) // it is on the page already
+	}), "[3]", "*two*")
+}
+
+func TestClearWaitsForTheNextOutputOrTheEnd(t *testing.T) {
+	c := inCell("", func() {
+		Show(1)
+		Clear()
+		Show(2)
+		Clear()
+	})
+	if want := []string{"display", "clear true", "display", "clear false"}; !slices.Equal(c.messages, want) {
+		t.Errorf("the messages are %q", c.messages)
+	}
+}
+
+func TestClearSparesABarOnlyWhileItRuns(t *testing.T) {
+	loop := func() {
+		for i := range Progress(3) {
+			Clear()
+			Show(i)
+		}
+	}
+	wantTexts(t, inCell("", loop), "3 of 3", "2")
+	wantTexts(t, inCell("", func() { loop(); Clear(); Show("alone") }), "alone")
+}
+
+func TestInnerLoopsShareABar(t *testing.T) {
+	wantTexts(t, inCell("", func() {
+		for range Progress(5) {
+			for range Progress(4) {
+				for range Progress(3) {
+				}
+			}
+		}
+		for range Progress(2) {
+		}
+	}), "5 of 5", "4 of 4", "3 of 3", "2 of 2")
+}
+
+func TestUpdateSkipsFramesAndDrawsTheLastAsItWas(t *testing.T) {
+	const frames = 300
+	c := inCell("", func() {
+		figure := Plot(0, 1, math.Sin)
+		out := Show(figure)
+		for i := range frames {
+			out.Update(figure.Titled(fmt.Sprint("frame ", i+1)))
+		}
+		figure.Titled("never shown")
+	})
+	wantTexts(t, c, fmt.Sprint("frame ", frames))
+	if len(c.messages) > frames/2 {
+		t.Errorf("%d frames were drawn", len(c.messages))
+	}
+}
+
+func TestAnUpdateMayHaveMoreOutputsOrFewer(t *testing.T) {
+	wantTexts(t, inCell("", func() { Show(1).Update(tensor.Eye(100)) }), "heatmap")
+	if c := inCell("", func() { Show(tensor.Eye(100)).Update(1) }); !slices.Equal(c.texts, []string{"1", ""}) {
+		t.Errorf("the page shows %q", c.texts)
+	}
+}
+
+func TestASliderForACountMovesInWholeSteps(t *testing.T) {
+	for _, c := range []struct {
+		name, body string
+		hi, want   float64
+	}{
+		{"order", "return f(x)", 15, 1},
+		{"n", "return f(int(x), (int(x)))", 15, 1},
+		{"n", "return f(int(x), x)", 15, 0.1},
+		{"n", "return f(int(x * 10))", 15, 0.1},
+		{"n", "return f(int(x))", 15.5, 0.1},
+		{"n", "return f(int(x))", 5000, 10},
+	} {
+		source := fmt.Sprintf("display.Slider(%q, 1, hi(), 3, func(x float64) any { %s })\nx := 2", c.name, c.body)
+		inCell(source, func() {
+			if got := (Control{Name: c.name, Lo: 1, Hi: c.hi, Start: 3}).step(); got != c.want {
+				t.Errorf("%s: the step is %v, not %v", source, got, c.want)
+			}
+		})
+	}
 }
 
 func TestMarkup(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/plot"
 
+	"github.com/nabla-go/nabla/display/internal/render"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/show/chart"
@@ -22,12 +23,29 @@ const maxSeries = 100
 //	p
 type Figure struct {
 	*plot.Plot
+	charted
 	chart *chart.Chart
+	// functions are those of its curves, and height that of its contours or surface.
+	functions []func(float64) float64
+	height    func([]float64) float64
 }
 
-func newFigure() *Figure {
-	c := chart.New()
-	return &Figure{c.Plot, c}
+// charted has a Figure shown with its legend and size, which its plot alone does not know.
+type charted = render.Charted
+
+func newFigure() *Figure { return figureOf(chart.New()) }
+
+func figureOf(c *chart.Chart) *Figure {
+	return &Figure{Plot: c.Plot, charted: render.Chart(c), chart: c}
+}
+
+// axes returns the chart, for an operation that needs it to have a pair of axes.
+func (f *Figure) axes(op string) *chart.Chart {
+	if f.chart.IsScene() {
+		panic(fault.New("%s: a grid or a surface has no plane axes", op).
+			Advise("Change the figures of a grid before it is made. Contour draws a surface on a plane."))
+	}
+	return f.chart
 }
 
 // Titled sets the title.
@@ -44,6 +62,7 @@ func (f *Figure) Labeled(x, y string) *Figure {
 
 // Named names the series in the legend, in the order in which they were added. One named "" is left out.
 func (f *Figure) Named(names ...string) *Figure {
+	f.axes("Named")
 	fault.Unless(len(names) <= len(f.chart.Series), "Named: there are %d names for %d series", len(names), len(f.chart.Series))
 	for i, name := range names {
 		f.chart.Series[i].Name, f.chart.Series[i].Chosen = name, true
@@ -59,7 +78,7 @@ func (f *Figure) LogX() *Figure { return f.log("LogX", &f.X) }
 func (f *Figure) LogY() *Figure { return f.log("LogY", &f.Y) }
 
 func (f *Figure) log(op string, axis *plot.Axis) *Figure {
-	if f.chart.HasBackdrop() {
+	if f.axes(op).HasBackdrop() {
 		panic(fault.New("%s: contours and heatmaps have linear axes", op).Advise("Take the logarithm in the function, or of the data."))
 	}
 	f.chart.Log(axis)
@@ -76,30 +95,17 @@ func (f *Figure) data(op string, xs any, ys []any, lines bool) *Figure {
 	if len(ys) == 0 {
 		panic(fault.New("%s: there is no series to draw", op).Advise("For one series against its indices, write %s(nil, ys).", op))
 	}
-	var given []float64
-	if xs != nil {
-		var shape []int
-		given, shape = numbers(op, xs)
-		fault.Unless(len(shape) == 1, "%s: xs has shape %v, and is not a vector", op, shape)
-	}
 	for i, name := range argumentNames(1, len(ys), "y") {
 		data, shape := numbers(op, ys[i])
 		fault.Unless(len(shape) == 1 || len(shape) == 2 && shape[1] <= maxSeries,
 			"%s: series %d has shape %v, and is neither a vector nor a matrix of up to %d columns", op, i+1, shape, maxSeries)
-		at := given
-		if xs == nil {
-			at = make([]float64, shape[0])
-			for k := range at {
-				at[k] = float64(k)
-			}
-		}
-		fault.Unless(len(at) == shape[0], "%s: xs has %d points, but series %d has %d", op, len(at), i+1, shape[0])
-		if len(shape) == 1 {
-			f.chart.Data(name, at, data, lines, !lines)
+		at := positions(op, xs, shape[0], fmt.Sprint("series ", i+1))
+		if len(shape) == 1 || shape[1] == 1 {
+			f.axes(op).Data(name, at, data, lines, !lines)
 			continue
 		}
 		for j := range shape[1] {
-			f.chart.Data(fmt.Sprintf("%s[:, %d]", name, j), at, column(data, j, shape[1]), lines, !lines)
+			f.axes(op).Data(fmt.Sprintf("%s[:, %d]", name, j), at, column(data, j, shape[1]), lines, !lines)
 		}
 	}
 	return f
@@ -117,16 +123,16 @@ func column(matrix []float64, j, columns int) (elements []float64) {
 func (f *Figure) Path(points any) *Figure {
 	data, shape := numbers("Path", points)
 	fault.Unless(len(shape) == 2 && shape[1] == 2, "Path: the points have shape %v, and are not pairs", shape)
-	f.chart.Data(argumentNames(0, 1, "path")[0], column(data, 0, 2), column(data, 1, 2), true, true)
+	f.axes("Path").Data(argumentNames(0, 1, "path")[0], column(data, 0, 2), column(data, 1, 2), true, true)
 	return f
 }
 
 // Field adds arrows for a function from a point to a vector, such as a gradient,
 // over what the axes show. Their lengths go as the square root of the vectors'.
-func (f *Figure) Field(vector func([]float64) []float64) *Figure {
-	fault.Unless(vector != nil, "Field: the function is nil")
-	f.chart.Field(func(x, y float64) (dx, dy float64) {
-		v := vector([]float64{x, y})
+func (f *Figure) Field(arrow func([]float64) []float64) *Figure {
+	fault.Unless(arrow != nil, "Field: the function is nil")
+	f.axes("Field").Field(func(x, y float64) (dx, dy float64) {
+		v := arrow([]float64{x, y})
 		fault.Unless(len(v) == 2, "Field: the function gives %d numbers, not 2", len(v))
 		return trace.Number(v[0]), trace.Number(v[1])
 	})

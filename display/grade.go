@@ -3,23 +3,27 @@ package display
 import (
 	"fmt"
 	"html"
-	"math"
-	"math/cmplx"
-	"slices"
+	"strings"
 
-	"github.com/nabla-go/nabla/tensor"
+	"github.com/nabla-go/nabla/display/internal/answer"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/jupyter/page"
 )
 
-// Grade shows whether the answer to an exercise is right, and if not, where it
-// is furthest off. Both got and want are numbers, slices of them, or tensors.
-// The tolerance is relative to the largest element of want, or absolute if all
-// are zero. An answer that is all NaN counts as not yet given. No verdict fails
-// the cell.
+// Grade shows whether the answer to an exercise is right. If not, it names the first element
+// that is off, and keeps the right value to itself. No verdict fails the cell: a test needs [Assert].
 //
-//	func slope(x float64) float64 { return math.NaN() } // the reader's to write
-//	display.Grade(slope(2), Grad(f)(2), 1e-12)
-func Grade(got, want any, tolerance float64) {
-	Show(grade(tensor.Of(got), tensor.Of(want), tolerance))
+// Both got and want are numbers, slices, tensors, or structs and maps of them. Each element is held
+// to the tolerance relative to itself, with room for rounding in the largest. If all of want is zero,
+// the tolerance is absolute. An answer of NaN counts as not yet given while the cell has math.NaN() in it.
+func Grade(got, want any, tolerance float64) { Show(grade(got, want, tolerance)) }
+
+// Assert fails the cell unless [Grade] would call got correct, so a NaN fails it too.
+// It shows nothing otherwise. It is what a test cell of nbgrader calls.
+func Assert(got, want any, tolerance float64) {
+	if miss := answer.Compare("display.Assert", got, want, tolerance); miss != nil {
+		panic(fault.New("display.Assert: %s", miss.Report()))
+	}
 }
 
 type verdict struct{ word, reason, colour string }
@@ -28,84 +32,24 @@ func (v verdict) String() string { return v.word + " " + v.reason }
 
 // HTML uses inline styles, which an untrusted notebook keeps.
 func (v verdict) HTML() string {
-	return fmt.Sprintf(`<div style="border-left:4px solid %s;padding:4px 10px;background-color:rgba(128,128,128,0.1)"><b>%s</b> %s</div>`,
-		v.colour, v.word, html.EscapeString(v.reason))
+	const box = "padding:4px 10px;background-color:rgba(128,128,128,0.1)"
+	return fmt.Sprintf(`<div style="border-left:4px solid %s;%s"><b>%s</b> %s</div>`,
+		v.colour, box, v.word, html.EscapeString(v.reason))
 }
 
-func notYet(format string, args ...any) verdict {
-	return verdict{"Not yet.", fmt.Sprintf(format, args...), "#e69f00"}
-}
-
-func grade(got, want tensor.Tensor, tolerance float64) verdict {
-	given, wanted := got.Complex128s(), want.Complex128s()
-	if len(given) > 0 && !slices.ContainsFunc(given, func(z complex128) bool { return !cmplx.IsNaN(z) }) {
+func grade(got, want any, tolerance float64) verdict {
+	miss := answer.Compare("display.Grade", got, want, tolerance)
+	switch {
+	case miss == nil:
+		return verdict{"Correct.", "Well done.", "#009e73"}
+	case miss.AllNaN && hasStub():
 		return verdict{"Your turn.", "The answer is still NaN. Change the code, and run this cell again.", "#0072b2"}
 	}
-	if !slices.Equal(got.Shape(), want.Shape()) {
-		return notYet("Your answer has shape %v, and should have %v.", got.Shape(), want.Shape())
-	}
-	at, miss := furthest(given, wanted)
-	if miss <= tolerance*scaleOf(wanted) {
-		return verdict{"Correct.", "Well done.", "#009e73"}
-	}
-	if at < 0 {
-		return notYet("No answer can meet a tolerance of %g.", tolerance)
-	}
-	subject := "Your answer"
-	if want.Rank() > 0 {
-		subject = fmt.Sprintf("Element %v of your answer", indexOf(at, want.Shape()))
-	}
-	mine, right := distinguish(given[at], wanted[at])
-	return notYet("%s is %s, and should be %s.", subject, mine, right)
+	return verdict{"Not yet.", miss.Hint(), "#e69f00"}
 }
 
-// furthest returns the position of the largest difference, or -1 if there is none. A NaN is infinitely far off.
-func furthest(given, wanted []complex128) (at int, miss float64) {
-	at = -1
-	for i, z := range given {
-		distance := cmplx.Abs(z - wanted[i])
-		if math.IsNaN(distance) {
-			distance = math.Inf(1)
-		}
-		if z != wanted[i] && distance > miss {
-			at, miss = i, distance
-		}
-	}
-	return at, miss
-}
-
-// scaleOf is the largest finite magnitude, or 1 if that is 0.
-func scaleOf(values []complex128) (scale float64) {
-	for _, z := range values {
-		if size := cmplx.Abs(z); size > scale && !math.IsInf(size, 1) {
-			scale = size
-		}
-	}
-	if scale == 0 {
-		return 1
-	}
-	return scale
-}
-
-func indexOf(position int, shape []int) []int {
-	index := make([]int, len(shape))
-	for axis, length := range slices.Backward(shape) {
-		index[axis], position = position%length, position/length
-	}
-	return index
-}
-
-// distinguish writes two numbers to six digits, or to as many as tell them apart.
-func distinguish(a, b complex128) (x, y string) {
-	for digits := 6; x == y && digits <= 17; digits++ {
-		x, y = toDigits(a, digits), toDigits(b, digits)
-	}
-	return x, y
-}
-
-func toDigits(z complex128, digits int) string {
-	if imag(z) == 0 {
-		return fmt.Sprintf("%.*g", digits, real(z))
-	}
-	return fmt.Sprintf("%.*g", digits, z)
+// hasStub tells an exercise that is not yet done from an attempt that gave NaN, whose bits are the same.
+func hasStub() bool {
+	cell := page.Current()
+	return cell == nil || strings.Contains(strings.Join(words(cell.Source), ""), "NaN()")
 }

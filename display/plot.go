@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/nabla-go/nabla/display/internal/render"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
@@ -19,13 +20,10 @@ import (
 //
 //	display.Plot(-3, 3, math.Tanh, Grad(math.Tanh)).Titled("tanh and its derivative")
 func Plot(from, to float64, fs ...func(float64) float64) *Figure {
-	requireInterval("display.Plot", from, to)
 	f := newFigure()
-	f.X.Min, f.X.Max = from, to
-	for i, name := range argumentNames(2, len(fs), "f") {
-		fault.Unless(fs[i] != nil, "display.Plot: function %d is nil", i+1)
-		f.chart.Function(name, func(x float64) float64 { return trace.Number(fs[i](x)) }, from, to, chart.Intervals)
-	}
+	f.X.Min = from
+	f.X.Max = to
+	f.curves("display.Plot", from, to, fs)
 	return f
 }
 
@@ -48,6 +46,7 @@ func Contour(left, right, bottom, top float64, f func([]float64) float64) *Figur
 	fault.Unless(f != nil, "display.Contour: the function is nil")
 	figure := newFigure()
 	figure.chart.Contour(func(x, y float64) float64 { return trace.Number(f([]float64{x, y})) }, left, right, bottom, top)
+	figure.height = f
 	return figure
 }
 
@@ -59,6 +58,52 @@ func Heatmap(matrix any) *Figure {
 	f := newFigure()
 	f.chart.Heatmap(data, shape[0], shape[1])
 	return f
+}
+
+// Surface draws the graph of a function of two numbers over a box, in perspective. Where f is NaN or infinite, it has a hole.
+//
+//	display.Surface(-2, 2, -2, 2, func(p []float64) float64 { return p[0]*p[0] - p[1]*p[1] })
+func Surface(left, right, bottom, top float64, f func([]float64) float64) *Figure {
+	requireInterval("display.Surface", left, right)
+	requireInterval("display.Surface", bottom, top)
+	fault.Unless(f != nil, "display.Surface: the function is nil")
+	height := func(x, y float64) float64 { return trace.Number(f([]float64{x, y})) }
+	figure := figureOf(chart.Surface(height, left, right, bottom, top))
+	figure.height = f
+	return figure
+}
+
+// Histogram counts the elements of a slice or tensor in bins of a round width. The legend counts those that are not finite.
+func Histogram(values any) *Figure {
+	data, _ := numbers("display.Histogram", values)
+	f := newFigure()
+	f.chart.Histogram(argumentNames(0, 1, "values")[0], data)
+	return f
+}
+
+// Grid draws figures as one figure, so many to a row.
+//
+//	display.Grid(2, display.Plot(-3, 3, f), display.Plot(-3, 3, Grad(f)))
+func Grid(columns int, figures ...*Figure) *Figure {
+	const maxFigures = 64
+	fault.Unless(columns >= 1, "display.Grid: there cannot be %d columns", columns)
+	fault.Unless(len(figures) >= 1 && len(figures) <= maxFigures,
+		"display.Grid: there can be from 1 to %d figures, not %d", maxFigures, len(figures))
+	charts := make([]*chart.Chart, len(figures))
+	for i, figure := range figures {
+		c := render.ChartOf(figure)
+		fault.Unless(c != nil, "display.Grid: figure %d is nil", i+1)
+		charts[i] = c.Copy()
+	}
+	return figureOf(chart.Grid(columns, charts))
+}
+
+// vector returns the elements of a number, a vector, or a matrix of one column or row.
+func vector(op, name string, v any) []float64 {
+	data, shape := numbers(op, v)
+	isThin := len(shape) == 2 && (shape[0] == 1 || shape[1] == 1)
+	fault.Unless(len(shape) <= 1 || isThin, "%s: %s has shape %v, and is not a vector", op, name, shape)
+	return data
 }
 
 func requireInterval(op string, from, to float64) {

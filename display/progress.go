@@ -4,7 +4,12 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"sync"
 	"time"
+
+	"github.com/nabla-go/nabla/display/internal/render"
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/page"
 )
 
 // progressPause is the least time between two drawings of a bar.
@@ -12,26 +17,105 @@ const progressPause = 100 * time.Millisecond
 
 // Progress counts from 0 to n-1, as range n does, and shows a bar with the time
 // taken and the time left. A loop that ends early leaves the bar where it was.
+// The loops inside another take turns in one bar.
 //
 //	for step := range display.Progress(1000) {
 //		train(step)
 //	}
 func Progress(n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		b, start := progressBar{total: max(n, 0)}, time.Now()
-		out := Show(b)
+		b := progressBar{total: max(n, 0)}
+		start := time.Now()
+		lane := takeLane(b)
 		defer func() {
-			b.taken, b.ended = time.Since(start), true
-			out.Update(b)
+			b.taken = time.Since(start)
+			b.ended = true
+			lane.leave(b)
 		}()
 		for b.done < b.total && yield(b.done) {
 			b.done++
 			if taken := time.Since(start); taken-b.taken >= progressPause {
 				b.taken = taken
-				out.Update(b)
+				lane.show(b, true)
 			}
 		}
 	}
+}
+
+// A track is the bars of one cell from when a loop starts until none is running.
+type track struct {
+	cell    *page.Page
+	lanes   []*lane
+	running int
+}
+
+// A lane is the place of one bar at a time.
+type lane struct {
+	track *track
+	place *place // nil in a compiled program
+	busy  bool
+	last  progressBar
+}
+
+var (
+	// tracksMu guards every track, and which lanes are busy.
+	tracksMu    sync.Mutex
+	latestTrack = &track{}
+)
+
+func takeLane(b progressBar) *lane {
+	tracksMu.Lock()
+	defer tracksMu.Unlock()
+	if latestTrack.running == 0 || latestTrack.cell != page.Current() {
+		latestTrack = &track{cell: page.Current()}
+	}
+	t := latestTrack
+	t.running++
+	for _, l := range t.lanes {
+		if !l.busy {
+			l.busy = true
+			l.show(b, false)
+			return l
+		}
+	}
+	l := &lane{track: t, busy: true}
+	t.lanes = append(t.lanes, l)
+	if client := frontend.Current(); client != nil {
+		l.place = newPlace(client, b.outputs(true))
+	} else {
+		fmt.Println(b)
+	}
+	return l
+}
+
+func (l *lane) show(b progressBar, now bool) {
+	if l.place == nil {
+		fmt.Println(b)
+		return
+	}
+	l.place.replace(now, func() []frontend.Bundle { return b.outputs(true) })
+}
+
+// leave frees l for the next loop. When the last loop ends, Clear may remove the bars.
+func (l *lane) leave(b progressBar) {
+	tracksMu.Lock()
+	defer tracksMu.Unlock()
+	l.busy = false
+	l.last = b
+	l.track.running--
+	if l.track.running > 0 || l.place == nil {
+		l.show(b, false)
+		return
+	}
+	for _, each := range l.track.lanes {
+		each.place.replace(true, func() []frontend.Bundle { return each.last.outputs(false) })
+	}
+}
+
+func (b progressBar) outputs(pinned bool) []frontend.Bundle {
+	output := render.Value(b)
+	output.Pinned = pinned
+	return []frontend.Bundle{output}
 }
 
 type progressBar struct {

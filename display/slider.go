@@ -1,9 +1,9 @@
 package display
 
 import (
-	"crypto/rand"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -12,6 +12,7 @@ import (
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 	"github.com/nabla-go/nabla/internal/jupyter/outcome"
+	"github.com/nabla-go/nabla/internal/jupyter/page"
 	"github.com/nabla-go/nabla/internal/show/widget"
 )
 
@@ -20,13 +21,14 @@ type Control struct {
 	Name          string
 	Lo, Hi, Start float64
 	// Step is the distance between positions. If it is 0, it is the power of
-	// ten that gives from 100 to 1,000 of them.
+	// ten that gives from 100 to 1,000 of them, or 1 for a count such as an "order".
 	Step float64
 }
 
 // Slider shows a slider from lo to hi, and under it what f returns for its
 // position. Moving it calls f again, and draws the result in the same place.
-// A saved notebook keeps the last result.
+// What f prints is replaced too, and a saved notebook keeps the last result.
+// The slider moves in whole steps if its ends are whole and f reads it only as an int.
 //
 //	display.Slider("k", 0, 5, 1, func(k float64) any {
 //		f := func(x float64) float64 { return math.Tanh(k * x) }
@@ -55,33 +57,42 @@ func Sliders(controls []Control, f func(positions []float64) any) {
 }
 
 func showSliders(caller string, controls []Control, f func([]float64) any) {
-	p := &panel{captionID: rand.Text(), resultID: rand.Text(), controls: slices.Clone(controls), f: f}
-	var sliders []widget.Slider
+	p := &panel{controls: slices.Clone(controls), f: f}
 	nameWidth := 0
 	for _, c := range controls {
 		c.check(caller)
 		nameWidth = max(nameWidth, utf8.RuneCountInString(c.Name))
-	}
-	for i, c := range controls {
 		p.positions = append(p.positions, c.Start)
-		sliders = append(sliders, widget.Slider{
-			Name: c.Name, NameWidth: nameWidth, Lo: c.Lo, Hi: c.Hi, Value: c.Start, Step: c.step(),
+	}
+	client := frontend.Current()
+	if client == nil {
+		fmt.Println(p.result(p.positions).Text())
+		return
+	}
+	first := p.drawFirst(client)
+	// Voila's page has not run the cell, so it follows no update of a display.
+	_, isServed := os.LookupEnv("VOILA_PREHEAT")
+	for i, c := range controls {
+		slider := widget.Slider{
+			Name: c.Name, NameWidth: nameWidth, Lo: c.Lo, Hi: c.Hi, Value: c.Start, Step: c.step(), Shared: isServed,
 			Moved: func(value float64, turn frontend.Turn) {
 				p.positions[i] = value
 				p.redraw(turn)
 			},
-		})
+		}
+		client.Display(slider.Bundle(), "")
 	}
-	first, page := p.draw(slices.Clone(p.positions)), frontend.Current()
-	if page == nil {
-		fmt.Println(first.Data["text/plain"])
+	if isServed {
+		screen := widget.NewScreen(first)
+		client.Display(screen.Bundle(), "")
+		p.show = screen.Show
 		return
 	}
-	for _, s := range sliders {
-		page.Display(s.Bundle(), "")
+	if len(first) == 1 {
+		first = append(first, frontend.Plain("")) // a later result needs a place
 	}
-	page.Display(p.caption(), p.captionID)
-	page.Display(first, p.resultID)
+	place := newPlace(client, first)
+	p.show = func(outputs []frontend.Bundle, turn frontend.Turn) { place.fill(turn.Update, outputs) }
 }
 
 func (c Control) check(caller string) {
@@ -95,20 +106,12 @@ func (c Control) check(caller string) {
 	}
 }
 
-func (c Control) step() float64 {
-	if c.Step != 0 {
-		return c.Step
-	}
-	// The margin is for Log10, which gives 2.9999999999999996 for 1000.
-	return math.Pow10(int(math.Floor(math.Log10(c.Hi-c.Lo)+1e-9)) - 2)
-}
-
-// A panel is the outputs under some sliders.
+// A panel is the outputs under some sliders: a caption, what f prints and shows, and its result.
 type panel struct {
-	captionID, resultID string
-	controls            []Control
-	positions           []float64
-	f                   func([]float64) any
+	controls  []Control
+	positions []float64
+	f         func([]float64) any
+	show      func([]frontend.Bundle, frontend.Turn)
 }
 
 // caption names the positions that the result is for, which a saved notebook would not otherwise know.
@@ -117,31 +120,52 @@ func (p *panel) caption() frontend.Bundle {
 	for i, c := range p.controls {
 		parts[i] = fmt.Sprintf("%s = %.12g", c.Name, p.positions[i])
 	}
-	return bareText(strings.Join(parts, ", "))
+	return frontend.Plain(strings.Join(parts, ", "))
 }
 
-func (p *panel) draw(positions []float64) frontend.Bundle {
-	if result := p.f(positions); result != nil {
-		if b := render.Value(result); b.Data != nil {
-			return b
-		}
+func (p *panel) result(positions []float64) render.Draft {
+	if result := p.f(slices.Clone(positions)); result != nil {
+		return render.Prepare(result)
 	}
-	return bareText("")
+	return nil
+}
+
+// drawFirst lets a failure end the cell, under what f had printed.
+func (p *panel) drawFirst(client frontend.Frontend) []frontend.Bundle {
+	var printed []frontend.Bundle
+	var result render.Draft
+	returned := false
+	page.Current().Capture(func() {
+		result = p.result(p.positions)
+		returned = true
+	}, func(outputs []frontend.Bundle) {
+		printed = outputs
+		if !returned {
+			newPlace(client, outputs)
+		}
+	})
+	return slices.Concat([]frontend.Bundle{p.caption()}, printed, result.Outputs())
 }
 
 // redraw puts a failure in place of the result, so that an old one never stands under a new position.
 func (p *panel) redraw(turn frontend.Turn) {
-	var result frontend.Bundle
 	positions := slices.Clone(p.positions)
-	err := turn.Run(func() { result = p.draw(positions) })
-	turn.Update(p.caption(), p.captionID)
-	if err != nil {
-		turn.Update(bareText(strings.Join(outcome.Of(err).Lines, "\n")), p.resultID)
-		return
+	// A call that is stuck in compiled code may end after its turn, and then nobody receives.
+	printed := make(chan []frontend.Bundle, 1)
+	result := make(chan []frontend.Bundle, 1)
+	err := turn.Run(func() {
+		page.Current().Capture(
+			func() { result <- p.result(positions).Outputs() },
+			func(outputs []frontend.Bundle) { printed <- outputs })
+	})
+	outputs := []frontend.Bundle{p.caption()}
+	if len(printed) > 0 {
+		outputs = append(outputs, <-printed...)
 	}
-	turn.Update(result, p.resultID)
-}
-
-func bareText(text string) frontend.Bundle {
-	return frontend.Bundle{Data: map[string]any{"text/plain": text}}
+	if err != nil {
+		outputs = append(outputs, frontend.Plain(strings.Join(outcome.Of(err).Lines, "\n")))
+	} else {
+		outputs = append(outputs, <-result...)
+	}
+	p.show(outputs, turn)
 }

@@ -20,6 +20,7 @@ type execution struct {
 	ctx      context.Context
 	out      frontend.Frontend
 	endInput func()
+	wasReset func() // or nil
 
 	// These are set by the cell's goroutine, and read once that has ended.
 	result  *frontend.Bundle

@@ -80,6 +80,9 @@ func (e *execution) runMagics(magics []source.Magic, leading bool) error {
 			e.mu.Lock()
 			e.linker.Reset()
 			e.mu.Unlock()
+			if e.wasReset != nil {
+				e.wasReset()
+			}
 		case m.Name == "%set":
 			if err := e.set(m); err != nil {
 				return err

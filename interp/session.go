@@ -12,6 +12,7 @@ import (
 
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/jupyter/frontend"
+	"github.com/nabla-go/nabla/internal/jupyter/page"
 	"github.com/nabla-go/nabla/interp/internal/assist"
 	"github.com/nabla-go/nabla/interp/internal/bundle"
 	"github.com/nabla-go/nabla/interp/internal/check"
@@ -74,14 +75,15 @@ func (s *Session) Execute(ctx context.Context, cell frontend.Cell, out frontend.
 	// Input ends only once the run is stopped, or the cell would go on without it.
 	inputs, endInput := context.WithCancel(context.WithoutCancel(ctx))
 	defer endInput()
-	out, err := s.streams.Attach(inputs, out)
+	sheet := page.Open(cell.Source, out, s.streams.Flush)
+	out, err := s.streams.Attach(inputs, sheet)
 	if err != nil {
 		return nil, s.report(err)
 	}
 	frontend.SetCurrent(out)
-	defer s.streams.Flush()
+	defer sheet.End(ctx)
 
-	e := &execution{Session: s, ctx: ctx, out: out, endInput: endInput}
+	e := &execution{Session: s, ctx: ctx, out: out, endInput: endInput, wasReset: cell.Reset}
 	if cell.Call != nil {
 		err = e.run(callback(cell.Call))
 	} else {

@@ -84,6 +84,8 @@ func (s *server) asksToExit(code string) bool {
 func (s *server) runVisibly(ctx context.Context, r *request, cell frontend.Cell, allowStdin bool) (*frontend.Bundle, error) {
 	out := s.newOutput(r, allowStdin)
 	defer out.endInput()
+	s.closeReplacedComms(r)
+	cell.Reset = func() { s.closeComms(r, func(*comm) bool { return true }) }
 	s.visible = flood.Limit(out)
 	if s.crashNotice != "" {
 		out.Stream("stderr", s.crashNotice)

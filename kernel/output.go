@@ -14,13 +14,15 @@ type output struct {
 	*batch.Queue
 	server  *server
 	request *request
+	// id is the cell's in its notebook, if the client tells it.
+	id string
 	// mayAsk lasts while the client would answer a request for input.
 	mayAsk   context.Context
 	endInput context.CancelFunc
 }
 
 func (s *server) newOutput(r *request, allowStdin bool) *output {
-	out := &output{Queue: s.newQueue(r), server: s, request: r}
+	out := &output{Queue: s.newQueue(r), server: s, request: r, id: cellsOf(r).Own}
 	out.mayAsk, out.endInput = context.WithCancel(context.Background())
 	if !allowStdin {
 		out.endInput()

@@ -22,42 +22,41 @@ const (
 	maxListing = 400
 )
 
-func programForms(program *transform.Program) map[string]any {
-	p, data := program.Named(), map[string]any{}
+func programDraft(program *transform.Program) Draft {
+	p := program.Named()
 	if len(p.Nodes) == 0 {
-		return data
+		return nil
 	}
 	g, whole := wholeGraph(p)
-	caption := ""
 	if !whole {
-		g, caption = summaryGraph(p), census(p)
-	}
-	if len(p.Nodes) > maxListing {
-		data[plainType] = census(p)
+		g = summaryGraph(p)
 	}
 	drawing, err := g.Layout()
 	if err != nil {
-		data[plainType] = cut(fmt.Sprintf("(%v)\n%s", err, p.Program))
-		return data
+		return withText(fmt.Sprintf("(%v)\n%s", err, p.Program), part{data: forms{}})
 	}
-	data[svgType] = drawing.SVG()
-	data[htmlType] = svgImage(drawing.SVG(), fmt.Sprintf("graph of a program of %d nodes", len(p.Nodes)), "max-width:100%") +
-		legend(g) + quiet(caption)
-	return data
+	text := ""
+	if len(p.Nodes) > maxListing {
+		text = census(p)
+	}
+	draft := withText(text, drawn(drawing.Whole(legend(g)...).Picture(), ""))
+	if !whole {
+		draft = append(draft, prose(quiet(census(p)), census(p)))
+	}
+	return draft
 }
 
 var styleNames = []string{
 	diagram.Input: "input", diagram.Step: "function", diagram.Derived: "derivative", diagram.Guard: "branch taken", diagram.Output: "output",
 }
 
-func legend(g diagram.Graph) string {
-	var b strings.Builder
+func legend(g diagram.Graph) (keys []diagram.Key) {
 	for _, style := range []diagram.Style{diagram.Input, diagram.Step, diagram.Derived, diagram.Guard, diagram.Output} {
 		if slices.ContainsFunc(g.Nodes, func(n diagram.Node) bool { return n.Style == style }) {
-			b.WriteString(swatch(style.Fill(), styleNames[style]))
+			keys = append(keys, diagram.Key{Colour: style.Fill(), Meaning: styleNames[style]})
 		}
 	}
-	return `<div style="margin-top:4px">` + b.String() + "</div>"
+	return keys
 }
 
 // boxed returns the nodes that get a box. A scalar constant is written where it

@@ -4,7 +4,11 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html"
+	"regexp"
 	"strings"
+	"sync"
+
+	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 )
 
 // grey reads on white and on black.
@@ -19,12 +23,13 @@ func quiet(text string) string {
 }
 
 func heading(text string) string {
-	return `<div style="font-weight:bold;margin-top:8px;margin-bottom:4px">` + html.EscapeString(text) + "</div>\n"
+	return `<div style="margin-top:8px;margin-bottom:4px"><b>` + html.EscapeString(text) + "</b></div>\n"
 }
 
 func swatch(colour, text string) string {
-	return fmt.Sprintf(`<span style="display:inline-block;width:10px;height:10px;margin-right:4px;border:1px solid %s;background-color:%s"></span>`+
-		`<span style="color:%[1]s;font-size:12px;margin-right:12px">%[3]s</span>`, grey, colour, html.EscapeString(text))
+	const square = "display:inline-block;width:10px;height:10px;margin-right:4px"
+	return fmt.Sprintf(`<div style="font-size:12px"><span style="%s;border:1px solid %s;background-color:%s"></span>%s</div>`,
+		square, grey, colour, escape(text))
 }
 
 // The colours of callouts, as red, green and blue.
@@ -36,38 +41,59 @@ const (
 
 // callout sets markup apart, on a tint that suits either theme.
 func callout(colour, markup string) string {
-	return fmt.Sprintf(`<div style="border-left:4px solid rgb(%s);background-color:rgba(%[1]s,0.12);padding:6px 10px;margin-top:6px;margin-bottom:6px;max-width:820px">%s</div>`+"\n",
-		colour, markup)
-}
-
-func folded(open bool, summary, markup string) string {
-	tag := "<details>"
-	if open {
-		tag = "<details open>"
-	}
-	return tag + `<summary style="cursor:pointer;display:list-item">` + html.EscapeString(summary) + "</summary>\n" + markup + "</details>\n"
+	const box = "padding:6px 10px;margin-top:6px;margin-bottom:6px;max-width:820px"
+	return fmt.Sprintf(`<div style="border-left:4px solid rgb(%s);background-color:rgba(%[1]s,0.12);%s">%s</div>`+"\n",
+		colour, box, markup)
 }
 
 // sideBySide wraps where the page is too narrow.
 func sideBySide(parts ...string) string {
 	const opening = `<div style="margin-right:24px;max-width:100%;overflow-x:auto">`
-	return `<div style="display:flex;flex-wrap:wrap;align-items:flex-start">` + opening + strings.Join(parts, "</div>"+opening) + "</div></div>\n"
+	return `<div style="display:flex;flex-wrap:wrap;align-items:flex-start">` +
+		opening + strings.Join(parts, "</div>"+opening) + "</div></div>\n"
 }
 
-// svgImage is the one way in which an untrusted notebook shows SVG.
-func svgImage(svg, description, style string) string {
-	return imageTag("image/svg+xml", []byte(svg), description, style)
-}
-
+// imageTag is for markup that is uncleaned.
 func imageTag(kind string, file []byte, description, style string) string {
 	return fmt.Sprintf(`<img alt="%s" style="%s" src="data:%s;base64,%s">`,
 		html.EscapeString(description), style, kind, base64.StdEncoding.EncodeToString(file))
 }
 
-// escape keeps a user's text from being markup. MathJax would take what lies between
-// dollar signs for a formula, but does not look across elements.
+// asMarkup writes an output as a piece of a larger one.
+func asMarkup(b frontend.Bundle) string {
+	text, _ := b.Data[plainType].(string)
+	if markup, ok := b.Data[htmlType].(string); ok {
+		return markup
+	}
+	if formula, ok := b.Data[latexType].(string); ok {
+		return html.EscapeString(formula)
+	}
+	if file, ok := b.Data[pngType].([]byte); ok {
+		style := "max-width:100%"
+		if size, ok := b.Metadata[pngType].(forms); ok {
+			style += fmt.Sprintf(";width:%dpx", size["width"])
+		}
+		return imageTag(pngType, file, text, style)
+	}
+	if svg, ok := b.Data[svgType].(string); ok {
+		return imageTag(svgType, []byte(svg), text, "max-width:100%;background-color:#ffffff")
+	}
+	return `<pre style="margin:0">` + html.EscapeString(text) + "</pre>"
+}
+
+// signed matches a number that has a minus sign in it, after which a browser would break a line.
+var signed = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w.+]*(-(\d|Inf)[\w.+]*)+`) })
+
+// escape keeps a user's text from being markup, and each number in it on one line. MathJax
+// would take what lies between dollar signs for a formula, but does not look across elements.
 func escape(text string) string {
-	return strings.NewReplacer("\n", "<br>", "$", "<span>$</span>", `\`, `<span>\</span>`).Replace(html.EscapeString(text))
+	markup := html.EscapeString(text)
+	markup = signed().ReplaceAllString(markup, `<span style="white-space:nowrap">$0</span>`)
+	markup = strings.NewReplacer("$", "<span>$</span>", `\`, `<span>\</span>`).Replace(markup)
+	if strings.Contains(markup, "\n") {
+		return "<div>" + strings.ReplaceAll(markup, "\n", "</div><div>") + "</div>"
+	}
+	return markup
 }
 
 const tableTag = `<table style="margin-left:0;margin-bottom:6px;font-family:monospace;table-layout:auto">`
@@ -91,12 +117,12 @@ func textTable(rows [][]string, flagged []bool, colour string) string {
 
 const cellStyle = "text-align:left;max-width:none"
 
-// markupTable writes rows of markup. The first column names the others.
+// markupTable writes rows of markup.
 func markupTable(header []string, rows [][]string) string {
 	var b strings.Builder
 	for _, row := range rows {
-		fmt.Fprintf(&b, `<tr><th style="%s;font-weight:normal">%s</th>`, cellStyle, row[0])
-		for _, markup := range row[1:] {
+		b.WriteString("<tr>")
+		for _, markup := range row {
 			fmt.Fprintf(&b, `<td style="%s">%s</td>`, cellStyle, markup)
 		}
 		b.WriteString("</tr>\n")
@@ -104,10 +130,12 @@ func markupTable(header []string, rows [][]string) string {
 	return table(header, b.String())
 }
 
+const headerRow = `<tr style="background-color:transparent;border-bottom:1px solid ` + grey + `">`
+
 func table(header []string, body string) string {
-	markup := tableTag + "<thead><tr>"
+	markup := tableTag + headerRow
 	for _, text := range header {
-		markup += fmt.Sprintf(`<th style="%s;font-family:sans-serif">%s</th>`, cellStyle, escape(text))
+		markup += fmt.Sprintf(`<td style="%s;font-family:sans-serif"><b>%s</b></td>`, cellStyle, escape(text))
 	}
-	return markup + "</tr></thead><tbody>\n" + body + "</tbody></table>\n"
+	return markup + "</tr>\n" + body + "</table>\n"
 }

@@ -8,11 +8,11 @@ import (
 	"sync"
 )
 
-// ownForms returns what v's methods HTML, SVG, Markdown and LaTeX give.
-func ownForms(v any) map[string]any {
-	data := map[string]any{}
+// ownDraft returns what v's methods HTML, SVG, Markdown and LaTeX give, or nil if it has none.
+func ownDraft(v any) Draft {
+	data := forms{}
 	if v, ok := v.(interface{ SVG() string }); ok {
-		addSVG(data, withNamespace(v.SVG()), fmt.Sprintf("%T", v))
+		data[svgType] = withNamespace(v.SVG())
 	}
 	if v, ok := v.(interface{ HTML() string }); ok {
 		data[htmlType] = v.HTML()
@@ -23,17 +23,26 @@ func ownForms(v any) map[string]any {
 	if v, ok := v.(interface{ LaTeX() string }); ok {
 		data[latexType] = asMath(v.LaTeX())
 	}
-	if source := reflect.ValueOf(v); len(data) > 0 && source.Kind() == reflect.String {
+	if len(data) == 0 {
+		return nil
+	}
+	draft := Draft{{data: data}}
+	if svg, ok := data[svgType].(string); ok && len(data) == 1 && len(svg) < maxOutput*7/10 {
+		draft = append(draft, untrustedSVG(svg, fmt.Sprintf("%T", v)))
+	}
+	if source := reflect.ValueOf(v); source.Kind() == reflect.String {
 		data[plainType] = cut(source.String()) // markup reads better without quotes
 	}
-	return data
+	return draft
 }
 
-// addSVG also gives the picture as an img element, the one way in which an
-// untrusted notebook shows SVG.
-func addSVG(data map[string]any, svg, description string) {
-	data[svgType] = svg
-	data[htmlType] = svgImage(svg, description, "max-width:100%;background-color:#ffffff")
+// untrustedSVG is a picture as an img element, the one way in which an untrusted notebook
+// shows SVG. It hides by a style that only such a notebook strips, so no page has it twice.
+func untrustedSVG(svg, description string) part {
+	const style = "max-width:100%;background-color:#ffffff;display:var(--nabla-unset,none)"
+	p := markupOnly(imageTag(svgType, []byte(svg), description, style))
+	p.data[scriptType] = "" // nbconvert prefers this, and has shown the SVG
+	return p
 }
 
 var declaresNamespace = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<svg\b[^>]*\sxmlns\s*=`) })

@@ -1,121 +1,109 @@
 package render
 
 import (
-	"bytes"
 	"fmt"
 	"image"
-	"image/color"
-	"image/png"
 	"reflect"
-	"strings"
-	"unicode"
+	"slices"
 
-	"golang.org/x/image/draw"
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/vg"
-	plotdraw "gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
-	"gonum.org/v1/plot/vg/vgsvg"
 
-	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/jupyter/frontend"
+	"github.com/nabla-go/nabla/internal/show/chart"
+	"github.com/nabla-go/nabla/internal/show/picture"
 )
 
 const (
-	plotWidth  = 6 * vg.Inch
-	plotHeight = 3.75 * vg.Inch
-	plotMargin = 8
-	pageDPI    = 96
 	// maxSegments is about the most that an SVG within maxOutput can hold.
 	maxSegments = 40_000
-	maxSide     = 2048
 	// maxPNG leaves room for base64.
 	maxPNG = maxOutput * 7 / 10
+	// density is how many pixels of a drawing's PNG go to one of the page's.
+	density = 2
 )
 
-func plotForms(p *plot.Plot) frontend.Bundle {
-	raster := vgimg.NewWith(vgimg.UseWH(plotWidth, plotHeight), vgimg.UseDPI(2*pageDPI))
-	segments := paint(p, raster)
-	picture, _ := encodePNG(raster.Image())
-	data := map[string]any{plainType: cut(describePlot(p)), pngType: picture}
-	if segments <= maxSegments {
-		data[svgType] = plotSVG(p)
-	}
-	size := map[string]any{"width": int(plotWidth.Dots(pageDPI)), "height": int(plotHeight.Dots(pageDPI))}
-	return frontend.Bundle{Data: data, Metadata: map[string]any{pngType: size}}
+// drawn is a picture, with what a console shows in its place.
+func drawn(p *picture.Picture, description string) part {
+	return part{data: forms{plainType: "(" + description + ")"}, drawing: p}
 }
 
-// plotOf returns v if it is a gonum plot, or the one that it embeds, as a display.Figure does.
+func (p part) addPictures(b *frontend.Bundle) {
+	switch {
+	case p.pixels != nil:
+		file, size := picture.PNG(p.pixels, maxPNG)
+		b.Data[pngType] = file
+		if p.density > 1 {
+			b.Metadata = SizeOnPage(p.pixels.Bounds().Size().Div(p.density))
+		} else if size != p.pixels.Bounds().Size() {
+			b.Data[plainType] = fmt.Sprintf("%s, shown at %d×%d", p.data[plainType], size.X, size.Y)
+		}
+	case p.drawing != nil:
+		b.Data[pngType], _ = picture.PNG(p.drawing.Image(density), maxPNG)
+		b.Metadata = SizeOnPage(p.drawing.Size())
+		if p.drawing.Segments > maxSegments {
+			return
+		}
+		if file, err := p.drawing.PDF(); err == nil { // the PNG serves if there is none
+			b.Data[pdfType] = file
+			b.Data[svgType] = p.drawing.SVG()
+		}
+	}
+}
+
+// SizeOnPage returns the metadata that sets the size of a PNG.
+func SizeOnPage(size image.Point) map[string]any {
+	return forms{pngType: forms{"width": size.X, "height": size.Y}}
+}
+
+func (p part) isPicture() bool { return p.drawing != nil || p.pixels != nil }
+
+// HasPicture reports whether any part of d is a picture.
+func (d Draft) HasPicture() bool { return slices.ContainsFunc(d, part.isPicture) }
+
+// Still returns the first picture of d, which must have one, and its size on the page.
+func (d Draft) Still(density float64) (image.Image, image.Point) {
+	p := d[slices.IndexFunc(d, part.isPicture)]
+	if p.drawing != nil {
+		return p.drawing.Image(density), p.drawing.Size()
+	}
+	return p.pixels, p.pixels.Bounds().Size().Div(p.density)
+}
+
+// Charted is embedded in a type that is shown as a chart.
+type Charted struct{ chart *chart.Chart }
+
+// Chart returns what a type embeds to be shown as c.
+func Chart(c *chart.Chart) Charted { return Charted{c} }
+
+func (c Charted) charted() *chart.Chart { return c.chart }
+
+// ChartOf returns the chart of a figure, of a gonum plot or of a struct that embeds one, and else nil.
+func ChartOf(v any) *chart.Chart {
+	if v == nil || isNilPointer(reflect.ValueOf(v)) {
+		return nil
+	}
+	p := plotOf(v)
+	if figure, ok := v.(interface{ charted() *chart.Chart }); ok {
+		if c := figure.charted(); c != nil && (p == nil || p == c.Plot) {
+			return c
+		}
+	}
+	if p == nil {
+		return nil
+	}
+	return chart.Of(p)
+}
+
 func plotOf(v any) *plot.Plot {
 	if p, ok := v.(*plot.Plot); ok {
 		return p
 	}
-	if s := reflect.Indirect(reflect.ValueOf(v)); s.Kind() == reflect.Struct && s.NumField() > 0 && s.Type().Field(0).Anonymous {
-		p, _ := field(s, 0).Interface().(*plot.Plot)
-		return p
+	s := reflect.Indirect(reflect.ValueOf(v))
+	if s.Kind() != reflect.Struct || s.NumField() == 0 || !s.Type().Field(0).Anonymous {
+		return nil
 	}
-	return nil
-}
-
-func plotSVG(p *plot.Plot) string {
-	vector := vgsvg.New(plotWidth, plotHeight)
-	paint(p, vector)
-	var svg strings.Builder
-	_, _ = vector.WriteTo(&svg) // a Builder never fails
-	// Liberation Sans is seldom installed, and has the widths of Arial.
-	return strings.NewReplacer("font-family:Liberation Sans;", "font-family:Liberation Sans,Arial,Helvetica,sans-serif;").Replace(strings.Map(legalXML, svg.String()))
-}
-
-func legalXML(r rune) rune {
-	if r < ' ' && !unicode.IsSpace(r) || r == '\v' || r == '\f' {
-		return unicode.ReplacementChar
-	}
-	return r
-}
-
-// plotImage is a plot inside other markup.
-func plotImage(p *plot.Plot, description string) string {
-	return svgImage(plotSVG(p), description, "max-width:100%")
-}
-
-func describePlot(p *plot.Plot) string {
-	title := ""
-	if p.Title.Text != "" {
-		title = fmt.Sprintf(" %q", p.Title.Text)
-	}
-	return fmt.Sprintf("plot%s: x from %.4g to %.4g, y from %.4g to %.4g", title, p.X.Min, p.X.Max, p.Y.Min, p.Y.Max)
-}
-
-// paint draws p inside a margin, and returns how many path segments that took.
-func paint(p *plot.Plot, target vg.CanvasSizer) int {
-	watched := &watchedCanvas{CanvasSizer: target}
-	page := plotdraw.New(watched)
-	for _, background := range []color.Color{color.White, p.BackgroundColor} {
-		if background != nil {
-			page.SetColor(background)
-			page.Fill(page.Path())
-		}
-	}
-	p.Draw(plotdraw.Crop(page, plotMargin, -plotMargin, plotMargin, -plotMargin))
-	return watched.segments
-}
-
-// A watchedCanvas counts what is drawn, and lets an interrupt end it.
-type watchedCanvas struct {
-	vg.CanvasSizer
-	segments int
-}
-
-func (c *watchedCanvas) Fill(path vg.Path) {
-	host.Poll()
-	c.segments += len(path)
-	c.CanvasSizer.Fill(path)
-}
-
-func (c *watchedCanvas) Stroke(path vg.Path) {
-	host.Poll()
-	c.segments += len(path)
-	c.CanvasSizer.Stroke(path)
+	p, _ := field(s, 0).Interface().(*plot.Plot)
+	return p
 }
 
 // isPicture leaves out the images that are only a region or a colour.
@@ -127,30 +115,12 @@ func isPicture(m image.Image) bool {
 	return !m.Bounds().Empty()
 }
 
-func imageForms(m image.Image) map[string]any {
+func imageDraft(m image.Image) Draft {
 	size := m.Bounds().Size()
-	picture, shown := encodePNG(m)
 	text := fmt.Sprintf("%T, %d×%d pixels", m, size.X, size.Y)
-	if shown != size {
-		text += fmt.Sprintf(", shown at %d×%d", shown.X, shown.Y)
+	pixels := picture.Copy(m)
+	if kept := pixels.Rect.Size(); kept != size {
+		text += fmt.Sprintf(", scaled to %d×%d", kept.X, kept.Y)
 	}
-	return map[string]any{plainType: text, pngType: picture}
-}
-
-// encodePNG shrinks m until it is within maxSide and maxPNG.
-func encodePNG(m image.Image) (encoded []byte, size image.Point) {
-	whole := m.Bounds().Size()
-	for scale := min(1, maxSide/float64(max(whole.X, whole.Y))); ; scale *= 0.7 {
-		host.Poll()
-		size = image.Pt(max(1, int(float64(whole.X)*scale)), max(1, int(float64(whole.Y)*scale)))
-		pixels := image.NewRGBA(image.Rectangle{Max: size})
-		draw.ApproxBiLinear.Scale(pixels, pixels.Rect, m, m.Bounds(), draw.Src, nil)
-		var file bytes.Buffer
-		_ = png.Encode(&file, pixels) // it fails only on an empty image or a failing writer
-		if file.Len() <= maxPNG {
-			return file.Bytes(), size
-		}
-		// The next try starts from these pixels, since a cell's own At is slow.
-		m = pixels
-	}
+	return withText(text, part{data: forms{}, pixels: pixels, density: 1})
 }

@@ -12,6 +12,7 @@ import (
 
 const (
 	maxEntries = 30
+	maxColumns = 12
 	// maxCell is how many characters of a value a cell holds.
 	maxCell = 120
 )
@@ -29,13 +30,25 @@ func isList(t reflect.Type) bool {
 	return (t.Kind() == reflect.Slice || t.Kind() == reflect.Array) && t.Elem().Kind() != reflect.Uint8 && !writesItself(t)
 }
 
-// containerHTML returns the table of a slice, array, map or struct, and "" for any other value.
-func containerHTML(v reflect.Value) string {
+// containerDraft returns the table of a slice, array, map or struct, and nothing for any other value.
+func containerDraft(v reflect.Value) Draft {
 	if v.Kind() == reflect.Pointer && !writesItself(v.Type()) {
 		v = v.Elem()
 	}
+	name := naming.Clip(strings.ReplaceAll(v.Type().String(), "main.", ""), maxCell)
+	if isList(v.Type()) {
+		if floats, shape, ok := floatsOf(v); ok {
+			return survey(floatArray(floats, shape...)).draft(fmt.Sprintf("%s, shape %v", name, shape))
+		}
+	}
+	if markup := containerHTML(v, name); markup != "" {
+		return Draft{markupOnly(markup)}
+	}
+	return nil
+}
+
+func containerHTML(v reflect.Value, name string) string {
 	t := v.Type()
-	name := naming.Clip(strings.ReplaceAll(t.String(), "main.", ""), maxCell)
 	switch {
 	case isRecord(t):
 		var rows [][]string
@@ -48,9 +61,6 @@ func containerHTML(v reflect.Value) string {
 		}
 		return quiet(name) + markupTable([]string{"field", "value"}, rows)
 	case isList(t) && v.Len() > 0:
-		if floats, shape, ok := floatsOf(v); ok {
-			return arrayHTML(floatArray(floats, shape...), fmt.Sprintf("%s, shape %v", name, shape))
-		}
 		if kind := t.Elem().Kind(); v.Len() <= maxColumns && kind >= reflect.Bool && kind <= reflect.Float32 {
 			var indices, row []string
 			for i := range v.Len() {
@@ -146,7 +156,7 @@ func cell(v reflect.Value, rich bool) string {
 		v = v.Elem()
 	}
 	if isTensor(v.Type()) && rich {
-		if markup, ok := tensorForms(v)[htmlType].(string); ok && len(markup) < maxOutput/maxEntries {
+		if markup := tensorMarkup(v); markup != "" && len(markup) < maxOutput/maxEntries {
 			return markup
 		}
 	}

@@ -1,13 +1,14 @@
 // Package render turns values into what a notebook shows.
 //
-// Every form must survive an untrusted notebook, where JupyterLab strips style
-// sheets, scripts and inline SVG, and must read well in a light or dark theme.
+// A value becomes one or more outputs, each of them markup or a picture but never both,
+// since nbconvert's cleaner escapes a picture inside markup. Markup keeps to the elements
+// that the cleaner passes (div, span, table, tr, td, b, i, pre and code), and reads without
+// its styles. Every output must also survive an untrusted notebook, where JupyterLab strips
+// style sheets, scripts and SVG, and must read well in a light or dark theme.
 // So tables use the page's own colours, and pictures bring their background.
 package render
 
 import (
-	"encoding/json"
-	"fmt"
 	"image"
 	"reflect"
 
@@ -20,18 +21,6 @@ import (
 	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 )
 
-const (
-	plainType    = "text/plain"
-	htmlType     = "text/html"
-	markdownType = "text/markdown"
-	latexType    = "text/latex"
-	svgType      = "image/svg+xml"
-	pngType      = "image/png"
-)
-
-// maxOutput bounds a bundle as JSON, and leaves room in 1 MB for its message.
-const maxOutput = 990_000
-
 // Shown is embedded in a type that stands for something already on the page.
 type Shown struct{}
 
@@ -40,81 +29,69 @@ func (Shown) alreadyShown() {}
 // Value returns v as plain text and in the richer forms that its type has. It
 // returns no Data for a type that embeds Shown. A panic in a method of v passes through.
 func Value(v any) frontend.Bundle {
-	if _, ok := v.(interface{ alreadyShown() }); ok {
+	outputs := Prepare(v).Outputs()
+	if len(outputs) == 0 {
 		return frontend.Bundle{}
 	}
-	b := forms(v)
-	if b.Data[plainType] == nil {
-		b.Data[plainType] = Text(v)
-	}
-	fit(b.Data)
-	return b
+	first := outputs[0]
+	first.After = outputs[1:]
+	return first
 }
 
-func forms(v any) frontend.Bundle {
-	if isNilPointer(reflect.ValueOf(v)) {
-		return frontend.Bundle{Data: map[string]any{}}
+// Prepare reads all that is to be shown of v, and leaves the slow work on its pictures for later.
+func Prepare(v any) Draft {
+	if _, ok := v.(interface{ alreadyShown() }); ok {
+		return nil
 	}
-	if p := plotOf(v); p != nil {
-		return plotForms(p)
+	draft := draftOf(v)
+	if len(draft) == 0 {
+		draft = Draft{{data: forms{}}}
+	}
+	if text, _ := draft[0].data[plainType].(string); text == "" {
+		draft[0].data[plainType] = Text(v)
+	}
+	return draft
+}
+
+// draftOf returns nothing for a value that is only text.
+func draftOf(v any) Draft {
+	if v == nil || isNilPointer(reflect.ValueOf(v)) {
+		return nil
+	}
+	if c := ChartOf(v); c != nil {
+		return withText(c.Describe(), drawn(c.Picture(), ""))
 	}
 	if p, ok := v.(*autodiff.Program); ok {
-		return frontend.Bundle{Data: programForms((*transform.Program)(p))}
+		return programDraft((*transform.Program)(p))
 	}
-	data := ownForms(v)
-	if len(data) == 0 && v != nil {
-		data = stockForms(v)
+	if own := ownDraft(v); own != nil {
+		return own
 	}
-	return frontend.Bundle{Data: data}
+	return stockDraft(v)
 }
 
-// stockForms serves the values that have no look of their own.
-func stockForms(v any) map[string]any {
+// stockDraft serves the values that have no look of their own.
+func stockDraft(v any) Draft {
 	if isTensor(reflect.TypeOf(v)) {
-		return tensorForms(reflect.ValueOf(v))
+		return tensorDraft(reflect.ValueOf(v))
 	}
 	switch v := v.(type) {
 	case autodiff.Series:
-		return seriesForms(v)
+		return seriesDraft(v)
 	case autodiff.Explanation:
-		return explanationForms(explain.Explanation(v))
+		return explanationDraft(explain.Explanation(v))
 	case autodiff.Report:
-		return reportForms(verify.Report(v))
+		return reportDraft(verify.Report(v))
 	case mat.Matrix:
 		if isGonumMatrix(v) {
-			return matrixForms(v)
+			return matrixDraft(v)
 		}
 	case image.Image:
 		if isPicture(v) {
-			return imageForms(v)
+			return imageDraft(v)
 		}
 	}
-	if markup := containerHTML(reflect.ValueOf(v)); markup != "" {
-		return map[string]any{htmlType: markup}
-	}
-	return map[string]any{}
+	return containerDraft(reflect.ValueOf(v))
 }
 
 func isNilPointer(v reflect.Value) bool { return v.Kind() == reflect.Pointer && v.IsNil() }
-
-// fit drops forms until data is within maxOutput, and says so if only text is left.
-func fit(data map[string]any) {
-	for _, kind := range []string{svgType, latexType, markdownType, htmlType, pngType} {
-		if len(data) == 1 || fits(data) {
-			return
-		}
-		if delete(data, kind); len(data) == 1 {
-			data[plainType] = fmt.Sprintf("%s\n(shown as plain text, since its %s form is larger than 1 MB)", data[plainType], kind)
-		}
-	}
-}
-
-func fits(data map[string]any) bool {
-	for _, form := range data {
-		if text, ok := form.(string); ok && len(text) > maxOutput {
-			return false
-		}
-	}
-	encoded, err := json.Marshal(data)
-	return err == nil && len(encoded) <= maxOutput
-}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"image"
+	"image/color"
 	"image/png"
 	"math"
 	"math/rand/v2"
@@ -50,7 +51,9 @@ func TestTables(t *testing.T) {
 		{tensorOf(array.Bool, []uint8{1, 0}, 2), "bool, shape [2], on cpu 0 1 true false"},
 		{tensorOf(array.Complex128, []complex128{1 - 2i/3}, 1), "complex128, shape [1], on cpu 0 1-0.666667i"},
 		{tensorOf(array.Int32, []int32{5, 6, 7, 8}, 2, 2, 1, 1), "int32, shape [2 2 1 1], on cpu; from 5 to 8 [0, 0, :, :] 0 0 5 [0, 1, :, :] 0 0 6 [1, 0, :, :] 0 0 7 [1, 1, :, :] 0 0 8"},
-		{handle(ir.Iota(100).Handle()), "int64, shape [100], on cpu; from 0 to 99 0 99 99 49.5 0 numbers 0 1 2 3 4 … 95 96 97 98 99 0 1 2 3 4 … 95 96 97 98 99"},
+		{handle(ir.Iota(300).Handle()), "int64, shape [300], on cpu; from 0 to 299 0 1 2 3 4 … 295 296 297 298 299 0 1 2 3 4 … 295 296 297 298 299"},
+		{handle(ir.Iota(13).Handle()), "int64, shape [13], on cpu +0 +1 +2 +3 +4 +5 +6 +7 +8 +9 0 0 1 2 3 4 5 6 7 8 9 10 10 11 12"},
+		{[]float64{1, math.NaN(), math.Inf(1)}, "[]float64, shape [3] 1 NaN, at [1] 1 Inf, at [2] 0 1 2 1 NaN +Inf"},
 		{[]struct{ A, b int }{{1, 2}, {3, 4}}, "[]struct { A int; b int }, length 2 A b 0 1 2 1 3 4"},
 		{[]int{200, 2}, "[]int, length 2 0 1 200 2"},
 		{map[string]float64{"z": 1, "<": 0.5}, "map[string]float64, length 2 key value &lt; 0.5 z 1"},
@@ -67,17 +70,27 @@ func TestTables(t *testing.T) {
 func TestOneBadElementAmongAMillionIsMarkedWhereItIs(t *testing.T) {
 	data := ir.Iota(1e6).Array().Float64s()
 	data[250_750], data[750_250] = math.NaN(), math.Inf(-1)
-	markup := form(tensorOf(array.Float64, data, 1000, 1000), htmlType)
-	encoded := regexp.MustCompile(`src="data:image/png;base64,([^"]*)"`).FindStringSubmatch(markup)[1]
-	picture, err := png.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
+	b := Value(tensorOf(array.Float64, data, 1000, 1000))
+	markup := b.Data[htmlType].(string)
+	picture, err := png.Decode(bytes.NewReader(b.After[0].Data[pngType].([]byte)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	side := picture.Bounds().Dx()
-	if nan, inf := picture.At(side*3/4, side/4), picture.At(side/4, side*3/4); nan != chart.NaNColour || inf != chart.InfColour {
-		t.Errorf("the NaN is %v, and the infinity %v", nan, inf)
+	find := func(mark color.RGBA) image.Point {
+		for y := range picture.Bounds().Dy() {
+			for x := range picture.Bounds().Dx() {
+				if color.RGBAModel.Convert(picture.At(x, y)) == mark {
+					return image.Pt(x, y)
+				}
+			}
+		}
+		return image.Point{}
 	}
-	if text := visible(markup); !strings.Contains(text, "1 NaN") || !strings.Contains(text, "mean of 5×5") {
+	// They are half of the heatmap's 800 pixels apart.
+	if apart := find(chart.NaNColour).Sub(find(chart.InfColour)); apart != image.Pt(400, -400) {
+		t.Errorf("the NaN is at %v from the infinity", apart)
+	}
+	if text := visible(markup); !strings.Contains(text, "1 NaN, at [250, 750]") || !strings.Contains(text, "mean of 5×5") {
 		t.Error(text)
 	}
 }
@@ -102,7 +115,7 @@ func TestOwnSVGAlsoComesAsAPictureForUntrustedNotebooks(t *testing.T) {
 	const want = `<svg xmlns="http://www.w3.org/2000/svg" width="1"></svg>`
 	own := drawing(`<svg width="1"></svg>`)
 	source := `src="data:image/svg+xml;base64,` + base64.StdEncoding.EncodeToString([]byte(want))
-	if form(own, svgType) != want || !strings.Contains(form(own, htmlType), source) {
+	if form(own, svgType) != want || !strings.Contains(Value(own).After[0].Data[htmlType].(string), source) {
 		t.Error(Value(own).Data)
 	}
 	if got := Value((*drawing)(nil)).Data; len(got) != 1 || got[plainType] != "<nil>" {

@@ -7,10 +7,10 @@ import (
 	"github.com/nabla-go/nabla/internal/show/chart"
 )
 
-func reportForms(r verify.Report) map[string]any {
+func reportDraft(r verify.Report) Draft {
 	d := r.Details()
 	if d == nil {
-		return map[string]any{}
+		return nil
 	}
 	colour := caution
 	if r.OK {
@@ -22,15 +22,16 @@ func reportForms(r verify.Report) map[string]any {
 	for _, note := range d.Notes {
 		verdict += `<div style="margin-top:3px">` + escape(note) + "</div>"
 	}
-	return map[string]any{htmlType: callout(colour, verdict) + findingsHTML(d.Findings) + textTable(d.Table, d.Failed, colour) + errorPlot(d.Curve)}
+	markup := callout(colour, verdict) + findingsHTML(d.Findings) + textTable(d.Table, d.Failed, colour)
+	return append(Draft{prose(markup, r.String())}, errorPlot(d.Curve)...)
 }
 
-func errorPlot(curve verify.Curve) string {
+func errorPlot(curve verify.Curve) Draft {
 	drawable := func(gaps []float64) bool {
 		return slices.ContainsFunc(gaps, func(gap float64) bool { return gap > 0 && gap < 1e300 })
 	}
 	if !drawable(curve.Central) {
-		return ""
+		return nil
 	}
 	c := chart.New()
 	c.Title.Text = curve.Derivative + ": differences against " + curve.Claim
@@ -41,6 +42,7 @@ func errorPlot(curve verify.Curve) string {
 	if drawable(curve.Extrapolated) {
 		c.Data("extrapolated", curve.Steps, curve.Extrapolated, true, true)
 	}
-	return plotImage(c.Plot, "plot of error against step size") +
-		quiet("A right derivative gives a V, with rounding on the left and truncation on the right. A wrong one gives a flat floor.")
+	const note = "A right derivative gives a V, with rounding on the left and truncation on the right. " +
+		"A wrong one gives a flat floor."
+	return Draft{drawn(c.Picture(), "plot of error against step size"), prose(quiet(note), note)}
 }

@@ -36,10 +36,10 @@ func complexes(t tensor.Tensor) []complex128 {
 	return ir.Handle(t).Value().Peek().Complex128s()
 }
 
-func seriesForms(s autodiff.Series) map[string]any {
+func seriesDraft(s autodiff.Series) Draft {
 	shape := s.Coeffs.Shape()
 	if len(shape) == 0 || s.Coeffs.Size() == 0 {
-		return map[string]any{}
+		return nil
 	}
 	count := s.Coeffs.Size() / shape[0]
 	all := ir.Handle(s.Coeffs).Value().Concrete().Reshape(shape[0], count)
@@ -49,12 +49,9 @@ func seriesForms(s autodiff.Series) map[string]any {
 		components = append(components, component{"f" + naming.Index(shape[1:], i), complexes(one.Coeffs), complexes(one.Derivatives())})
 	}
 	var plain, latex []string
-	markup := ""
 	for _, c := range components {
 		plain = append(plain, c.name+"(x + t v) = "+formula.Plain.Polynomial(c.coefficients, maxTerms))
 		latex = append(latex, c.name+`(x + t v) &= `+formula.LaTeX.Polynomial(c.coefficients, maxTerms))
-		markup += `<div style="font-family:Georgia,serif;font-size:18px;margin-top:6px;margin-bottom:10px"><i>f</i>` + c.name[1:] +
-			"(<i>x</i> + <i>t&thinsp;v</i>) = " + formula.HTML.Polynomial(c.coefficients, maxTerms) + "</div>"
 	}
 	radius := s.Radius()
 	note := radiusNote(radius)
@@ -62,11 +59,11 @@ func seriesForms(s autodiff.Series) map[string]any {
 		note = fmt.Sprintf("Coeffs has shape %v, which is %d series. The plot has the first, and the radius is the least of all. %s", shape, count, note)
 	}
 	table := seriesTable(components)
-	return map[string]any{
-		plainType: cut(strings.Join(plain, "\n") + "\n" + note + "\n" + explain.Columns(table)),
-		latexType: `$$\begin{aligned} ` + strings.Join(latex, ` \\ `) + ` \end{aligned}$$`,
-		htmlType:  markup + sideBySide(textTable(table, nil, ""), seriesPlot(components[0], radius, transform.CurveOf(s))+quiet(note)),
-	}
+	columns := explain.Columns(table)
+	polynomial := part{data: forms{latexType: `$$\begin{aligned} ` + strings.Join(latex, ` \\ `) + ` \end{aligned}$$`}}
+	draft := withText(strings.Join(plain, "\n")+"\n"+note+"\n"+columns,
+		polynomial, prose(textTable(table, nil, "")+quiet(note), columns+"\n"+note))
+	return append(draft, seriesPlot(components[0], radius, transform.CurveOf(s))...)
 }
 
 func radiusNote(radius float64) string {
@@ -102,7 +99,7 @@ func seriesTable(components []component) [][]string {
 }
 
 // seriesPlot draws up to four partial sums, and the function if that is known and quick enough.
-func seriesPlot(series component, radius float64, curve transform.Curve) string {
+func seriesPlot(series component, radius float64, curve transform.Curve) Draft {
 	var orders []int
 	for k, z := range series.coefficients {
 		if math.IsNaN(real(z)) || math.IsInf(real(z), 0) {
@@ -112,7 +109,7 @@ func seriesPlot(series component, radius float64, curve transform.Curve) string 
 		}
 	}
 	if len(orders) == 0 && curve == nil {
-		return ""
+		return nil
 	}
 	reach := 1.5 * radius
 	if !(reach > 1e-300 && reach < 1e300) {
@@ -160,7 +157,7 @@ func seriesPlot(series component, radius float64, curve transform.Curve) string 
 		c.Rule(-radius)
 		c.Rule(radius)
 	}
-	return plotImage(c.Plot, "plot of the partial sums of a series")
+	return Draft{drawn(c.Picture(), "plot of the partial sums of a series")}
 }
 
 // sampler returns the first number of a curve, which is NaN where the function

@@ -25,23 +25,31 @@ func element(a *array.Array, i int) any {
 	return reflect.ValueOf(a.Data).Index(i).Interface()
 }
 
-// table writes a slice, or under a heatmap its corners.
+// cornerSize is how many rows and columns the table above a heatmap has.
+const cornerSize = 10
+
+// table writes a slice, or above a heatmap its corners.
 func (v view) table(slice int) string {
-	rows, columns := shownIndices(v.rows, maxRows), shownIndices(v.columns, maxRows)
+	if v.Rank() == 1 && v.mosaics == nil && v.columns > maxColumns {
+		return v.wrappedVector()
+	}
+	rows := shownIndices(v.rows, maxRows)
+	columns := shownIndices(v.columns, maxTableColumns)
 	if v.mosaics != nil {
-		rows, columns = shownIndices(v.rows, 10), shownIndices(v.columns, 10)
+		rows = shownIndices(v.rows, cornerSize)
+		columns = shownIndices(v.columns, cornerSize)
 	}
 	var b strings.Builder
-	b.WriteString(tableTag + "<thead><tr>")
+	b.WriteString(tableTag + headerRow)
 	if v.Rank() > 1 {
-		b.WriteString("<th></th>")
+		b.WriteString("<td></td>")
 	}
 	for _, j := range columns {
 		writeIndex(&b, j, "…")
 	}
-	b.WriteString("</tr></thead><tbody>\n")
+	b.WriteString("</tr>\n")
 	for _, i := range rows {
-		b.WriteString(`<tr style="background-color:transparent">`)
+		b.WriteString(plainRow)
 		if v.Rank() > 1 {
 			writeIndex(&b, i, "⋮")
 		}
@@ -57,15 +65,42 @@ func (v view) table(slice int) string {
 		}
 		b.WriteString("</tr>\n")
 	}
-	return b.String() + "</tbody></table>\n"
+	return b.String() + "</table>\n"
+}
+
+const plainRow = `<tr style="background-color:transparent">`
+
+// wrappedVector writes ten elements to a row, after the index of the first.
+func (v view) wrappedVector() string {
+	const width = 10
+	var b strings.Builder
+	b.WriteString(tableTag + headerRow + "<td></td>")
+	for j := range width {
+		writeLabel(&b, fmt.Sprintf("+%d", j))
+	}
+	b.WriteString("</tr>\n")
+	for start := 0; start < v.columns; start += width {
+		b.WriteString(plainRow)
+		writeLabel(&b, strconv.Itoa(start))
+		for i := start; i < min(start+width, v.columns); i++ {
+			v.writeNumber(&b, element(v.Array, i))
+		}
+		b.WriteString("</tr>\n")
+	}
+	return b.String() + "</table>\n"
 }
 
 func writeIndex(b *strings.Builder, index int, ellipsis string) {
-	text := ellipsis
-	if index != leftOut {
-		text = strconv.Itoa(index)
+	if index == leftOut {
+		writeLabel(b, ellipsis)
+	} else {
+		writeLabel(b, strconv.Itoa(index))
 	}
-	fmt.Fprintf(b, `<th style="font-weight:normal;color:%s">%s</th>`, grey, text)
+}
+
+// writeLabel uses italics, by which an index differs from an element on a page without styles.
+func writeLabel(b *strings.Builder, text string) {
+	fmt.Fprintf(b, `<td style="color:%s"><i>%s</i></td>`, grey, text)
 }
 
 func (v view) writeNumber(b *strings.Builder, x any) {
@@ -73,7 +108,7 @@ func (v view) writeNumber(b *strings.Builder, x any) {
 	if short != exact {
 		title = ` title="` + exact + `"`
 	}
-	fmt.Fprintf(b, `<td style="%s"%s>%s</td>`, v.shade(x), title, short)
+	fmt.Fprintf(b, `<td style="white-space:nowrap;max-width:none;%s"%s>%s</td>`, v.shade(x), title, short)
 }
 
 // shade tints a cell red or blue by its sign and size. The tint is translucent, and so suits either theme.

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"image/color"
 	"math"
 	"math/cmplx"
 	"reflect"
@@ -17,11 +18,13 @@ import (
 	"github.com/nabla-go/nabla/tensor"
 )
 
-// A matrix with more rows or columns than these is a heatmap, and only so many slices are shown.
+// Past these sizes, an array is a heatmap with a table of its corners. Only so many slices are shown.
 const (
-	maxRows    = 20
-	maxColumns = 12
-	maxSlices  = 8
+	maxRows         = 60
+	maxTableColumns = 20
+	maxTableCells   = 800
+	maxVector       = 200
+	maxSlices       = 8
 )
 
 var handleType = reflect.TypeFor[ir.Handle]()
@@ -29,18 +32,35 @@ var handleType = reflect.TypeFor[ir.Handle]()
 // isTensor also holds for a cell's type that is defined on tensor.Tensor.
 func isTensor(t reflect.Type) bool { return t.Kind() == reflect.Struct && t.ConvertibleTo(handleType) }
 
-// tensorForms gives no table for a scalar or an empty tensor, whose text says it all.
-func tensorForms(v reflect.Value) map[string]any {
-	t := tensor.Tensor(v.Convert(handleType).Interface().(ir.Handle))
-	a, data := ir.Handle(t).Value().Peek(), map[string]any{}
+// tensorView returns nothing for a scalar or an empty tensor, whose text says it all.
+func tensorView(v reflect.Value) (t tensor.Tensor, _ *view, caption string) {
+	t = tensor.Tensor(v.Convert(handleType).Interface().(ir.Handle))
+	a := ir.Handle(t).Value().Peek()
 	if a.Rank() == 0 || a.Size() == 0 {
-		return data
+		return t, nil, ""
 	}
-	data[htmlType] = arrayHTML(a, fmt.Sprintf("%v, shape %v, on %v", a.DType, a.Shape, t.Device()))
+	return t, survey(a), fmt.Sprintf("%v, shape %v, on %v", a.DType, a.Shape, t.Device())
+}
+
+func tensorDraft(v reflect.Value) Draft {
+	t, shown, caption := tensorView(v)
+	if shown == nil {
+		return nil
+	}
+	text := ""
 	if _, ownText := v.Interface().(fmt.Stringer); !ownText || v.Type() == reflect.TypeOf(t) {
-		data[plainType] = cut(alignedText(a, t.Device()))
+		text = alignedText(shown.Array, t.Device())
 	}
-	return data
+	return withText(text, shown.draft(caption)...)
+}
+
+// tensorMarkup is a tensor inside a larger table, where it has no heatmap.
+func tensorMarkup(v reflect.Value) string {
+	_, shown, caption := tensorView(v)
+	if shown == nil {
+		return ""
+	}
+	return shown.markup(caption)
 }
 
 // isGonumMatrix leaves out a cell's own matrices, which print as their author says.
@@ -48,21 +68,22 @@ func isGonumMatrix(m mat.Matrix) bool {
 	return reflect.Indirect(reflect.ValueOf(m)).Type().PkgPath() == reflect.TypeFor[mat.Dense]().PkgPath()
 }
 
-func matrixForms(m mat.Matrix) map[string]any {
+func matrixDraft(m mat.Matrix) Draft {
 	const maxElements = 1 << 24 // a diagonal or banded matrix can be far larger than its memory
 	rows, columns := m.Dims()
 	if rows == 0 || columns == 0 {
-		return map[string]any{plainType: fmt.Sprintf("%T, empty", m)}
+		return withText(fmt.Sprintf("%T, empty", m), part{data: forms{}})
 	}
 	options := []mat.FormatOption{mat.Squeeze()}
-	if rows > maxRows || columns > maxColumns {
+	if rows > maxRows || columns > maxTableColumns {
 		options = append(options, mat.Excerpt(3))
 	}
-	data := map[string]any{plainType: cut(fmt.Sprint(mat.Formatted(m, options...)))}
-	if rows*columns <= maxElements {
-		data[htmlType] = arrayHTML(floatArray(mat.DenseCopyOf(m).RawMatrix().Data, rows, columns), fmt.Sprintf("%T, %d×%d", m, rows, columns))
+	text := fmt.Sprint(mat.Formatted(m, options...))
+	if rows*columns > maxElements {
+		return withText(text, part{data: forms{}})
 	}
-	return data
+	elements := floatArray(mat.DenseCopyOf(m).RawMatrix().Data, rows, columns)
+	return withText(text, survey(elements).draft(fmt.Sprintf("%T, %d×%d", m, rows, columns))...)
 }
 
 // floatArray returns the numbers of floats that may be traced.
@@ -83,48 +104,74 @@ type view struct {
 	slices        []int
 	stats         chart.Stats
 	mosaics       map[int]chart.Mosaic // by slice, if they are too large for tables
+	// nans and infinities hold the positions of the first few.
+	nans, infinities []int
 }
 
-func arrayHTML(a *array.Array, caption string) string {
-	v := view{Array: a, rows: 1, columns: a.Shape[a.Rank()-1], stats: chart.NoStats()}
+func survey(a *array.Array) *view {
+	v := &view{Array: a, rows: 1, columns: a.Shape[a.Rank()-1], stats: chart.NoStats()}
 	if a.Rank() > 1 {
 		v.rows = a.Shape[a.Rank()-2]
 	}
 	v.slices = shownIndices(a.Size()/(v.rows*v.columns), maxSlices)
 	switch data := a.Data.(type) {
 	case []float64:
-		survey(&v, data)
+		scan(v, data)
 	case []float32:
-		survey(&v, data)
+		scan(v, data)
 	case []int64:
-		survey(&v, data)
+		scan(v, data)
 	case []int32:
-		survey(&v, data)
+		scan(v, data)
 	case []uint32:
-		survey(&v, data)
+		scan(v, data)
 	case []uint8:
-		survey(&v, data)
+		scan(v, data)
 	case []complex128:
-		survey(&v, magnitudes(data))
+		scan(v, magnitudes(data))
 	case []complex64:
-		survey(&v, magnitudes(data))
+		scan(v, magnitudes(data))
 	}
-	slice := v.table
-	if v.mosaics != nil {
-		slice = v.heatmaps()
+	return v
+}
+
+func (v view) draft(caption string) Draft {
+	if v.mosaics == nil {
+		return Draft{markupOnly(v.markup(caption))}
 	}
-	markup := quiet(caption+v.facts()) + v.marks()
-	if a.Rank() <= 2 {
-		return markup + slice(0)
+	return Draft{markupOnly(v.markup(caption) + quiet(v.heatmapNote())), v.heatmap()}
+}
+
+// markup has a table for each slice that is shown, or for the first alone if there is a heatmap.
+func (v view) markup(caption string) string {
+	head := quiet(caption+v.facts()) + v.marks()
+	if v.Rank() <= 2 {
+		return head + v.table(0)
 	}
+	var tables []string
 	for _, n := range v.slices {
 		if n == leftOut {
-			markup += "<div>⋮</div>\n"
-		} else {
-			markup += folded(n == 0, strings.TrimSuffix(naming.Index(a.Shape[:a.Rank()-2], n), "]")+", :, :]", slice(n))
+			tables = append(tables, "…")
+		} else if n == 0 || v.mosaics == nil {
+			tables = append(tables, quiet(v.sliceName(n))+v.table(n))
+		}
+		if v.mosaics != nil {
+			break
 		}
 	}
-	return markup
+	return head + sideBySide(tables...)
+}
+
+func (v view) sliceName(n int) string {
+	return strings.TrimSuffix(naming.Index(v.Shape[:v.Rank()-2], n), "]") + ", :, :]"
+}
+
+func (v view) fitsTables() bool {
+	if v.Rank() == 1 {
+		return v.columns <= maxVector
+	}
+	cells := v.rows * v.columns * min(len(v.slices), maxSlices)
+	return v.rows <= maxRows && v.columns <= maxTableColumns && cells <= maxTableCells
 }
 
 func magnitudes[T complex128 | complex64](data []T) []float64 {
@@ -139,19 +186,32 @@ func magnitudes[T complex128 | complex64](data []T) []float64 {
 	return sizes
 }
 
-// survey reads each element once.
-func survey[T chart.Real](v *view, data []T) {
+// scan reads each element once, unless it must look for those that are not finite.
+func scan[T chart.Real](v *view, data []T) {
 	size, done := v.rows*v.columns, 0
-	if v.rows > maxRows || v.columns > maxColumns && (v.rows > 1 || v.columns > maxRows) {
+	if !v.fitsTables() {
 		v.mosaics = map[int]chart.Mosaic{}
 		for _, n := range v.slices {
 			if n != leftOut {
 				chart.Scan(&v.stats, data[done:n*size])
-				v.mosaics[n], done = chart.Pool(&v.stats, data[n*size:][:size], v.rows, v.columns, v.mosaicSide()), (n+1)*size
+				v.mosaics[n], done = chart.Pool(&v.stats, data[n*size:][:size], v.rows, v.columns, chart.Side(v.rows, len(v.slices))), (n+1)*size
 			}
 		}
 	}
 	chart.Scan(&v.stats, data[done:])
+	v.nans = firstFew(data, v.stats.NaNs, func(x float64) bool { return math.IsNaN(x) })
+	v.infinities = firstFew(data, v.stats.Infs, func(x float64) bool { return math.IsInf(x, 0) })
+}
+
+// firstFew returns the first positions of the elements of some kind, of which there are count.
+func firstFew[T chart.Real](data []T, count int, isOfKind func(float64) bool) (positions []int) {
+	const few = 5
+	for i := 0; i < len(data) && len(positions) < min(count, few); i++ {
+		if x := float64(data[i]); !(math.Abs(x) <= math.MaxFloat64) && isOfKind(x) {
+			positions = append(positions, i)
+		}
+	}
+	return positions
 }
 
 // facts gives the range of an array that is not all in view.
@@ -166,16 +226,20 @@ func (v view) facts() string {
 	return fmt.Sprintf("; from %s to %s", low, high)
 }
 
+// marks says where the NaNs and infinities are.
 func (v view) marks() string {
-	markup := ""
-	if v.stats.NaNs > 0 {
-		markup += swatch(hex(chart.NaNColour), fmt.Sprint(v.stats.NaNs, " NaN"))
+	mark := func(colour color.RGBA, name string, count int, positions []int) string {
+		if count == 0 {
+			return ""
+		}
+		var places []string
+		for _, i := range positions {
+			places = append(places, naming.Index(v.Shape, i))
+		}
+		if count > len(positions) {
+			places = append(places, "…")
+		}
+		return swatch(hex(colour), fmt.Sprintf("%d %s, at %s", count, name, strings.Join(places, ", ")))
 	}
-	if v.stats.Infs > 0 {
-		markup += swatch(hex(chart.InfColour), fmt.Sprint(v.stats.Infs, " Inf"))
-	}
-	if markup == "" {
-		return ""
-	}
-	return `<div style="margin-bottom:4px">` + markup + "</div>"
+	return mark(chart.NaNColour, "NaN", v.stats.NaNs, v.nans) + mark(chart.InfColour, "Inf", v.stats.Infs, v.infinities)
 }

@@ -13,8 +13,10 @@ import (
 const (
 	maxSteps = 60
 	endSteps = 15
-	// maxLinks is how many operands or uses of a step, or leaves of x or y, are written out.
+	// maxLinks is how many operands of a step, or leaves of x or y, are written out.
 	maxLinks = 8
+	// maxTerms is how many terms of an adjoint are written out. No call that is drawn has more.
+	maxTerms = 40
 )
 
 // An Explanation is the underlying type of autodiff.Explanation. It holds only text.
@@ -207,7 +209,7 @@ func (w walk) terms(x ir.Ref, isOutput bool) string {
 	for _, r := range slices.Backward(w.users[x]) {
 		switch {
 		case !w.adjoints[r].Present():
-		case len(terms) == maxLinks/2:
+		case len(terms) == maxTerms:
 			return strings.Join(terms, " + ") + " + …"
 		case w.Type(r).Rank() > 0 || w.Type(x).Rank() > 0:
 			terms = append(terms, "from "+w.names.Name(r))

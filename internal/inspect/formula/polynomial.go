@@ -19,7 +19,7 @@ const polynomialDigits = 6
 
 func plainDecimal(x float64) string { return strconv.FormatFloat(x, 'g', polynomialDigits, 64) }
 
-// The notations. HTML needs no script or font, so it reads the same on every page.
+// The notations.
 var (
 	LaTeX = Notation{
 		"t", "t^{%d}", `\,`, "-", `O\left(%s\right)`,
@@ -32,24 +32,6 @@ var (
 			return strings.TrimSuffix(cmp.Or(strings.TrimSpace(p+" "+power), "1")+"/"+q, "/")
 		},
 		plainDecimal,
-	}
-	HTML = Notation{
-		"<i>t</i>", "<i>t</i><sup>%d</sup>", "&thinsp;", "−", "<i>O</i>(%s)",
-		func(p, power, q string) string {
-			if q == "" {
-				return cmp.Or(p+power, "1")
-			}
-			return `<span style="display:inline-block;vertical-align:middle;text-align:center;line-height:1.25">` +
-				`<span style="display:block">` + cmp.Or(p+power, "1") + `</span>` +
-				`<span style="display:block;border-top-width:1px;border-top-style:solid">` + q + `</span></span>`
-		},
-		func(x float64) string {
-			mantissa, exponent, scientific := strings.Cut(plainDecimal(x), "e")
-			if power, _ := strconv.Atoi(exponent); scientific {
-				return strings.ReplaceAll(fmt.Sprintf("%s·10<sup>%d</sup>", mantissa, power), "-", "−")
-			}
-			return mantissa
-		},
 	}
 )
 

@@ -13,8 +13,10 @@ type Comm struct {
 
 // A Turn is what a Comm can do while it handles a message.
 type Turn interface {
-	// Send sends data to the comm's end in every client.
-	Send(data map[string]any)
+	// Send sends data to the end of a comm in every client.
+	Send(id string, data map[string]any)
+	// Close closes comms. Unlike the rest, it may be called after the turn.
+	Close(ids ...string)
 	// Run calls f as a cell is run: it can be interrupted, and a panic is an
 	// error. What f prints goes to the cell that opened the comm.
 	Run(f func()) error

@@ -19,7 +19,12 @@ type Bundle struct {
 	After []Bundle
 	// IsWarning has a terminal print the text on standard error.
 	IsWarning bool
+	// Pinned has the output shown again after a Clear, until an update that is not pinned or the end of its cell.
+	Pinned bool
 }
+
+// Plain returns the output that is only some text.
+func Plain(text string) Bundle { return Bundle{Data: map[string]any{"text/plain": text}} }
 
 // A Frontend receives a cell's outputs, in order. It is safe for concurrent
 // use, and stays usable after its cell ends, since goroutines outlive cells.
@@ -43,6 +48,8 @@ type Cell struct {
 	Count int
 	// Call, if set, runs in place of Source. It is how a widget calls the user's function.
 	Call func()
+	// Reset, if set, is called when the cell has made the session forget all its definitions.
+	Reset func()
 }
 
 // An Error is how a cell failed.

@@ -12,5 +12,6 @@ func Warning(text string) Bundle {
 		"background-color:rgba(217,142,4,0.12);white-space:pre-wrap"
 	// MathJax leaves a pre element alone, so dollar signs stay text.
 	markup := `<pre style="` + style + `">` + html.EscapeString(strings.TrimSuffix(text, "\n")) + "</pre>"
-	return Bundle{Data: map[string]any{"text/plain": text, "text/html": markup}, IsWarning: true}
+	data := map[string]any{"text/plain": text, "text/html": markup, "text/latex": Typeset(text)}
+	return Bundle{Data: data, IsWarning: true}
 }

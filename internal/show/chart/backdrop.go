@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	canvas "gonum.org/v1/plot/vg/draw"
+
+	"github.com/nabla-go/nabla/internal/show/picture"
 )
 
 // A backdrop is a picture that spans a box of the plane.
@@ -19,16 +21,21 @@ type backdrop struct {
 
 // Plot draws the part that the axes show, with sharp pixels.
 func (b backdrop) Plot(c canvas.Canvas, p *plot.Plot) {
-	size := c.Size()
-	pixels := image.NewRGBA(image.Rect(0, 0, max(1, int(2*size.X)), max(1, int(2*size.Y))))
-	x := func(x float64) int { return int(math.Round(near(p.X.Norm(x)) * float64(pixels.Rect.Dx()))) }
-	y := func(y float64) int { return int(math.Round((1 - near(p.Y.Norm(y))) * float64(pixels.Rect.Dy()))) }
-	draw.NearestNeighbor.Scale(pixels, image.Rect(x(b.left), y(b.top), x(b.right), y(b.bottom)), b.picture, b.picture.Bounds(), draw.Src, nil)
-	c.DrawImage(c.Rectangle, pixels)
+	span := c.Size()
+	size := image.Rect(0, 0, max(1, int(2*span.X)), max(1, int(2*span.Y)))
+	x := func(x float64) int { return int(math.Round(near(p.X.Norm(x)) * float64(size.Dx()))) }
+	y := func(y float64) int { return int(math.Round((1 - near(p.Y.Norm(y))) * float64(size.Dy()))) }
+	stretch(c, c.Rectangle, size, image.Rect(x(b.left), y(b.top), x(b.right), y(b.bottom)), b.picture)
 }
 
-// barRoom is the width of a colour bar with its labels.
-const barRoom = 58
+// stretch fills a box with an image of some size, part of which m covers.
+func stretch(c canvas.Canvas, box vg.Rectangle, size, part image.Rectangle, m image.Image) {
+	picture.DrawLater(c, box, func() image.Image {
+		pixels := image.NewRGBA(size)
+		draw.NearestNeighbor.Scale(pixels, part, picture.Copy(m), m.Bounds(), draw.Src, nil)
+		return pixels
+	})
+}
 
 // A colourBar has ticks from 0 at its foot to 1 at its top.
 type colourBar struct {
@@ -36,11 +43,20 @@ type colourBar struct {
 	ticks   []plot.Tick
 }
 
+// width is that of the bar with its labels.
+func (b *colourBar) width(p *plot.Plot) vg.Length {
+	var widest vg.Length
+	for _, tick := range b.ticks {
+		widest = max(widest, p.Y.Tick.Label.Width(tick.Label))
+	}
+	// Room for four digits keeps the frames of an animation in one place.
+	return 24 + max(widest, 28)
+}
+
 func (b *colourBar) Plot(c canvas.Canvas, p *plot.Plot) {
 	box := vg.Rectangle{Min: vg.Point{X: c.Max.X + 8, Y: c.Min.Y}, Max: vg.Point{X: c.Max.X + 18, Y: c.Max.Y}}
-	pixels := image.NewRGBA(image.Rect(0, 0, 20, max(1, int(2*c.Size().Y))))
-	draw.NearestNeighbor.Scale(pixels, pixels.Rect, b.picture, b.picture.Bounds(), draw.Src, nil)
-	c.DrawImage(box, pixels)
+	size := image.Rect(0, 0, 20, max(1, int(2*c.Size().Y)))
+	stretch(c, box, size, size, b.picture)
 	c.SetLineStyle(canvas.LineStyle{Color: color.Gray{Y: 0x66}, Width: 0.5})
 	c.Stroke(box.Path())
 	style := p.Y.Tick.Label
@@ -62,13 +78,7 @@ func (c *Chart) Heatmap(data []float64, rows, columns int) {
 	stats := NoStats()
 	m := Pool(&stats, data, rows, columns, side)
 	scale := ScaleOf(m)
-	bar := &colourBar{picture: scale.Bar(), ticks: []plot.Tick{{Value: 0.5, Label: label(scale.Low, 4)}}}
-	if scale.Low < scale.High {
-		bar.ticks = roundTicks(scale.Low, scale.High)
-		for i, tick := range bar.ticks {
-			bar.ticks[i].Value = (tick.Value/2 - scale.Low/2) / (scale.High/2 - scale.Low/2)
-		}
-	}
+	bar := &colourBar{picture: scale.Bar(), ticks: scale.ticks()}
 	c.Y.Scale = plot.InvertedScale{Normalizer: plot.LinearScale{}}
 	c.X.Tick.Marker, c.Y.Tick.Marker = plot.TickerFunc(wholeTicks), plot.TickerFunc(wholeTicks)
 	c.setBackdrop(backdrop{m.Image(scale, max(1, side/m.Columns), max(1, side/m.Rows)), -0.5, float64(columns) - 0.5, float64(rows) - 0.5, -0.5}, bar)
@@ -78,6 +88,19 @@ func (c *Chart) Heatmap(data []float64, rows, columns int) {
 	if stats.Infs > 0 {
 		c.Legend.Add("Inf", patch{InfColour})
 	}
+}
+
+// ticks go from 0 at the foot of the scale to 1 at its top.
+func (s Scale) ticks() []plot.Tick {
+	if s.High/2-s.Low/2 <= max(1e-13*max(-s.Low, s.High), 1e-300) {
+		ends := s.ends() // round numbers so close together would have one label
+		return []plot.Tick{{Value: 1, Label: ends[0]}, {Value: 0.5, Label: ends[1]}, {Value: 0, Label: ends[2]}}
+	}
+	ticks := roundTicks(s.Low, s.High)
+	for i, tick := range ticks {
+		ticks[i].Value = extent{s.Low, s.High}.share(tick.Value)
+	}
+	return ticks
 }
 
 // A patch is a colour in the legend.

@@ -4,13 +4,14 @@ package chart
 import (
 	"image/color"
 	"math"
-	"slices"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/nabla-go/nabla/internal/show/picture"
 )
 
 // colours are Okabe and Ito's, which colour-blind readers can tell apart.
@@ -25,44 +26,50 @@ type Chart struct {
 	Series []*Series
 	// bar is the colour bar of a backdrop, which also fixes the axes.
 	bar *colourBar
+	// scene fills a chart that has no axes.
+	scene plot.Plotter
+
+	width, height vg.Length
+	// styled is false for a plot that the user made with gonum.
+	styled bool
+	// fromZero puts the foot of a linear vertical axis at 0.
+	fromZero bool
+	// fitted holds the ranges that Fit chose.
+	fitted [2]extent
 }
 
 // New returns an empty chart.
 func New() *Chart {
 	p := plot.New()
-	for _, f := range []*font.Font{
-		&p.Title.TextStyle.Font, &p.Legend.TextStyle.Font,
-		&p.X.Label.TextStyle.Font, &p.X.Tick.Label.Font, &p.Y.Label.TextStyle.Font, &p.Y.Tick.Label.Font,
+	p.TextHandler = picture.NewLettering()
+	for _, style := range []*text.Style{
+		&p.Title.TextStyle, &p.Legend.TextStyle,
+		&p.X.Label.TextStyle, &p.X.Tick.Label, &p.Y.Label.TextStyle, &p.Y.Tick.Label,
 	} {
-		f.Variant = "Sans"
+		style.Font.Variant = "Sans"
+		style.Handler = p.TextHandler
 	}
-	p.Title.TextStyle.Font.Size, p.Title.Padding = 13, 6
-	p.Legend.Top, p.Legend.Padding, p.Legend.TextStyle.Font.Size, p.Legend.ThumbnailWidth = true, 4, 10, 16
+	p.Title.TextStyle.Font.Size = 13
+	p.Title.Padding = 6
+	p.Legend.Top = true
+	p.Legend.Padding = 4
+	p.Legend.TextStyle.Font.Size = 10
+	p.Legend.ThumbnailWidth = 16
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Tick.Marker, axis.Padding, axis.Tick.Length, axis.Label.Padding = plot.TickerFunc(roundTicks), 0, 4, 3
-		axis.Color, axis.Tick.Color = color.Gray{Y: 0x66}, color.Gray{Y: 0x66}
+		axis.Padding = 0
+		axis.Label.Padding = 3
+		axis.Color = color.Gray{Y: 0x66}
+		axis.Tick.Marker = plot.TickerFunc(roundTicks)
+		axis.Tick.Length = 4
+		axis.Tick.Color = axis.Color
 	}
-	grid := plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 0xdd}, color.Gray{Y: 0xdd}
-	c := &Chart{Plot: p}
-	p.Add(grid, margin{c})
+	ruling := plotter.NewGrid()
+	ruling.Vertical.Color = color.Gray{Y: 0xdd}
+	ruling.Horizontal.Color = ruling.Vertical.Color
+	c := Of(p)
+	c.styled = true
+	p.Add(ruling, margin{c})
 	return c
-}
-
-// A margin keeps the data clear of the legend and the colour bar, which stand to its right.
-type margin struct{ *Chart }
-
-func (margin) Plot(draw.Canvas, *plot.Plot) {}
-
-func (m margin) GlyphBoxes(p *plot.Plot) []plot.GlyphBox {
-	var width vg.Length
-	if legend := p.Legend.Rectangle(draw.Canvas{}).Size(); legend.Y > 0 && !p.Legend.Left {
-		width = min(legend.X+10, 170)
-	}
-	if m.bar != nil {
-		width += barRoom
-	}
-	return []plot.GlyphBox{{X: 1, Y: 0.5, Rectangle: vg.Rectangle{Max: vg.Point{X: width}}}}
 }
 
 // Function adds the graph of f, from so many intervals.
@@ -74,23 +81,47 @@ func (c *Chart) Function(name string, f func(float64) float64, from, to float64,
 
 // Data adds points, with a line through them, dots, or both. A point that is not finite leaves a gap.
 func (c *Chart) Data(name string, xs, ys []float64, lines, dots bool) *Series {
-	s := &Series{Name: name, Lines: lines, Dots: dots, curve: curve{low: math.Inf(-1), high: math.Inf(1)}}
+	return c.add(&Series{Name: name, Lines: lines, Dots: dots, curve: through(pairs(xs, ys))})
+}
+
+func pairs(xs, ys []float64) plotter.XYs {
 	points := make(plotter.XYs, len(xs))
 	for i := range points {
 		points[i] = plotter.XY{X: xs[i], Y: ys[i]}
 	}
-	s.pieces = []plotter.XYs{points}
-	return c.add(s)
+	return points
+}
+
+func through(points plotter.XYs) curve {
+	return curve{pieces: []plotter.XYs{points}, low: math.Inf(-1), high: math.Inf(1)}
+}
+
+// last returns the latest series, or nil.
+func (c *Chart) last() *Series {
+	if len(c.Series) == 0 {
+		return nil
+	}
+	return c.Series[len(c.Series)-1]
 }
 
 func (c *Chart) add(s *Series) *Series {
-	s.Color, s.Width = colours[len(c.Series)%len(colours)], 1.5
-	if c.bar != nil {
-		s.Color = colours[(len(c.Series)+1)%len(colours)] // blue would not stand out
+	taken := 0
+	for _, earlier := range c.Series {
+		if earlier.follows == nil {
+			taken++
+		}
 	}
-	if len(c.Series)/len(colours)%2 == 1 {
+	if taken/len(colours)%2 == 1 {
 		s.Dashes = []vg.Length{5, 3}
 	}
+	if c.bar != nil {
+		taken++ // blue would not stand out
+	}
+	s.Color = colours[taken%len(colours)]
+	if s.follows != nil {
+		s.Color = s.follows.Color
+	}
+	s.Width = 1.5
 	c.Series = append(c.Series, s)
 	c.Add(s)
 	c.Fit()
@@ -124,54 +155,48 @@ var nothing = extent{math.Inf(1), math.Inf(-1)}
 
 func (e extent) with(x float64) extent { return extent{min(e.low, x), max(e.high, x)} }
 
+func (e extent) join(other extent) extent {
+	return extent{min(e.low, other.low), max(e.high, other.high)}
+}
+
+func (e extent) isEmpty() bool { return !(e.low <= e.high) }
+
 // Fit sets the axes to the series, and makes the legend.
 func (c *Chart) Fit() {
-	x, y, functionsOnly := nothing, nothing, true
+	x := nothing
+	y := nothing
+	hasDots := false
 	var blank []*Series
 	for _, s := range c.Series {
-		shown := false
-		for _, piece := range s.pieces {
-			for _, at := range piece {
-				if shows(&c.X, at.X) && shows(&c.Y, at.Y) {
-					if shown, x = true, x.with(at.X); !isLog(&c.Y) {
-						at.Y = min(max(at.Y, s.low), s.high)
-					}
-					y = y.with(at.Y)
-				}
-			}
-		}
-		if s.resample != nil && shows(&c.X, s.from) {
-			x = x.with(s.from).with(s.to)
-		}
-		if functionsOnly = functionsOnly && !s.Dots; !shown {
+		across, up := s.extents(c.Plot)
+		if across.isEmpty() {
 			blank = append(blank, s)
 		}
+		if s.resample != nil && shows(&c.X, s.from) {
+			across = across.with(s.from).with(s.to)
+		}
+		x = x.join(across)
+		y = y.join(up)
+		_, isTangent := s.mark.(tangent)
+		hasDots = hasDots || s.Dots && !isTangent
 	}
 	if c.bar == nil {
-		setRange(&c.X, x, !functionsOnly)
+		setRange(&c.X, x, hasDots || c.fromZero)
 		setRange(&c.Y, y, true)
+		if c.fromZero && !isLog(&c.Y) && y.low >= 0 {
+			c.Y.Min = 0
+		}
+		c.fitted = [2]extent{}
+		if !y.isEmpty() {
+			c.fitted = [2]extent{rangeOf(&c.X), rangeOf(&c.Y)}
+		}
 	}
 	c.makeLegend(blank)
 }
 
-func (c *Chart) makeLegend(blank []*Series) {
-	old := c.Legend
-	c.Legend = plot.Legend{
-		TextStyle: old.TextStyle, Padding: old.Padding, Top: old.Top, Left: old.Left,
-		XOffs: old.XOffs, YOffs: old.YOffs, YPosition: old.YPosition, ThumbnailWidth: old.ThumbnailWidth,
-	}
-	for _, s := range c.Series {
-		if slices.Contains(blank, s) {
-			c.Legend.Add(s.Name+" (nothing to draw)", s)
-		} else if s.Name != "" && (s.Chosen || len(c.Series) > 1) {
-			c.Legend.Add(s.Name, s)
-		}
-	}
-}
-
 // setRange can leave room, which keeps lines off the border. It does not magnify rounding errors.
 func setRange(axis *plot.Axis, e extent, roomy bool) {
-	if !(e.low <= e.high) {
+	if e.isEmpty() {
 		e = extent{1, 10}
 	}
 	if isLog(axis) {

@@ -47,14 +47,14 @@ func (f field) Plot(c draw.Canvas, p *plot.Plot) {
 	ink, size := color.RGBA{50, 55, 70, 255}, c.Size()
 	longest := 0.8 * float64(min(size.X/arrowsAcross, size.Y/arrowsUp))
 	for _, a := range f {
-		if !shows(&p.X, a.at.X) || !shows(&p.Y, a.at.Y) || !c.Contains(onCanvas(c, p, a.at)) {
+		if !shows(&p.X, a.at.X) || !shows(&p.Y, a.at.Y) || !c.Contains(place(c, p, a.at)) {
 			continue
 		}
 		down := math.Copysign(1, p.Y.Norm(p.Y.Max)-0.5)
 		sin, cos := math.Sincos(math.Atan2(down*a.along.Y/(p.Y.Max-p.Y.Min)*float64(size.Y), a.along.X/(p.X.Max-p.X.Min)*float64(size.X)))
 		half := longest / 2 * max(0.5, min(1, math.Sqrt(a.length/f[len(f)*9/10].length)))
 		at := func(along, across float64) vg.Point {
-			return onCanvas(c, p, a.at).Add(vg.Point{X: vg.Length(along*cos - across*sin), Y: vg.Length(along*sin + across*cos)})
+			return place(c, p, a.at).Add(vg.Point{X: vg.Length(along*cos - across*sin), Y: vg.Length(along*sin + across*cos)})
 		}
 		c.StrokeLines(draw.LineStyle{Color: ink, Width: 0.7}, []vg.Point{at(-half, 0), at(half-2, 0)})
 		c.FillPolygon(ink, []vg.Point{at(half, 0), at(half-3.5, 1.6), at(half-3.5, -1.6)})

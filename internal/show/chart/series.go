@@ -2,8 +2,10 @@ package chart
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -21,50 +23,107 @@ type Series struct {
 	curve
 	resample func(geometric bool) curve // nil for data
 	from, to float64
+
+	mark mark
+	// reach holds the points of the mark that the axes must show.
+	reach []plotter.XYs
+	// follows is the series whose colour this one takes, if any.
+	follows *Series
 }
 
 // Heights returns the range of a function, but for its highest and lowest points.
 func (s *Series) Heights() (low, high float64) { return s.usual.low, s.usual.high }
 
-// Plot draws no more than the canvas can show, however many points there are.
-func (s *Series) Plot(c draw.Canvas, p *plot.Plot) {
-	var runs [][]vg.Point
-	var dots []vg.Point
-	dotted := map[[2]int]bool{}
-	for _, piece := range s.pieces {
-		broken := true
-		for i, xy := range piece {
-			if ir.Pace(i); !shows(&p.X, xy.X) || !shows(&p.Y, xy.Y) {
-				broken = true
+// extents returns what the axes must show of s.
+func (s *Series) extents(p *plot.Plot) (x, y extent) {
+	x = nothing
+	y = nothing
+	for i, piece := range slices.Concat(s.pieces, s.reach) {
+		for _, at := range piece {
+			if !shows(&p.X, at.X) || !shows(&p.Y, at.Y) {
 				continue
 			}
-			at := vg.Point{X: c.X(near(p.X.Norm(xy.X))), Y: c.Y(near(p.Y.Norm(xy.Y)))}
-			if cell := [2]int{int(at.X), int(at.Y)}; s.Dots && c.Contains(at) && !dotted[cell] {
-				dotted[cell], dots = true, append(dots, at)
+			if i < len(s.pieces) && !isLog(&p.Y) {
+				at.Y = min(max(at.Y, s.low), s.high)
 			}
-			if s.Lines {
-				if broken {
-					runs, broken = append(runs, nil), false
-				}
-				runs[len(runs)-1] = thinned(runs[len(runs)-1], at)
-			}
+			x = x.with(at.X)
+			y = y.with(at.Y)
 		}
 	}
+	return x, y
+}
+
+func place(c draw.Canvas, p *plot.Plot, at plotter.XY) vg.Point {
+	return vg.Point{X: c.X(near(p.X.Norm(at.X))), Y: c.Y(near(p.Y.Norm(at.Y)))}
+}
+
+// Plot draws no more than the canvas can show, however many points there are.
+func (s *Series) Plot(c draw.Canvas, p *plot.Plot) {
+	if s.mark != nil {
+		s.mark.plot(s, c, p)
+	}
+	runs, dots := s.onCanvas(c, p)
 	for _, run := range runs {
 		if len(run) == 1 && !s.Dots && c.Contains(run[0]) {
 			c.DrawGlyph(s.dot(1.2), run[0])
 		}
-		// Short strokes are much quicker to fill than one that crosses itself.
-		for start := 0; start < len(run)-1; start += strokeLength {
-			c.StrokeLines(s.LineStyle, c.ClipLinesXY(run[start:min(start+strokeLength+1, len(run))])...)
-		}
 	}
+	stroke(c, s.LineStyle, c.ClipLinesXY(runs...))
+
 	radius := vg.Length(min(2.5, max(0.9, 40/math.Sqrt(float64(len(dots))))))
 	if s.Lines {
 		radius = min(radius, 1.8)
 	}
+	if len(dots) > mostDots {
+		ink(c, slices.Collect(slices.Chunk(dots, 1)), s.Color, radius)
+		return
+	}
 	for _, at := range dots {
 		c.DrawGlyph(s.dot(radius), at)
+	}
+}
+
+// onCanvas returns the unbroken runs of the line, and the dots that do not hide each other.
+func (s *Series) onCanvas(c draw.Canvas, p *plot.Plot) (runs [][]vg.Point, dots []vg.Point) {
+	dotted := map[[2]int]bool{}
+	for _, piece := range s.pieces {
+		broken := true
+		for i, xy := range piece {
+			ir.Pace(i)
+			if !shows(&p.X, xy.X) || !shows(&p.Y, xy.Y) {
+				broken = true
+				continue
+			}
+			at := place(c, p, xy)
+			cell := [2]int{int(at.X), int(at.Y)}
+			if s.Dots && c.Contains(at) && !dotted[cell] {
+				dotted[cell] = true
+				dots = append(dots, at)
+			}
+			if !s.Lines {
+				continue
+			}
+			if broken {
+				runs = append(runs, nil)
+				broken = false
+			}
+			runs[len(runs)-1] = thinned(runs[len(runs)-1], at)
+		}
+	}
+	return runs, dots
+}
+
+// stroke draws lines that lie within the canvas.
+func stroke(c draw.Canvas, style draw.LineStyle, lines [][]vg.Point) {
+	if lengthOf(lines) > longestStroke || len(lines) > mostDots {
+		ink(c, lines, style.Color, style.Width/2)
+		return
+	}
+	for _, line := range lines {
+		// Short strokes are much quicker to fill than one that crosses itself.
+		for start := 0; start < len(line)-1; start += strokeLength {
+			c.StrokeLines(style, line[start:min(start+strokeLength+1, len(line))])
+		}
 	}
 }
 
@@ -90,7 +149,11 @@ func (s *Series) dot(radius vg.Length) draw.GlyphStyle {
 
 // Thumbnail draws the series in the legend.
 func (s *Series) Thumbnail(c *draw.Canvas) {
-	if y := c.Center().Y; s.Lines {
+	if s.mark != nil {
+		s.mark.thumbnail(s, c)
+	}
+	y := c.Center().Y
+	if s.Lines {
 		c.StrokeLine2(s.LineStyle, c.Min.X, y, c.Max.X, y)
 	}
 	if s.Dots {

@@ -64,7 +64,7 @@ func (s Scale) shade(x float64) uint8 {
 }
 
 // Bar draws the scale, with High at the top.
-func (s Scale) Bar() image.Image {
+func (s Scale) Bar() *image.Paletted {
 	bar := image.NewPaletted(image.Rect(0, 0, 1, shades), s.palette)
 	for i := range bar.Pix {
 		if bar.Pix[i] = uint8(shades - 1 - i); s.Low == s.High {
@@ -75,7 +75,7 @@ func (s Scale) Bar() image.Image {
 }
 
 // Image draws each cell so many pixels wide and high. A mark is never too small to see.
-func (m Mosaic) Image(s Scale, width, height int) image.Image {
+func (m Mosaic) Image(s Scale, width, height int) *image.Paletted {
 	picture := image.NewPaletted(image.Rect(0, 0, m.Columns*width, m.Rows*height), s.palette)
 	paint := func(i, reachX, reachY int) {
 		shade, x, y := s.shade(m.Cells[i]), i%m.Columns*width, i/m.Columns*height

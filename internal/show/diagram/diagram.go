@@ -1,4 +1,4 @@
-// Package diagram draws a graph of boxes as SVG.
+// Package diagram draws a graph of boxes, as SVG and as a picture.
 //
 // Graphviz places the boxes and routes the arrows. It is given only their
 // sizes, so no user's text reaches it, and one layout serves many frames.

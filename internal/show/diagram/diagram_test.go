@@ -55,7 +55,7 @@ func TestTextStaysText(t *testing.T) {
 	var picture struct {
 		Texts []string `xml:"text"`
 	}
-	if err := xml.Unmarshal([]byte(d.SVG()), &picture); err != nil || !slices.Equal(picture.Texts, []string{hostile, hostile, "\uFFFD"}) {
+	if err := xml.Unmarshal([]byte(d.Whole().SVG()), &picture); err != nil || !slices.Equal(picture.Texts, []string{hostile, "\uFFFD", hostile}) {
 		t.Error(picture, err)
 	}
 }

@@ -40,6 +40,7 @@ type Message struct {
 	Session  string
 	ParentID string
 	Content  json.RawMessage
+	Metadata json.RawMessage
 	// header is kept as sent, since it becomes the parent header of the answers.
 	header []byte
 }
@@ -110,7 +111,7 @@ func (c *Codec) Decode(frames [][]byte) (*Message, error) {
 	if json.Unmarshal(parts[1], &parent) != nil {
 		return nil, errors.New("its parent header is malformed")
 	}
-	return &Message{Route: frames[:start], ID: own.ID, Type: own.Type, Session: own.Session, ParentID: parent.ID, Content: parts[3], header: parts[0]}, nil
+	return &Message{Route: frames[:start], ID: own.ID, Type: own.Type, Session: own.Session, ParentID: parent.ID, Metadata: parts[2], Content: parts[3], header: parts[0]}, nil
 }
 
 // Encode returns the frames and the id of a new message. parent may be nil.
