@@ -46,13 +46,19 @@ func narrowed(v ir.Value, narrow bool) ir.Value {
 
 // array is apply, with the result as one value.
 func (f *function) array(x []ir.Value) ir.Value {
-	switch y := f.apply(x); len(y) {
+	y := f.apply(x)
+	return asOne(f.op, f.out, y)
+}
+
+// asOne returns the leaves y of a result as one value.
+func asOne(op string, result *tree.Tree, y []ir.Value) ir.Value {
+	switch len(y) {
 	case 0:
-		return tree.Literal(f.op, f.out.Build(nil).Interface())
+		return tree.Literal(op, result.Build(nil).Interface())
 	case 1:
-		return y[0].Reshape(f.out.Shape(everything)...)
+		return y[0].Reshape(result.Shape(everything)...)
 	default:
-		return join(y).Reshape(f.out.Shape(everything)...)
+		return join(y).Reshape(result.Shape(everything)...)
 	}
 }
 

@@ -20,7 +20,7 @@ import (
 func (c Func) Explain(at reflect.Value) explain.Explanation {
 	f, x := c.differentiableAt(at)
 	var tape *ir.Tape
-	names := f.inputNames(func() { tape = trace.Record(trace.ToDifferentiate, concrete(x), f.apply) })
+	names := f.inputNames(func() { tape = inlined(trace.Record(trace.ToDifferentiate, concrete(x), f.apply)) })
 	f.requireCoordinates()
 	if len(tape.Nodes) > explain.MaxNodes {
 		panic(fault.New("Explain: the call records %d operations, and the limit is %d", len(tape.Nodes), explain.MaxNodes).
@@ -50,7 +50,7 @@ func (c Func) Check(at reflect.Value, gradient *Func) verify.Report {
 	f.requireCoordinates()
 	p.YNames = leafNames(f.out, "f")
 	p.F = nearby(f, f.out)
-	record := func(x []ir.Value) *ir.Tape { return trace.Record(trace.ToDifferentiate, x, f.apply) }
+	record := func(x []ir.Value) *ir.Tape { return inlined(trace.Record(trace.ToDifferentiate, x, f.apply)) }
 	p.Trace = func(x []ir.Value) (tape *ir.Tape) {
 		Attempt(func() { tape = record(x) })
 		return tape

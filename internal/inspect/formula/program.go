@@ -39,6 +39,7 @@ type translator struct {
 
 // Program returns p's outputs, and the conditions under which they hold.
 func Program(p *naming.Program) string {
+	p = p.As(p.Inlined())
 	if len(p.Nodes) > maxNodes {
 		panic(fault.New("LaTeX: the program has %d nodes, and a formula can have %d", len(p.Nodes), maxNodes).Advise("Trace a smaller function."))
 	}

@@ -54,12 +54,8 @@ func Function(name string, named *naming.Program) string {
 		panic(fault.New("Go: the program has %d operations and constants, and the limit is %d", size, maxSize).
 			Advise("Pass data as part of x, and use tensor operations in place of loops, which are unrolled."))
 	}
-	var inputs []naming.Leaf
-	for _, r := range p.Inputs {
-		inputs = append(inputs, named.Leaf(r))
-	}
 	p = p.Inlined().Lowered()
-	w := &writer{Program: naming.Of(p, inputs), codes: make([]code, len(p.Nodes)), uses: make([]int, len(p.Nodes)), taken: map[string]int{}, helpers: map[string]bool{}}
+	w := &writer{Program: named.As(p), codes: make([]code, len(p.Nodes)), uses: make([]int, len(p.Nodes)), taken: map[string]int{}, helpers: map[string]bool{}}
 	for r := range ir.Ref(len(p.Nodes)) {
 		w.admit(r)
 		for _, x := range p.Operands(r) {

@@ -10,6 +10,18 @@ import (
 // Function returns the name of an operation as package math or tensor spells it.
 func Function(op ir.Op) string { return op.Entry().Go.Name }
 
+// As returns another form of the program, with the same names for its inputs.
+func (p *Program) As(other *ir.Program) *Program {
+	if other == p.Program {
+		return p
+	}
+	var inputs []Leaf
+	for _, r := range p.Inputs {
+		inputs = append(inputs, p.Leaf(r))
+	}
+	return Of(other, inputs)
+}
+
 // maker returns the node that has the operation behind r. A reader sees no tuple, but only its results.
 func (p *Program) maker(r ir.Ref) ir.Ref {
 	if p.Nodes[r].Op == ir.OpResult {

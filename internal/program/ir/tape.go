@@ -277,7 +277,7 @@ func (t *Tape) End() {
 	defer t.mu.Unlock()
 	defer t.scope.tape.Store(nil)
 	t.ended = true
-	if AllConcrete(t.sources) {
+	if t.scope.escaped != nil || AllConcrete(t.sources) {
 		return
 	}
 	array.Reserve(len(t.Nodes), valueBytes)
@@ -298,6 +298,14 @@ func (t *Tape) End() {
 		}
 	}
 	t.scope.outer = outer
+}
+
+// Detach has End hand nothing on, since the tape's program is to be the body of an operation.
+// Should one of its values be used after that, escaped says what it stands for.
+func (t *Tape) Detach(escaped func(Ref) Value) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.scope.escaped = escaped
 }
 
 // Sources returns what each input stands for outside the tape: first the

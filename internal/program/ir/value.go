@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"math"
 	"sync/atomic"
 
 	"github.com/nabla-go/nabla/internal/array"
@@ -35,6 +36,8 @@ type scope struct {
 	builder *Builder
 	tape    atomic.Pointer[Tape]
 	outer   []Value // once the tape has ended, if any node depends on another tape
+	// escaped takes the place of outer for a tape that was detached.
+	escaped func(Ref) Value
 }
 
 // Absent is the derivative that is not there.
@@ -102,6 +105,22 @@ func (v Value) fetchNumber() float64 { return FromArray(v.Array()).num }
 // Concrete returns the numbers of v, cut off from any tape.
 func (v Value) Concrete() Value { return Value{boxed: v.boxed, num: v.num, dtype: v.dtype} }
 
+// An Identity is the same for values that are the same node, the same array, or the same number to the bit.
+type Identity struct {
+	value Value
+	bits  uint64
+}
+
+// Identity returns that of v. Unlike a Value, it equals itself even if it is NaN.
+func (v Value) Identity() Identity {
+	bits := math.Float64bits(v.num)
+	v.num = 0
+	return Identity{v, bits}
+}
+
+// Identical reports whether two values have one Identity.
+func (v Value) Identical(w Value) bool { return v.Identity() == w.Identity() }
+
 // Ref returns the node of a traced or symbolic value.
 func (v Value) Ref() Ref { return v.ref }
 
@@ -146,10 +165,14 @@ func (v Value) Resolve() (Value, *Tape) {
 		if t := v.on.tape.Load(); t != nil {
 			return v, t
 		}
-		if v.on.outer == nil {
+		switch {
+		case v.on.escaped != nil:
+			v = v.on.escaped(v.ref)
+		case v.on.outer == nil:
 			return v.Concrete(), nil
+		default:
+			v = v.on.outer[v.ref]
 		}
-		v = v.on.outer[v.ref]
 	}
 	return v, nil
 }
