@@ -2,6 +2,7 @@ package interp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -61,7 +62,10 @@ func (e *execution) compile(syntax *source.Syntax) (_ *vm.Function, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	defer vm.Catch(&err)
-	cell, err := e.names.Check(syntax)
+	cell, err := e.names.Check(e.ctx, syntax)
+	if err != nil && errors.Is(err, e.ctx.Err()) {
+		return nil, vm.Interruption()
+	}
 	if err != nil {
 		return nil, err
 	}

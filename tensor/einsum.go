@@ -16,7 +16,7 @@ import (
 // alphabetical order. Tensors are contracted in pairs, in an order that keeps
 // what lies between small.
 func Einsum(spec string, ts ...Tensor) Tensor {
-	e := einsum{spec: spec, lengths: map[label]int{}}
+	e := einsum{spec: spec, lengths: map[label]int{}, holders: map[label][]*term{}}
 	inputs, output, explicit := strings.Cut(strings.ReplaceAll(spec, " ", ""), "->")
 	words := strings.Split(inputs, ",")
 	e.require(len(words) == len(ts), "it names %d tensors, but there are %d", len(words), len(ts))
@@ -24,11 +24,15 @@ func Einsum(spec string, ts ...Tensor) Tensor {
 		e.addTerm(words[i], counted(v))
 	}
 	e.setOutput(output, explicit)
-	for i := range e.terms {
-		e.terms[i] = e.squeezed(e.terms[i])
+	for _, t := range e.terms {
+		*t = e.squeezed(*t)
+		e.hold(t)
 	}
-	for i := range e.terms {
-		e.terms[i] = e.summed(i)
+	for _, t := range e.terms {
+		*t = t.without(func(l label) bool { return !e.needs(l, 1) })
+	}
+	for len(e.terms) > mostSearched {
+		e.contract(e.lastPair())
 	}
 	for len(e.terms) > 1 {
 		e.contract(e.bestPair())
@@ -61,7 +65,8 @@ func those(labels []label, is func(label) bool) []label {
 
 type einsum struct {
 	spec    string
-	terms   []term
+	terms   []*term
+	holders map[label][]*term // in the order of terms
 	output  []label
 	lengths map[label]int
 	dots    int // the most axes that an ellipsis stands for
@@ -104,12 +109,17 @@ func (e *einsum) addTerm(word string, v ir.Value) {
 			e.lengths[l] = n
 		}
 	}
-	e.terms, e.dots = append(e.terms, t), max(e.dots, dots)
+	e.terms = append(e.terms, &t)
+	e.dots = max(e.dots, dots)
 }
 
 func (e *einsum) setOutput(word string, explicit bool) {
 	if !explicit {
-		letters := those([]label(e.spec), func(l label) bool { return unicode.IsLetter(rune(l)) && strings.Count(e.spec, string(l)) == 1 })
+		counts := map[label]int{}
+		for _, letter := range e.spec {
+			counts[label(letter)]++
+		}
+		letters := those([]label(e.spec), func(l label) bool { return unicode.IsLetter(rune(l)) && counts[l] == 1 })
 		slices.Sort(letters)
 		word = "..." + string(letters)
 	}
@@ -139,19 +149,15 @@ func (t term) without(gone func(label) bool) term {
 	return term{t.value.Sum(t.axes(those(t.labels, gone))...), slices.DeleteFunc(slices.Clone(t.labels), gone)}
 }
 
-// needs reports whether the result, or a term other than i and j, has a label.
-func (e *einsum) needs(l label, i, j int) bool {
-	for k, t := range e.terms {
-		if k != i && k != j && t.has(l) {
-			return true
-		}
+func (e *einsum) hold(t *term) {
+	for _, l := range t.labels {
+		e.holders[l] = append(e.holders[l], t)
 	}
-	return slices.Contains(e.output, l)
 }
 
-// summed returns term i, summed over the labels that only it has.
-func (e *einsum) summed(i int) term {
-	return e.terms[i].without(func(l label) bool { return !e.needs(l, i, i) })
+// needs reports whether the result has a label, or a term besides some that are known to.
+func (e *einsum) needs(l label, known int) bool {
+	return len(e.holders[l]) > known || slices.Contains(e.output, l)
 }
 
 func (e *einsum) size(labels []label) float64 {
@@ -162,31 +168,77 @@ func (e *einsum) size(labels []label) float64 {
 	return size
 }
 
-// bestPair prefers terms that share a label, then the pair that frees the most memory, then the least work.
-func (e *einsum) bestPair() (first, second int) {
-	var best []float64
-	for j, b := range e.terms {
-		for i, a := range e.terms[:j] {
-			all := slices.Concat(a.labels, those(b.labels, func(l label) bool { return !a.has(l) }))
-			kept := those(all, func(l label) bool { return e.needs(l, i, j) })
-			shared := min(len(a.labels)+len(b.labels)-len(all), 1)
-			cost := []float64{-float64(shared), e.size(kept) - e.size(a.labels) - e.size(b.labels), e.size(all)}
-			if best == nil || slices.CompareFunc(cost, best, cmp.Compare) < 0 {
-				best, first, second = cost, i, j
-			}
-		}
-	}
-	return first, second
+// mostSearched is how many terms may be left for every pair of them to be compared.
+// Until then the last one takes in its neighbours, which keeps the planning linear.
+const mostSearched = 32
+
+// cost prefers terms that share a label, then the pair that frees the most memory, then the least work.
+func (e *einsum) cost(a, b *term) []float64 {
+	all := slices.Concat(a.labels, those(b.labels, func(l label) bool { return !a.has(l) }))
+	kept := those(all, func(l label) bool { return !a.has(l) || !b.has(l) || e.needs(l, 2) })
+	shared := min(len(a.labels)+len(b.labels)-len(all), 1)
+	return []float64{-float64(shared), e.size(kept) - e.size(a.labels) - e.size(b.labels), e.size(all)}
 }
 
-// contract replaces terms i and j, where i < j, by their product.
-func (e *einsum) contract(i, j int) {
-	a, b := e.terms[i], e.terms[j]
-	batch := those(a.labels, func(l label) bool { return b.has(l) && e.needs(l, i, j) })
-	summed := those(a.labels, func(l label) bool { return b.has(l) && !e.needs(l, i, j) })
-	e.terms[i] = term{
+func (e *einsum) cheapest(pairs [][2]*term) (a, b *term) {
+	var least []float64
+	var best [2]*term
+	for _, pair := range pairs {
+		cost := e.cost(pair[0], pair[1])
+		if least == nil || slices.CompareFunc(cost, least, cmp.Compare) < 0 {
+			least = cost
+			best = pair
+		}
+	}
+	return best[0], best[1]
+}
+
+func (e *einsum) bestPair() (a, b *term) {
+	var pairs [][2]*term
+	for j, second := range e.terms {
+		for _, first := range e.terms[:j] {
+			pairs = append(pairs, [2]*term{first, second})
+		}
+	}
+	return e.cheapest(pairs)
+}
+
+// lastPair returns the last term, after the best of those that share a label with it.
+func (e *einsum) lastPair() (a, b *term) {
+	last := e.terms[len(e.terms)-1]
+	pairs := [][2]*term{{e.terms[len(e.terms)-2], last}}
+	for _, l := range last.labels {
+		holders := e.holders[l]
+		for _, t := range holders[max(0, len(holders)-mostSearched) : len(holders)-1] {
+			pairs = append(pairs, [2]*term{t, last})
+		}
+	}
+	return e.cheapest(pairs)
+}
+
+// contract replaces two terms by their product, which comes last.
+func (e *einsum) contract(a, b *term) {
+	batch := those(a.labels, func(l label) bool { return b.has(l) && e.needs(l, 2) })
+	summed := those(a.labels, func(l label) bool { return b.has(l) && !e.needs(l, 2) })
+	product := &term{
 		contract(a.value, b.value, Contraction{a.axes(summed), b.axes(summed), a.axes(batch), b.axes(batch)}),
 		slices.Concat(batch, slices.DeleteFunc(slices.Clone(a.labels), b.has), slices.DeleteFunc(slices.Clone(b.labels), a.has)),
 	}
-	e.terms = slices.Delete(e.terms, j, j+1)
+	for _, t := range []*term{a, b} {
+		e.terms = removed(e.terms, t)
+		for _, l := range t.labels {
+			e.holders[l] = removed(e.holders[l], t)
+		}
+	}
+	e.terms = append(e.terms, product)
+	e.hold(product)
+}
+
+// removed looks from the end, where the terms of lastPair are.
+func removed(terms []*term, t *term) []*term {
+	i := len(terms) - 1
+	for terms[i] != t {
+		i--
+	}
+	return slices.Delete(terms, i, i+1)
 }

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"context"
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -37,6 +39,7 @@ type Step struct {
 // bodies, its statements, and then the bodies, which may use the statements' variables.
 type cellChecker struct {
 	Cell
+	ctx     context.Context
 	ns      *Namespace
 	syntax  *source.Syntax
 	errors  source.Errors
@@ -48,17 +51,29 @@ type cellChecker struct {
 	inits     []*ast.FuncDecl
 	declared  map[string]*ast.Ident
 	// replacedMethods holds the earlier definitions of the cell's methods.
-	replacedMethods []*Definition
+	replacedMethods map[methodName]*Definition
+	spellings       map[ast.Node]string
+	// stripped holds the large literals that have been dealt with.
+	stripped map[*ast.CompositeLit]bool
 	// probing makes it go on after errors.
 	probing bool
 }
 
-// Check checks a cell. If there is no error, which is a source.Errors, all that
+type methodName struct {
+	receiver *Definition
+	name     string
+}
+
+// Check checks a cell. If there is no error, which is a source.Errors or that of ctx, all that
 // it declares is now defined, but for its variables.
-func (ns *Namespace) Check(syntax *source.Syntax) (*Cell, error) {
-	c := &cellChecker{ns: ns, syntax: syntax}
+func (ns *Namespace) Check(ctx context.Context, syntax *source.Syntax) (*Cell, error) {
+	c := &cellChecker{ctx: ctx, ns: ns, syntax: syntax}
 	defer ns.rollBack()
-	if c.run(); len(c.errors) > 0 {
+	c.run()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if len(c.errors) > 0 {
 		return nil, c.errors
 	}
 	ns.undo = nil
@@ -74,7 +89,7 @@ func (ns *Namespace) Check(syntax *source.Syntax) (*Cell, error) {
 // Probe checks a cell that may be unfinished, and calls look with its units
 // while its definitions are in force. It changes nothing.
 func (ns *Namespace) Probe(syntax *source.Syntax, look func([]*Unit)) {
-	c := &cellChecker{ns: ns, syntax: syntax, probing: true}
+	c := &cellChecker{ctx: context.Background(), ns: ns, syntax: syntax, probing: true}
 	defer ns.rollBack()
 	c.run()
 	for _, v := range c.variables {
@@ -85,8 +100,12 @@ func (ns *Namespace) Probe(syntax *source.Syntax, look func([]*Unit)) {
 
 func (c *cellChecker) run() {
 	c.variables = map[string]*Definition{}
+	c.replacedMethods = map[methodName]*Definition{}
+	c.spellings = map[ast.Node]string{}
+	c.stripped = map[*ast.CompositeLit]bool{}
 	for _, phase := range []func(){c.imports, c.declarations, c.statements, c.bodies} {
-		if phase(); len(c.errors) > 0 && !c.probing {
+		phase()
+		if c.ctx.Err() != nil || len(c.errors) > 0 && !c.probing {
 			return
 		}
 	}
@@ -104,12 +123,25 @@ func (c *cellChecker) lookup(name string) *Definition {
 	return c.ns.Lookup(name)
 }
 
+// maxRounds bounds the checks of one unit. Only a chain of tensor operators
+// whose links pass through generic functions takes more than a few.
+const maxRounds = 50
+
 // checkUnit checks decls, again and again while there are tensor operators to rewrite.
 func (c *cellChecker) checkUnit(decls []ast.Decl, withBodies bool) *Unit {
-	for {
+	c.stripLiterals(decls, withBodies)
+	for round := 1; ; round++ {
 		u := c.ns.newUnit(c.lookup, withBodies)
 		u.check(decls)
-		if len(u.errors) == 0 || !u.rewriteOperators() {
+		if len(u.errors) == 0 || c.ctx.Err() != nil || !u.rewriteOperators() {
+			return u
+		}
+		if round == maxRounds {
+			u.errors = source.Errors{{
+				Pos:     u.errors[0].Pos,
+				Message: fmt.Sprintf("this is link %d of a chain of tensor operators and generic calls, which is the limit", round),
+				Advice:  "Declare some of its variables with their type, as in var x tensor.Tensor = ….",
+			}}
 			return u
 		}
 	}

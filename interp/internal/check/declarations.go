@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -30,7 +31,8 @@ func (c *cellChecker) declarations() {
 			for _, spec := range group.Specs {
 				for _, id := range specNames(spec) {
 					d := c.define(u, id, docOf(group, spec))
-					specs[d], d.spelling = spelled(group, spec), c.ns.Sources.Spelling(spelled(group, spec))
+					specs[d] = spelled(group, spec)
+					d.spelling = c.spelling(specs[d])
 				}
 			}
 		}
@@ -106,6 +108,14 @@ func spelled(group *ast.GenDecl, spec ast.Spec) ast.Node {
 	return spec
 }
 
+// spelling remembers its answers, since each constant of a group asks for the group's.
+func (c *cellChecker) spelling(n ast.Node) string {
+	if c.spellings[n] == "" {
+		c.spellings[n] = c.ns.Sources.Spelling(n)
+	}
+	return c.spellings[n]
+}
+
 func docOf(group *ast.GenDecl, spec ast.Spec) string {
 	switch spec := spec.(type) {
 	case *ast.TypeSpec:
@@ -156,7 +166,7 @@ func (c *cellChecker) repeatedNames(decls []ast.Decl) map[string]bool {
 		if group, ok := decl.(*ast.GenDecl); ok {
 			for _, spec := range group.Specs {
 				for _, id := range specNames(spec) {
-					if old := c.ns.Lookup(id.Name); old != nil && old.spelling == c.ns.Sources.Spelling(spelled(group, spec)) {
+					if old := c.ns.Lookup(id.Name); old != nil && old.spelling == c.spelling(spelled(group, spec)) {
 						repeats[id.Name] = true
 						old.Doc = docOf(group, spec)
 					}
@@ -196,12 +206,16 @@ func (c *cellChecker) prepareMethods(decls []ast.Decl) {
 		if name == nil {
 			continue
 		}
-		for range own {
-			if spec := own[name.Name]; spec != nil && spec.Assign.IsValid() {
-				if target, ok := spec.Type.(*ast.Ident); ok {
-					name.Name = target.Name
-				}
+		for range len(own) { // which ends a cycle of aliases
+			spec := own[name.Name]
+			if spec == nil || !spec.Assign.IsValid() {
+				break
 			}
+			target, ok := spec.Type.(*ast.Ident)
+			if !ok {
+				break
+			}
+			name.Name = target.Name
 		}
 		if d := c.ns.Lookup(name.Name); d != nil && own[name.Name] == nil {
 			c.extend(d, name, decl.(*ast.FuncDecl).Name.Name)
@@ -223,7 +237,7 @@ func (c *cellChecker) extend(d *Definition, receiver *ast.Ident, method string) 
 	if old := d.Methods[method]; old != nil {
 		set(c.ns, d.Methods, method, nil)
 		delete(d.Methods, method)
-		c.replacedMethods = append(c.replacedMethods, old)
+		c.replacedMethods[methodName{d, method}] = old
 	}
 }
 
@@ -243,6 +257,9 @@ func (c *cellChecker) define(u *Unit, id *ast.Ident, doc string) *Definition {
 	c.setName(d)
 	return d
 }
+
+// maxMethods bounds the methods of one type, since each is compiled against a copy of them all.
+const maxMethods = 500
 
 func (c *cellChecker) defineFunction(u *Unit, decl *ast.FuncDecl) {
 	if decl.Recv == nil && decl.Name.Name == "init" {
@@ -264,10 +281,13 @@ func (c *cellChecker) defineFunction(u *Unit, decl *ast.FuncDecl) {
 		return
 	}
 	set(c.ns, d.Receiver.Methods, d.Name, d)
+	if len(d.Receiver.Methods) == maxMethods+1 {
+		c.fail(decl.Name, fmt.Sprintf("%s has more than %d methods, which is the limit in cells", name.Name, maxMethods),
+			"Put the type in a package, and import that.")
+	}
 	isNewType := d.Receiver.Object.Pkg() == u.Package
-	sameType := slices.ContainsFunc(c.replacedMethods, func(old *Definition) bool {
-		return old.Receiver == d.Receiver && old.Name == d.Name && c.ns.ObjectKey(old) == c.ns.ObjectKey(d)
-	})
+	old := c.replacedMethods[methodName{d.Receiver, d.Name}]
+	sameType := old != nil && c.ns.ObjectKey(old) == c.ns.ObjectKey(d)
 	if !isNewType && !sameType && !slices.Contains(c.Remethoded, d.Receiver) {
 		c.Remethoded = append(c.Remethoded, d.Receiver)
 	}

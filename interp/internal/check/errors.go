@@ -16,6 +16,9 @@ import (
 func (u *Unit) note(err error) {
 	e, _ := errors.AsType[types.Error](err)
 	message := madeUp.Replace(e.Msg)
+	if strings.Contains(message, FillName) {
+		message = fillText.ReplaceAllString(message, "")
+	}
 	switch n := len(u.errors); {
 	case strings.Contains(message, "declared and not used") && !strings.HasPrefix(message, "label"):
 	case message == "no new variables on left side of :=" && u.atTopLevel(e):

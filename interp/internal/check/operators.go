@@ -35,19 +35,36 @@ func (u *Unit) tensorPackage() types.Object {
 	return types.NewPkgName(token.NoPos, u.Package, tensorName, pkg)
 }
 
+// tensorType may be called only once a tensor has been seen.
+func tensorType() types.Type {
+	pkg, _ := bundle.Import(tensorPath)
+	return pkg.Scope().Lookup("Tensor").Type()
+}
+
 // An operatorRewriter turns operators on tensors into calls.
 type operatorRewriter struct {
 	info *types.Info
+	pkg  *types.Package
 	made map[ast.Expr]bool
+	// These hold the types that the checker could not tell.
+	inferred  map[ast.Expr]types.Type
+	variables map[types.Object]types.Type
 }
 
 // rewriteOperators rewrites those that the types so far reveal, and reports whether there were any.
 func (u *Unit) rewriteOperators() bool {
-	r := operatorRewriter{u.Info, map[ast.Expr]bool{}}
+	r := operatorRewriter{
+		info:      u.Info,
+		pkg:       u.Package,
+		made:      map[ast.Expr]bool{},
+		inferred:  map[ast.Expr]types.Type{},
+		variables: map[types.Object]types.Type{},
+	}
 	astutil.Apply(u.File, nil, func(c *astutil.Cursor) bool {
 		if n := r.rewrite(c.Node()); n != nil {
 			c.Replace(n)
 		}
+		r.noteVariables(c.Node())
 		return true
 	})
 	return len(r.made) > 0
@@ -79,7 +96,7 @@ func (r operatorRewriter) rewrite(n ast.Node) ast.Node {
 
 func (r operatorRewriter) isTensor(e ast.Expr) bool {
 	e = ast.Unparen(e)
-	return r.made[e] || !r.info.Types[e].IsType() && IsTensor(r.info.TypeOf(e))
+	return !r.info.Types[e].IsType() && IsTensor(r.typeOf(e))
 }
 
 // IsTensor reports whether t is tensor.Tensor.
@@ -90,7 +107,7 @@ func IsTensor(t types.Type) bool {
 
 // isOperand is false of what cannot stand beside a tensor, so that Go's own error is shown.
 func (r operatorRewriter) isOperand(e ast.Expr) bool {
-	t := r.info.TypeOf(e)
+	t := r.typeOf(e)
 	if t == nil || r.isTensor(e) {
 		return true
 	}
@@ -106,6 +123,7 @@ func (r operatorRewriter) call(pos token.Pos, name string, args ...ast.Expr) ast
 	c.Fun = &ast.SelectorExpr{X: &ast.Ident{NamePos: pos, Name: tensorName}, Sel: c.Fun.(*ast.Ident)}
 	c.Rparen = max(pos, args[len(args)-1].End()-1)
 	r.made[c] = true
+	r.inferred[c] = tensorType()
 	return c
 }
 

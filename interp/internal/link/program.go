@@ -164,6 +164,8 @@ func (p *program) Callee(fn *ssa.Function) (*vm.Function, *vm.Compiled) {
 	case fn.Signature.Recv() != nil:
 		receiver := p.ns.TypeOf(check.ReceiverOf(obj))
 		return p.named(receiver, obj.Origin(), fn.TypeArgs()), nil
+	case obj.Name() == check.FillName:
+		return vm.Filler(p.Type(fn.TypeArgs()[0])), nil
 	case p.unit.Origin(obj) == nil:
 		return nil, p.machine.Function(check.AutodiffPath, "nabla", reflect.ValueOf(p.intrinsics[obj.Name()]))
 	}

@@ -30,7 +30,7 @@ func withoutMagics(text string) (string, []Magic) {
 	if !strings.Contains(text, "%") {
 		return text, nil
 	}
-	tokens, _ := Scan(text)
+	tokens := outline(text)
 	masked, depth, leads := []byte(text), 0, true
 	var magics []Magic
 	for i := 0; i < len(tokens); i++ {

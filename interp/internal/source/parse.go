@@ -32,7 +32,7 @@ type Syntax struct {
 // Errors, and comes with as much syntax as could be made out.
 func (s *Set) Parse(name, text string) (*Syntax, error) {
 	code, magics := withoutMagics(text)
-	tokens, _ := Scan(code)
+	tokens := outline(code)
 	declarations, statements := split(code, tokens)
 	syntax := &Syntax{set: s, Magics: magics}
 	if n := len(tokens); n > 0 {

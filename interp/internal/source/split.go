@@ -16,6 +16,23 @@ type Token struct {
 // Scan returns the tokens of text without its comments, and whether text ends
 // within a comment or a raw string.
 func Scan(text string) (tokens []Token, unclosed bool) {
+	unclosed = scan(text, func(t Token) { tokens = append(tokens, t) })
+	return tokens, unclosed
+}
+
+// outline returns the brackets of text and the tokens outside them, which is little of a large literal.
+func outline(text string) (tokens []Token) {
+	depth := 0
+	scan(text, func(t Token) {
+		if depth <= 0 || t.Nesting() != 0 {
+			tokens = append(tokens, t)
+		}
+		depth += t.Nesting()
+	})
+	return tokens
+}
+
+func scan(text string, visit func(Token)) (unclosed bool) {
 	file := token.NewFileSet().AddFile("", -1, len(text))
 	var s scanner.Scanner
 	s.Init(file, []byte(text), func(_ token.Position, message string) {
@@ -24,7 +41,7 @@ func Scan(text string) (tokens []Token, unclosed bool) {
 	for {
 		pos, kind, literal := s.Scan()
 		if kind == token.EOF {
-			return tokens, unclosed
+			return unclosed
 		}
 		start := file.Offset(pos)
 		end := start + len(literal)
@@ -35,9 +52,10 @@ func Scan(text string) (tokens []Token, unclosed bool) {
 			end = start + len(kind.String())
 		case kind == token.STRING && literal[0] == '`':
 			// The literal has lost its carriage returns.
-			end = start + 2 + strings.IndexByte(text[start+1:]+"`", '`')
+			body, _, _ := strings.Cut(text[start+1:], "`")
+			end = start + 2 + len(body)
 		}
-		tokens = append(tokens, Token{kind, start, min(end, len(text))})
+		visit(Token{kind, start, min(end, len(text))})
 	}
 }
 
