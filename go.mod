@@ -19,6 +19,7 @@ require (
 	github.com/tetratelabs/wazero v1.10.1
 	github.com/traefik/yaegi v0.16.1
 	golang.org/x/image v0.39.0
+	golang.org/x/mod v0.44.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/text v0.36.0
 	golang.org/x/tools v0.54.0
@@ -39,6 +40,6 @@ require (
 	github.com/nlpodyssey/gopickle v0.3.0 // indirect
 	github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
 	github.com/pkg/errors v0.9.1 // indirect
-	golang.org/x/mod v0.44.0 // indirect
+
 	golang.org/x/sync v0.25.0 // indirect
 )

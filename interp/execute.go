@@ -11,6 +11,7 @@ import (
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 	"github.com/nabla-go/nabla/interp/internal/check"
+	"github.com/nabla-go/nabla/interp/internal/imports"
 	"github.com/nabla-go/nabla/interp/internal/source"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
@@ -29,6 +30,9 @@ type execution struct {
 }
 
 func (e *execution) cell(name, text string) (err error) {
+	if script, ok := source.ShellScript(text); ok {
+		return e.shell(script)
+	}
 	syntax, err := e.sources.Parse(name, text)
 	defer func(intended []string) {
 		if err != nil {
@@ -46,8 +50,16 @@ func (e *execution) cell(name, text string) (err error) {
 	if err := e.runMagics(syntax.Magics, true); err != nil {
 		return err
 	}
+	if err := e.addModules(syntax.Magics); err != nil {
+		return err
+	}
+	change, err := e.load(func(l *imports.Library) (*imports.Change, error) { return l.Load(e.ctx, syntax.Imports) })
+	if err != nil {
+		return err
+	}
 	main, err := e.compile(syntax)
 	if err != nil {
+		e.undo(change)
 		return err
 	}
 	started := time.Now()
@@ -55,6 +67,9 @@ func (e *execution) cell(name, text string) (err error) {
 		return err
 	}
 	e.reportTime(syntax.Magics, time.Since(started))
+	if err := e.runTests(syntax.Magics); err != nil {
+		return err
+	}
 	return e.runMagics(syntax.Magics, false)
 }
 
@@ -95,10 +110,10 @@ func (e *execution) run(main *vm.Function) error {
 	case <-e.ctx.Done():
 		run.Stop(vm.Interruption())
 	}
-	e.endInput()
 	e.machine.Finish()
 	select {
 	case <-run.Stopping():
+		e.endInput()
 		return e.settle(run)
 	default:
 	}

@@ -24,6 +24,10 @@ var magicHelp = [][2]string{
 	{"%who", "lists the names that cells have defined"},
 	{"%reset", "forgets them all, and stops every goroutine"},
 	{"%set", "gives a variable a value of its type from text, as in %set rate 0.5"},
+	{"%use", "FOLDER: lets cells import the packages of the module there"},
+	{"%get", "MODULE@VERSION: fetches a module, and lets cells import its packages"},
+	{"%test", "runs the Test functions of cells, or those of the package that follows"},
+	{"%%sh", "runs the rest of the cell in a shell"},
 	{"%help", "shows this text"},
 }
 
@@ -48,8 +52,18 @@ func checkMagics(magics []source.Magic) error {
 	for _, m := range magics {
 		var message string
 		switch {
-		case !slices.Contains(magicNames(), m.Name):
+		case m.Name == "%%" && m.Argument == "": // where GoNB starts its main
+			continue
+		case !slices.Contains(magicNames(), m.Name) && m.Name != "%%":
 			message = "unknown command " + m.Name
+		case m.Name == "%use" && m.Argument == "":
+			message = "%use needs a folder, as in %use ../model"
+		case m.Name == "%get" && m.Argument == "":
+			message = "%get needs a module, as in %get example.com/model@v1.2.3"
+		case m.Name == "%use", m.Name == "%get", m.Name == "%test":
+			continue
+		case m.Name == "%%sh":
+			message = "%%sh must stand alone on the first line of its cell"
 		case m.Name == "%set" && !m.Leads:
 			message = "%set must come before the code of its cell"
 		case m.Name == "%set":

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
@@ -120,7 +121,7 @@ var mainModule = sync.OnceValue(func() string {
 // a library that knows nothing of tracing: the standard one or gonum. So are
 // nabla's own, which a cell cannot see into either, but for a series.
 func isForeign(t reflect.Type) bool {
-	if t.Kind() != reflect.Struct || IsTensor(t) {
+	if t.Kind() != reflect.Struct || IsTensor(t) || host.IsInterpreted(t.PkgPath()) {
 		return false
 	}
 	root, _, _ := strings.Cut(t.PkgPath(), "/")

@@ -17,7 +17,7 @@ import (
 
 var (
 	startedMagic  = regexp.MustCompile(`(?:^|\n)[ \t]*(%%?\w*)$`)
-	startedImport = regexp.MustCompile(`\bimport\s*(?:\([^)]*|\s[\w.]*\s*)?"([\w./]*)$`)
+	startedImport = regexp.MustCompile(`\bimport\s*(?:\([^)]*|\s[\w.]*\s*)?"([\w./-]*)$`)
 )
 
 // placeholder finishes a name, so that the cell parses even where none has been started.
@@ -29,7 +29,7 @@ func Complete(ns *check.Namespace, src string, offset int, magics []string) fron
 	if m := startedMagic.FindStringSubmatchIndex(src[:offset]); m != nil {
 		start, kind, words = m[2], "magic", magics
 	} else if m := startedImport.FindStringSubmatchIndex(src[:offset]); m != nil {
-		start, kind, words = m[2], "module", bundle.Paths()
+		start, kind, words = m[2], "module", append(bundle.Paths(), ns.Library.Modules.Workspace().Paths()...)
 	}
 	c := &completer{ns: ns, prefix: src[start:offset], matches: map[string]frontend.Match{}}
 	for _, word := range words {

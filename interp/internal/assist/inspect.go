@@ -9,6 +9,7 @@ import (
 
 	"github.com/nabla-go/nabla/interp/internal/bundle"
 	"github.com/nabla-go/nabla/interp/internal/check"
+	"github.com/nabla-go/nabla/interp/internal/imports"
 	"github.com/nabla-go/nabla/interp/internal/source"
 )
 
@@ -38,7 +39,7 @@ func Inspect(ns *check.Namespace, src string, offset int) (text string, found bo
 			return text != ""
 		})
 		if path, ok := bundle.Default(src[start:end]); text == "" && ok && !strings.HasSuffix(src[:start], ".") {
-			text = describePackage(src[start:end], path)
+			text = describePackage(src[start:end], path, bundle.Doc(path, ""))
 		}
 		if text != "" {
 			return strings.TrimSpace(text), true
@@ -50,8 +51,8 @@ func Inspect(ns *check.Namespace, src string, offset int) (text string, found bo
 // maxCandidates bounds the checks that one request makes.
 const maxCandidates = 8
 
-func describePackage(name, path string) string {
-	return "package " + name + ` // import "` + path + `"` + "\n\n" + bundle.Doc(path, "")
+func describePackage(name, path, doc string) string {
+	return "package " + name + ` // import "` + path + `"` + "\n\n" + doc
 }
 
 func describe(ns *check.Namespace, s spot) string {
@@ -60,7 +61,11 @@ func describe(ns *check.Namespace, s spot) string {
 	case nil:
 		return ""
 	case *types.PkgName:
-		return describePackage(obj.Imported().Name(), obj.Imported().Path())
+		doc := bundle.Doc(obj.Imported().Path(), "")
+		if imported := imports.Of(obj.Imported()); imported != nil {
+			doc = imported.Doc(nil)
+		}
+		return describePackage(obj.Imported().Name(), obj.Imported().Path(), doc)
 	case *types.Builtin:
 		return builtins[obj.Name()]
 	}
@@ -96,6 +101,9 @@ func docOf(ns *check.Namespace, s spot, obj types.Object) string {
 			return d.Doc
 		}
 		return ""
+	}
+	if imported := imports.Of(obj.Pkg()); imported != nil {
+		return imported.Doc(obj)
 	}
 	name := obj.Name()
 	if f, ok := obj.(*types.Func); ok && check.ReceiverOf(f) != nil {

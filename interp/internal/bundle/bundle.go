@@ -19,6 +19,9 @@ import (
 	"github.com/nabla-go/nabla/interp/internal/bundle/tables/std"
 )
 
+// Language is the version of Go that cells are written in, and that the tables were made from.
+const Language = "go1.26"
+
 // A group is the generated form of some packages.
 type group struct {
 	paths   []string // sorted
@@ -56,7 +59,7 @@ func (g *group) read(name string) ([]byte, error) {
 }
 
 // Has reports whether a cell may import path.
-func Has(path string) bool { return path == "unsafe" || groupOf(path) != nil }
+func Has(path string) bool { return path == "unsafe" || groupOf(path) != nil && path != testingPath }
 
 // Paths returns, in order, every path that a cell may import.
 func Paths() []string {
@@ -65,7 +68,7 @@ func Paths() []string {
 		paths = append(paths, g.paths...)
 	}
 	slices.Sort(paths)
-	return paths
+	return slices.DeleteFunc(paths, func(path string) bool { return !Has(path) })
 }
 
 var defaults = sync.OnceValue(func() map[string]string {
@@ -97,3 +100,8 @@ func Default(name string) (path string, ok bool) {
 
 // Defaults returns, in order, the names that Default knows.
 func Defaults() []string { return slices.Sorted(maps.Keys(defaults())) }
+
+// HasUnder reports whether a path is that of a bundled package, or of a module that has one.
+func HasUnder(path string) bool {
+	return slices.ContainsFunc(Paths(), func(p string) bool { return strings.HasPrefix(p+"/", path+"/") })
+}

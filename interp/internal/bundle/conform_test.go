@@ -42,7 +42,7 @@ func TestEveryStructHasTheLayoutOfTheBinary(t *testing.T) {
 				continue
 			}
 			checked++
-			if !sameLayout(declared, reflect.TypeOf(symbol).Elem()) {
+			if typeName.Pkg().Path() == path && !sameLayout(declared, reflect.TypeOf(symbol).Elem()) {
 				t.Errorf("%s.%s is declared as %v", path, name, declared)
 			}
 		}

@@ -41,11 +41,27 @@ func Import(path string) (*types.Package, error) {
 		return nil, err
 	}
 	replacements = append(replacements, platformConstants(pkg)...)
+	if path == "testing" {
+		if replacements, err = testingTypes(); err != nil {
+			return nil, err
+		}
+	}
 	if len(replacements) > 0 {
 		pkg = view(pkg, replacements)
 	}
 	imported[path] = pkg
 	return pkg, nil
+}
+
+// testingPath is the package whose T and TB cells see as those of package testing.
+const testingPath = "github.com/nabla-go/nabla/interp/internal/testing"
+
+func testingTypes() ([]types.Object, error) {
+	pkg, err := importCompiled(testingPath)
+	if err != nil {
+		return nil, err
+	}
+	return []types.Object{pkg.Scope().Lookup("T"), pkg.Scope().Lookup("TB")}, nil
 }
 
 func importCompiled(path string) (*types.Package, error) {

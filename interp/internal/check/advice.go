@@ -60,6 +60,9 @@ func (u *Unit) advice(e source.Error) string {
 			return fmt.Sprintf("%s has been redefined since it got that method. Run %s again.", d.Name, u.ns.Sources.CellOf(method.Object.Pos()))
 		}
 	}
+	if t := u.copier.superseded; t != nil && strings.Contains(e.Message, "."+t.Obj().Name()) {
+		return TypeString(t) + " has changed since its package was first imported. Run the cells that use it again."
+	}
 	for _, h := range hints {
 		if m := h.message.FindStringSubmatchIndex(e.Message); m != nil {
 			return string(h.message.ExpandString(nil, h.advice, e.Message, m))

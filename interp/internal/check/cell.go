@@ -4,11 +4,10 @@ import (
 	"context"
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
-	"strconv"
 
 	"github.com/nabla-go/nabla/interp/internal/bundle"
+	"github.com/nabla-go/nabla/interp/internal/pasted"
 	"github.com/nabla-go/nabla/interp/internal/source"
 )
 
@@ -53,8 +52,7 @@ type cellChecker struct {
 	// replacedMethods holds the earlier definitions of the cell's methods.
 	replacedMethods map[methodName]*Definition
 	spellings       map[ast.Node]string
-	// stripped holds the large literals that have been dealt with.
-	stripped map[*ast.CompositeLit]bool
+	stripper        pasted.Stripper
 	// probing makes it go on after errors.
 	probing bool
 }
@@ -102,7 +100,7 @@ func (c *cellChecker) run() {
 	c.variables = map[string]*Definition{}
 	c.replacedMethods = map[methodName]*Definition{}
 	c.spellings = map[ast.Node]string{}
-	c.stripped = map[*ast.CompositeLit]bool{}
+	c.stripper = pasted.Stripper{}
 	for _, phase := range []func(){c.imports, c.declarations, c.statements, c.bodies} {
 		phase()
 		if c.ctx.Err() != nil || len(c.errors) > 0 && !c.probing {
@@ -129,7 +127,11 @@ const maxRounds = 50
 
 // checkUnit checks decls, again and again while there are tensor operators to rewrite.
 func (c *cellChecker) checkUnit(decls []ast.Decl, withBodies bool) *Unit {
-	c.stripLiterals(decls, withBodies)
+	c.stripper.Strip([]*ast.File{newFile(decls...)}, "main", withBodies, func() *types.Info {
+		u := c.ns.newUnit(c.lookup, withBodies)
+		u.check(decls)
+		return u.Info
+	})
 	for round := 1; ; round++ {
 		u := c.ns.newUnit(c.lookup, withBodies)
 		u.check(decls)
@@ -153,46 +155,6 @@ func (c *cellChecker) accept(u *Unit) {
 	c.units, c.errors = append(c.units, u), append(c.errors, u.advised()...)
 }
 
-func (c *cellChecker) imports() {
-	owner := types.NewPackage("main", "main")
-	for _, spec := range c.syntax.Imports {
-		path, _ := strconv.Unquote(spec.Path.Value)
-		if !bundle.Has(path) {
-			c.fail(spec.Path, "package "+path+" is not bundled with nabla",
-				"Cells can use the standard library, nabla's own packages, gonum and gonum/plot. Paste other code into a cell.")
-			continue
-		}
-		pkg, err := bundle.Import(path)
-		if err != nil {
-			c.fail(spec.Path, err.Error(), "")
-			continue
-		}
-		name := pkg.Name()
-		if spec.Name != nil {
-			name = spec.Name.Name
-		}
-		switch name {
-		case "_":
-		case ".":
-			for _, member := range pkg.Scope().Names() {
-				if token.IsExported(member) {
-					c.defineImport(pkg.Scope().Lookup(member))
-				}
-			}
-		default:
-			c.defineImport(types.NewPkgName(spec.Pos(), owner, name, pkg))
-		}
-	}
-}
-
-// defineImport keeps the old definition if it is the same, so that types that use it stay the same.
-func (c *cellChecker) defineImport(obj types.Object) {
-	d := &Definition{Name: obj.Name(), Object: obj}
-	if old := c.ns.Lookup(d.Name); old == nil || !sameMeaning(d.Name, old, d) {
-		c.setName(d)
-	}
-}
-
 func (c *cellChecker) setName(d *Definition) {
 	set(c.ns, c.ns.names, d.Name, d)
 	c.Names = append(c.Names, d.Name)
@@ -205,7 +167,9 @@ func sameMeaning(name string, a, b *Definition) bool {
 			path, _ := bundle.Default(name)
 			return path
 		}
-		if imported, ok := d.Object.(*types.PkgName); ok {
+		if imported, ok := d.Object.(*types.PkgName); ok && d.importedPackage() != nil {
+			return imported.Imported()
+		} else if ok {
 			return imported.Imported().Path()
 		}
 		return d.Object

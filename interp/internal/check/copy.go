@@ -17,6 +17,8 @@ type copier struct {
 	extended map[*Definition]bool
 	// Constraints are set last, since that looks into types that may be unfinished.
 	constraints []func()
+	// superseded is an imported type that was copied, and that its package has changed since.
+	superseded *types.Named
 }
 
 func newCopier(u *Unit) *copier {
@@ -161,6 +163,8 @@ func (c *copier) instance(t *types.Named) types.Type {
 	origin := t.Origin()
 	if IsOurs(t.Obj()) {
 		origin = c.defined(origin)
+	} else if IsImported(t.Obj()) {
+		origin = c.latest(origin)
 	}
 	if t.TypeArgs().Len() == 0 {
 		return origin

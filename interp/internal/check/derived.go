@@ -73,13 +73,15 @@ func (ns *Namespace) leadsTo(inputs map[string]*Definition, name string, seen ma
 // rederived returns the constant d as it is with what its inputs mean now.
 func (ns *Namespace) rederived(d *Definition) *Definition {
 	from := d.derivation
-	if from.generation == ns.generation {
+	if from.generation == ns.generation+ns.Library.Generation {
 		return from.latest
 	}
 	now := maps.Clone(from.inputs)
 	for name, was := range from.inputs {
 		if was != nil && !was.isImport() && ns.names[name] != nil {
 			now[name] = ns.Lookup(name)
+		} else {
+			now[name] = ns.reimported(was)
 		}
 	}
 	switch {
@@ -89,7 +91,7 @@ func (ns *Namespace) rederived(d *Definition) *Definition {
 		from.latest = ns.evaluate(d, now)
 	}
 	from.latestInputs = now
-	from.generation = ns.generation
+	from.generation = ns.generation + ns.Library.Generation
 	return from.latest
 }
 
@@ -151,7 +153,7 @@ func (ns *Namespace) hasChanged(d *Definition) bool {
 
 // whyOutdated returns why code may no longer name d, or "".
 func (ns *Namespace) whyOutdated(d *Definition) string {
-	if _, isType := d.Object.(*types.TypeName); !isType {
+	if _, isType := d.Object.(*types.TypeName); !isType || d.outdated != "" {
 		return d.outdated
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Uses)) {
@@ -176,6 +178,9 @@ func (u *Unit) refuseOutdated() {
 	u.eachUse(u.File, func(id *ast.Ident, obj types.Object) {
 		if reasons[obj] != "" {
 			advice := fmt.Sprintf("Declare it again, as %s did.", u.ns.Sources.CellOf(obj.Pos()))
+			if u.origins[obj].importedPackage() != nil {
+				advice = "Mend the package, and import it again."
+			}
 			u.errors = append(u.errors, source.Error{Pos: id.Pos(), Message: reasons[obj], Advice: advice})
 			delete(reasons, obj)
 		}

@@ -9,16 +9,14 @@ import (
 	"strings"
 
 	"github.com/nabla-go/nabla/interp/internal/bundle"
+	"github.com/nabla-go/nabla/interp/internal/pasted"
 	"github.com/nabla-go/nabla/interp/internal/source"
 )
 
 // note takes an error from the type checker.
 func (u *Unit) note(err error) {
 	e, _ := errors.AsType[types.Error](err)
-	message := madeUp.Replace(e.Msg)
-	if strings.Contains(message, FillName) {
-		message = fillText.ReplaceAllString(message, "")
-	}
+	message := pasted.Restore(madeUp.Replace(e.Msg))
 	switch n := len(u.errors); {
 	case strings.Contains(message, "declared and not used") && !strings.HasPrefix(message, "label"):
 	case message == "no new variables on left side of :=" && u.atTopLevel(e):
@@ -77,7 +75,7 @@ func (u *Unit) refuseUnsupported() {
 		}
 	}
 	u.eachUse(u.File, func(id *ast.Ident, obj types.Object) {
-		if obj.Pkg() == nil || IsOurs(obj) || obj.Pkg().Scope().Lookup(obj.Name()) != obj || HasSource(obj) {
+		if obj.Pkg() == nil || IsOurs(obj) || obj.Pkg().Scope().Lookup(obj.Name()) != obj || HasSource(obj) || IsImported(obj) {
 			return
 		}
 		if why := unsupported(obj); why != "" {

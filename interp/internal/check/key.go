@@ -53,6 +53,9 @@ func (ns *Namespace) ObjectKey(d *Definition) string {
 type keyWriter struct {
 	strings.Builder
 	ns *Namespace
+	// While a shape is written, these hold the imported types that it has met.
+	reached []*types.Named
+	seen    map[*types.Named]bool
 }
 
 func (w *keyWriter) write(parts ...any) {
@@ -117,6 +120,8 @@ func (w *keyWriter) named(t *types.Named) {
 		if context, ok := obj.Pkg().Scope().Lookup(contextName).(*types.Const); ok && w.ns.TypeOf(t) == nil {
 			w.write("<", constant.StringVal(context.Val()), ">")
 		}
+	case IsImported(obj):
+		w.imported(t.Origin())
 	case HasSource(obj):
 		w.write(source.Mark, obj.Pkg().Path(), ".", obj.Name())
 	case obj.Pkg() != nil:

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nabla-go/nabla/interp/internal/pasted"
 	"github.com/nabla-go/nabla/interp/internal/source"
 )
 
@@ -28,6 +29,10 @@ const (
 
 // intrinsic returns the function that a name made up by nabla stands for, or nil.
 func (u *Unit) intrinsic(name string) types.Object {
+	if pasted.IsHelper(name) {
+		pasted.Helpers(u.Outside)
+		return u.Outside.Scope().Lookup(name)
+	}
 	parameter := types.NewParam(token.NoPos, nil, "", types.NewSlice(types.Universe.Lookup("any").Type()))
 	switch name {
 	case DefineName:
@@ -38,8 +43,6 @@ func (u *Unit) intrinsic(name string) types.Object {
 		parameter = types.NewParam(token.NoPos, nil, "", types.NewSignatureType(nil, nil, nil, times, nil, false))
 	case source.CountName:
 		return types.NewTypeName(token.NoPos, u.Package, name, types.Typ[types.Int])
-	case FillName:
-		return u.fillFunction()
 	case tensorName:
 		return u.tensorPackage()
 	default:

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/nabla-go/nabla/interp/internal/imports"
 	"github.com/nabla-go/nabla/interp/internal/source"
 )
 
@@ -33,12 +34,17 @@ type Definition struct {
 	replaced *Definition // the type that this one took the name from
 
 	derivation *derivation // of a constant
-	outdated   string      // why a constant can no longer be used
+	outdated   string      // why a constant or an import can no longer be used
+
+	// successor is what an import meant at that generation of the library.
+	successor           *Definition
+	successorGeneration int
 }
 
 // A Namespace is the top-level names of a notebook.
 type Namespace struct {
 	Sources *source.Set
+	Library *imports.Library
 	names   map[string]*Definition
 	// types holds every top-level defined type so far, by the position of its
 	// name, which all of its copies share.
@@ -54,7 +60,13 @@ type Namespace struct {
 
 // NewNamespace returns an empty namespace.
 func NewNamespace(sources *source.Set) *Namespace {
-	return &Namespace{Sources: sources, names: map[string]*Definition{}, types: map[token.Pos]*Definition{}, missed: map[string]string{}}
+	return &Namespace{
+		Sources: sources,
+		Library: imports.NewLibrary(sources),
+		names:   map[string]*Definition{},
+		types:   map[token.Pos]*Definition{},
+		missed:  map[string]string{},
+	}
 }
 
 // Lookup returns what a name means now, or nil.
@@ -63,7 +75,7 @@ func (ns *Namespace) Lookup(name string) *Definition {
 	if d != nil && d.derivation != nil {
 		return ns.rederived(d)
 	}
-	return d
+	return ns.reimported(d)
 }
 
 // Names returns all present definitions. The caller must not change the map.
@@ -82,6 +94,7 @@ func (ns *Namespace) Define(variable *Definition) {
 func (ns *Namespace) Reset() {
 	clear(ns.names)
 	clear(ns.missed)
+	ns.Library.Reset()
 }
 
 // NoteFailure remembers what a cell that failed was to define, for advice in later ones.

@@ -60,7 +60,7 @@ func (u *Unit) undefined(id *ast.Ident, parent ast.Node) string {
 func (u *Unit) members(x ast.Expr) (names []string) {
 	if id, ok := x.(*ast.Ident); ok {
 		if imported, ok := u.Info.Uses[id].(*types.PkgName); ok {
-			return exported(imported.Imported().Path())
+			return exportedBy(imported.Imported())
 		}
 	}
 	if t := u.Info.TypeOf(x); t != nil {
@@ -76,6 +76,10 @@ func exported(path string) []string {
 	if err != nil {
 		return nil
 	}
+	return exportedBy(pkg)
+}
+
+func exportedBy(pkg *types.Package) []string {
 	return slices.DeleteFunc(pkg.Scope().Names(), func(name string) bool { return !token.IsExported(name) })
 }
 

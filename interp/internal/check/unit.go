@@ -40,7 +40,7 @@ func (ns *Namespace) newUnit(lookup func(string) *Definition, withBodies bool) *
 		Info:    bundle.NewInfo(),
 		ns:      ns, lookup: lookup, origins: map[types.Object]*Definition{},
 	}
-	config := &types.Config{GoVersion: "go1.26", IgnoreFuncBodies: !withBodies, Error: u.note}
+	config := &types.Config{GoVersion: bundle.Language, IgnoreFuncBodies: !withBodies, Error: u.note}
 	u.checker = types.NewChecker(config, bundle.Files, u.Package, u.Info)
 	u.copier = newCopier(u)
 	return u
@@ -280,7 +280,7 @@ const WantedName = source.Mark + "wanted"
 func (ns *Namespace) Recheck(f *Definition, changed map[string]*Definition, typeArgs []types.Type) (*Unit, error) {
 	meanings := maps.Clone(f.Uses)
 	maps.Copy(meanings, changed)
-	u := ns.newUnit(func(name string) *Definition { return meanings[name] }, true)
+	u := ns.newUnit(func(name string) *Definition { return ns.reimported(meanings[name]) }, true)
 	decl := renamed(f.decl)
 	decls := []ast.Decl{decl}
 	if len(typeArgs) > 0 {

@@ -97,7 +97,7 @@ func (b *builder) compiled(t *types.Named) reflect.Type {
 	if obj.Pkg() == nil {
 		return reflect.TypeFor[error]()
 	}
-	if check.IsOurs(obj) || check.HasSource(obj) || t.TypeArgs().Len() > 0 {
+	if check.IsOurs(obj) || check.HasSource(obj) || check.IsImported(obj) || t.TypeArgs().Len() > 0 {
 		return nil
 	}
 	compiled, _ := bundle.Type(obj.Pkg().Path(), obj.Name())

@@ -29,7 +29,7 @@ func (b *builder) methodTable(e *entry, set []*types.Selection) (table []rtype.M
 		function := b.link(selection)
 		e.methods[obj.Id()] = function
 		method := rtype.Method{Name: obj.Name(), PkgPath: privateTo(obj), Signature: b.unnamed(e, signature)}
-		if obj.Exported() || !check.IsOurs(obj) {
+		if obj.Exported() || !check.IsOurs(obj) && !check.IsImported(obj) {
 			params := append([]reflect.Type{e.reflected}, slices.Collect(method.Signature.Ins())...)
 			withReceiver := reflect.FuncOf(params, slices.Collect(method.Signature.Outs()), signature.Variadic())
 			method.Code = b.code(b.ns.Key(selection.Recv()) + " " + obj.Id() + " " + b.ns.Key(signature))

@@ -1,8 +1,10 @@
 package describe
 
 import (
+	"fmt"
 	"go/types"
 	"reflect"
+	"strings"
 
 	"github.com/nabla-go/nabla/interp/internal/check"
 	"github.com/nabla-go/nabla/interp/internal/rtype"
@@ -59,6 +61,38 @@ func (r *Registry) Type(t types.Type) *vm.Type {
 // Redescribe gives new descriptors to the types whose method sets have
 // changed, and to all that are made from them. It reports whether there were any.
 func (r *Registry) Redescribe(changed []*check.Definition) bool {
+	owners := map[*check.Definition]bool{}
+	for _, d := range changed {
+		owners[d] = true
+	}
+	return len(changed) > 0 && r.redescribe(func(e *entry) bool { return owners[e.owner] })
+}
+
+// RedescribeImported is Redescribe for the types of packages that were loaded again.
+func (r *Registry) RedescribeImported() bool {
+	return r.redescribe(func(e *entry) bool {
+		named, ok := e.source.(*types.Named)
+		if !ok || !check.IsImported(named.Obj()) {
+			return false
+		}
+		was := r.methodsKey(named)
+		e.source = r.ns.NewUnit().Copy(named)
+		return r.methodsKey(e.source) != was
+	})
+}
+
+func (r *Registry) methodsKey(t types.Type) string {
+	var key strings.Builder
+	for _, receiver := range []types.Type{t, types.NewPointer(t)} {
+		for _, m := range methodSet(receiver) {
+			fmt.Fprintln(&key, m.Obj().Id(), m.Index()[:len(m.Index())-1], r.ns.Key(m.Type()))
+		}
+		key.WriteString(";")
+	}
+	return key.String()
+}
+
+func (r *Registry) redescribe(hasChanged func(*entry) bool) bool {
 	var stale []*entry
 	var expire func(e *entry)
 	expire = func(e *entry) {
@@ -69,11 +103,9 @@ func (r *Registry) Redescribe(changed []*check.Definition) bool {
 			}
 		}
 	}
-	for _, d := range changed {
-		for _, e := range r.entries {
-			if e.owner == d {
-				expire(e)
-			}
+	for _, e := range r.entries {
+		if hasChanged(e) {
+			expire(e)
 		}
 	}
 	if len(stale) == 0 {

@@ -14,6 +14,7 @@ import (
 	"github.com/nabla-go/nabla/interp/internal/check"
 	"github.com/nabla-go/nabla/interp/internal/code"
 	"github.com/nabla-go/nabla/interp/internal/lower"
+	"github.com/nabla-go/nabla/interp/internal/pasted"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
 
@@ -24,7 +25,7 @@ type program struct {
 	unit *check.Unit
 	root *ssa.Function
 	origin
-	methodChanges int // when the unit was checked
+	checkedAt changes
 
 	// These are set only while a cell's statements are lowered.
 	pending    map[*check.Definition]*variable
@@ -39,7 +40,7 @@ type origin struct {
 }
 
 func (l *Linker) newProgram() *program {
-	return &program{Linker: l, ssa: ssa.NewProgram(bundle.Files, ssa.InstantiateGenerics|ssa.BareInits), methodChanges: l.ns.MethodChanges}
+	return &program{Linker: l, ssa: ssa.NewProgram(bundle.Files, ssa.InstantiateGenerics|ssa.BareInits), checkedAt: l.changes()}
 }
 
 // load builds the SSA form of a unit's first declaration.
@@ -47,11 +48,7 @@ func (l *Linker) load(u *check.Unit, from origin) *program {
 	p := l.newProgram()
 	p.unit, p.origin = u, from
 	u.SetContext(l.keys(from.typeArgs))
-	for _, obj := range u.Info.Uses {
-		if obj.Pkg() != nil && !check.IsOurs(obj) {
-			p.include(obj.Pkg(), obj.Pkg().Scope().Lookup(obj.Name()) == obj)
-		}
-	}
+	p.includeUses(u.Info)
 	p.ssa.CreatePackage(u.Outside, nil, nil, false)
 	pkg := p.ssa.CreatePackage(u.Package, []*ast.File{u.File}, u.Info, false)
 	pkg.SetDebugMode(true)
@@ -61,6 +58,14 @@ func (l *Linker) load(u *check.Unit, from origin) *program {
 		p.root = wantedInstance(pkg.Func(check.WantedName))
 	}
 	return p
+}
+
+func (p *program) includeUses(info *types.Info) {
+	for _, obj := range info.Uses {
+		if obj.Pkg() != nil && !check.IsOurs(obj) {
+			p.include(obj.Pkg(), obj.Pkg().Scope().Lookup(obj.Name()) == obj)
+		}
+	}
 }
 
 // include makes a package known to SSA, which needs none for a compiled method.
@@ -134,7 +139,7 @@ func (p *program) method(selection *types.Selection) *vm.Function {
 		p.include(obj.Pkg(), false)
 	}
 	fn := p.ssa.MethodValue(selection)
-	if obj := fn.Object(); !isWrapper(fn) && !check.IsOurs(obj) && !check.HasSource(obj) {
+	if obj := fn.Object(); !isWrapper(fn) && !check.IsOurs(obj) && !check.HasSource(obj) && !check.IsImported(obj) {
 		return p.deferred(func() *vm.Body { panic(notBuiltIn(obj)) })
 	}
 	function, _ := p.Callee(fn)
@@ -155,8 +160,14 @@ func (p *program) Callee(fn *ssa.Function) (*vm.Function, *vm.Compiled) {
 	switch {
 	case fn != top && top == p.root:
 		return p.literal(fn), nil
+	case fn != top && isImported(top):
+		return p.following(func() *vm.Body { return p.lower(fn, true) }), nil
 	case fn != top || isWrapper(fn):
 		return p.deferred(func() *vm.Body { return p.lower(fn, false) }), nil
+	case obj.Name() == pasted.FillName:
+		return vm.Filler(p.Type(fn.TypeArgs()[0])), nil
+	case check.IsImported(obj):
+		return p.imported(obj.Origin(), fn.TypeArgs(), p.unit != nil), nil
 	case check.HasSource(obj):
 		return p.bundledFunction(fn), nil
 	case !check.IsOurs(obj):
@@ -164,8 +175,6 @@ func (p *program) Callee(fn *ssa.Function) (*vm.Function, *vm.Compiled) {
 	case fn.Signature.Recv() != nil:
 		receiver := p.ns.TypeOf(check.ReceiverOf(obj))
 		return p.named(receiver, obj.Origin(), fn.TypeArgs()), nil
-	case obj.Name() == check.FillName:
-		return vm.Filler(p.Type(fn.TypeArgs()[0])), nil
 	case p.unit.Origin(obj) == nil:
 		return nil, p.machine.Function(check.AutodiffPath, "nabla", reflect.ValueOf(p.intrinsics[obj.Name()]))
 	}

@@ -85,12 +85,13 @@ func (t *target) compile() *vm.Body {
 func (p *program) literal(fn *ssa.Function) *vm.Function {
 	r := &recipe{Linker: p.Linker, name: lower.Name(fn), origin: p.origin, shape: p.shapeOf(fn)}
 	r.needs, r.usesMethods = p.unit.Needs(fn.Syntax())
+	r.usesImported = p.unit.UsesImported(fn.Syntax())
 	for f := fn; f.Parent() != nil; f = f.Parent() {
 		r.path = slices.Insert(r.path, 0, slices.Index(f.Parent().AnonFuncs, f))
 	}
-	checkedAs := r.meaning(r.needs, p.methodChanges)
+	checkedAs := r.meaning(r.needs, p.checkedAt)
 	return p.deferred(func() *vm.Body {
-		if slices.Equal(checkedAs, r.meaning(r.present(), p.ns.MethodChanges)) {
+		if slices.Equal(checkedAs, r.meaning(r.present(), p.changes())) {
 			return r.lower(p, fn)
 		}
 		return r.compile()
@@ -114,8 +115,9 @@ type recipe struct {
 	path  []int  // to the literal, by its place in each enclosing function
 	shape string // of the literal
 
-	needs       []*check.Definition
-	usesMethods bool
+	needs        []*check.Definition
+	usesMethods  bool
+	usesImported bool
 	// replaced returns the body of the function that has taken this one's name, or nil.
 	replaced func() *vm.Body
 }
@@ -179,8 +181,13 @@ func (l *Linker) redefinition(d *check.Definition) string {
 	}
 }
 
+// changes counts what can give code another meaning though its names keep theirs.
+type changes struct{ methods, imports int }
+
+func (l *Linker) changes() changes { return changes{l.ns.MethodChanges, l.ns.Library.Generation} }
+
 // meaning returns what is the same for two lists of definitions if code checks alike with both.
-func (r *recipe) meaning(definitions []*check.Definition, methodChanges int) (meaning []any) {
+func (r *recipe) meaning(definitions []*check.Definition, at changes) (meaning []any) {
 	for _, d := range definitions {
 		if kind := kindOf(d); (kind == "var" || kind == "func") && check.IsOurs(d.Object) {
 			meaning = append(meaning, kind)
@@ -189,14 +196,17 @@ func (r *recipe) meaning(definitions []*check.Definition, methodChanges int) (me
 		}
 	}
 	if r.usesMethods {
-		meaning = append(meaning, methodChanges)
+		meaning = append(meaning, at.methods)
+	}
+	if r.usesImported {
+		meaning = append(meaning, at.imports)
 	}
 	return meaning
 }
 
 // state returns what is the same for as long as the compiled code is right.
 func (r *recipe) state() []any {
-	state := r.meaning(r.present(), r.ns.MethodChanges)
+	state := r.meaning(r.present(), r.changes())
 	for _, d := range r.needs {
 		state = append(state, r.variables[d.Name])
 	}
@@ -224,9 +234,10 @@ func (r *recipe) compile() *vm.Body {
 	}
 	if r.path == nil {
 		_, r.usesMethods = u.Needs(u.File.Decls[0])
+		r.usesImported = u.UsesImported(u.File.Decls[0])
 	}
 	if r.path != nil && r.shapeOf(fn) != r.shape || r.path == nil && !u.KeepsSignature(r.function) {
-		panic(vm.NewMistake(r.name+" uses a constant that was redefined, and has changed its type",
+		panic(vm.NewMistake(r.name+" uses a constant or an imported type that was redefined, and has changed its type",
 			fmt.Sprintf("Run %s again.", r.ns.Sources.CellOf(r.function.Pos()))))
 	}
 	return r.lower(p, fn)

@@ -77,6 +77,8 @@ func (p *program) Global(g *ssa.Global, escapes bool) unsafe.Pointer {
 		v := p.ownVariable(p.unit.Origin(obj))
 		v.escaped = v.escaped || escapes
 		return v.address()
+	case check.IsImported(obj):
+		return p.importedVariable(obj.(*types.Var)).address()
 	case check.HasSource(obj):
 		key := obj.Pkg().Path() + "." + obj.Name()
 		if p.bundled[key] == nil {
@@ -107,7 +109,7 @@ func (l *Linker) values() (values []reflect.Value) {
 	for _, v := range l.bundled {
 		values = append(values, rtype.At(l.types.Type(v.typ).Reflect(), v.address()))
 	}
-	return values
+	return append(values, l.importedValues()...)
 }
 
 // Variable returns the memory of the cells' variable that has a name.

@@ -18,7 +18,7 @@ const maxHeld = 200
 // inCompilerOrder returns a block's instructions, with reads put off past the
 // calls in the same statement that do not need them.
 func (l *lowerer) inCompilerOrder(b *ssa.BasicBlock) []ssa.Instruction {
-	if !l.sited || !slices.ContainsFunc(b.Instrs, isCall) {
+	if !l.sited || l.fn.Syntax() == nil || !slices.ContainsFunc(b.Instrs, isCall) {
 		return b.Instrs
 	}
 	var ordered, held []ssa.Instruction

@@ -31,8 +31,8 @@ const (
 // leastNodes is the size of syntax from which stripping a literal pays for the check that finds its type.
 const leastNodes = 500
 
-// IsLarge reports whether a literal is worth stripping.
-func IsLarge(literal *ast.CompositeLit) bool {
+// isLarge reports whether a literal is worth stripping.
+func isLarge(literal *ast.CompositeLit) bool {
 	count := 0
 	for range ast.Preorder(literal) {
 		count++

@@ -10,13 +10,13 @@ import (
 	"strconv"
 )
 
-// Samples are one of each kind of expression in a literal whose meaning Strip must
+// A sampleSet has one of each kind of expression in a literal whose meaning strip must
 // be told: the types of inner literals, and the names true, false and nil.
-type Samples map[string]ast.Expr
+type sampleSet map[string]ast.Expr
 
-// SamplesOf returns a literal's samples. They are not its own nodes, and are to be checked where it stands.
-func SamplesOf(literal *ast.CompositeLit) Samples {
-	samples := Samples{}
+// samplesOf returns a literal's samples. They are not its own nodes, and are to be checked where it stands.
+func samplesOf(literal *ast.CompositeLit) sampleSet {
+	samples := sampleSet{}
 	for n := range ast.Preorder(literal) {
 		switch n := n.(type) {
 		case *ast.CompositeLit:
@@ -39,11 +39,10 @@ func typeText(literal *ast.CompositeLit) string {
 	return types.ExprString(literal.Type) + "{}"
 }
 
-// Strip takes the plain data out of a literal, and returns it as text for Fill.
-// Info holds what the samples mean. If the result is "", the literal is as it was.
-func Strip(literal *ast.CompositeLit, samples Samples, info *types.Info) string {
-	e := &encoder{samples: samples, info: info}
-	t := info.TypeOf(samples[typeText(literal)])
+// strip takes the plain data out of a literal, and returns it as text for Fill.
+// If the result is "", the literal is as it was.
+func strip(literal *ast.CompositeLit, e *encoder) string {
+	t := e.info.TypeOf(e.samples[typeText(literal)])
 	if t == nil {
 		return ""
 	}
@@ -56,8 +55,9 @@ func Strip(literal *ast.CompositeLit, samples Samples, info *types.Info) string 
 }
 
 type encoder struct {
-	samples Samples
-	info    *types.Info
+	samples sampleSet
+	info    *types.Info // what the samples mean
+	pkgPath string      // of the code
 	data    []byte
 }
 
@@ -247,7 +247,7 @@ func (e *encoder) fields(list []ast.Expr, t *types.Struct) bool {
 		if keyed {
 			i, x = fieldOf(x, t)
 		}
-		if i < 0 || slices.Contains(given, i) || !isSettable(t.Field(i)) {
+		if i < 0 || slices.Contains(given, i) || !e.isSettable(t.Field(i)) {
 			return false
 		}
 		// Only the elements of a slice, an array or a map may leave out their type.
@@ -263,8 +263,8 @@ func (e *encoder) fields(list []ast.Expr, t *types.Struct) bool {
 	return true
 }
 
-func isSettable(field *types.Var) bool {
-	return field.Name() != "_" && (field.Exported() || field.Pkg().Path() == "main")
+func (e *encoder) isSettable(field *types.Var) bool {
+	return field.Name() != "_" && (field.Exported() || field.Pkg().Path() == e.pkgPath)
 }
 
 // fieldOf returns the index and value of an element such as X: 1. The index is -1 if it names no field.

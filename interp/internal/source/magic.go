@@ -33,9 +33,10 @@ func withoutMagics(text string) (string, []Magic) {
 	tokens := outline(text)
 	masked, depth, leads := []byte(text), 0, true
 	var magics []Magic
+	afterMagic := 0 // the token that follows one, whose line may end in an operator
 	for i := 0; i < len(tokens); i++ {
 		t := tokens[i]
-		if t.Kind != token.REM || depth > 0 || i > 0 && tokens[i-1].Kind != token.SEMICOLON {
+		if t.Kind != token.REM || depth > 0 || i > afterMagic && tokens[i-1].Kind != token.SEMICOLON {
 			depth, leads = depth+t.Nesting(), leads && t.Kind == token.SEMICOLON
 			continue
 		}
@@ -43,13 +44,14 @@ func withoutMagics(text string) (string, []Magic) {
 		m := Magic{Name: strings.Fields(line)[0], Leads: leads, start: t.Start, end: t.Start + len(line)}
 		skip := m.start + len(m.Name)
 		if !m.takesCode() {
-			m.Argument, _, _ = strings.Cut(line[len(m.Name):], "//")
+			m.Argument, _, _ = strings.Cut(line[len(m.Name):], " //")
 			m.Argument, skip = strings.TrimSpace(m.Argument), m.end
 		}
 		blank(masked[m.start:skip])
 		for i+1 < len(tokens) && tokens[i+1].Start < skip {
 			i++
 		}
+		afterMagic = i + 1
 		magics = append(magics, m)
 	}
 	return string(masked), magics
@@ -96,3 +98,13 @@ func timeit(pos token.Pos, timed []ast.Stmt) ast.Stmt {
 
 // CountName stands for int, which a cell may have redefined.
 const CountName = Mark + "int"
+
+// ShellScript returns what follows %%sh, if the cell starts with that. It keeps the line numbers.
+func ShellScript(text string) (script string, ok bool) {
+	before, after, found := strings.Cut(text, "%%sh")
+	line, _, _ := strings.Cut(after, "\n")
+	if !found || strings.TrimSpace(before) != "" || strings.TrimSpace(line) != "" {
+		return "", false
+	}
+	return strings.ReplaceAll(before+after, "\r\n", "\n"), true
+}

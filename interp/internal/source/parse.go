@@ -70,6 +70,20 @@ func (s *Set) Parse(name, text string) (*Syntax, error) {
 	return syntax, Errors{first}
 }
 
+// ParseFile parses a Go file, which errors call by the given name.
+func (s *Set) ParseFile(name, text string, mode parser.Mode) (*ast.File, Errors) {
+	file, err := parser.ParseFile(s.Files, name, text, mode|parser.SkipObjectResolution)
+	positions := s.Files.File(file.FileStart)
+	s.origins.Store(positions, origin{name, text, 0})
+	if list, _ := errors.AsType[scanner.ErrorList](err); len(list) > 0 {
+		return file, Errors{{Pos: positions.Pos(list[0].Pos.Offset), Message: "syntax error: " + list[0].Msg}}
+	}
+	for _, decl := range file.Decls {
+		keepRangeDefers(decl)
+	}
+	return file, nil
+}
+
 func (s *Set) offset(pos token.Pos) int {
 	p, _ := s.Locate(pos)
 	return p.Offset

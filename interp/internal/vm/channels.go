@@ -85,6 +85,7 @@ func Select(chosen, ok Var, cases []Case, waits bool) Op {
 			index = -1
 		} else if c := cases[index]; !c.Sends {
 			fr.set(c.Value, received)
+			fr.renewReceived(c.Value)
 			c.eachTracer(fr, fr.received)
 		}
 		*ref[int](fr, chosen) = index

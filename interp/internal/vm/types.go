@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+
+	"github.com/nabla-go/nabla/internal/base/host"
 )
 
 // A Type is a Go type as cell code knows it at run time. When a later cell
@@ -87,7 +89,7 @@ func factsOf(t reflect.Type) *typeFacts {
 			offset:  f.Offset,
 			blank:   f.Name == "_",
 			private: !f.IsExported() && !f.Anonymous,
-			foreign: f.PkgPath != "" && f.PkgPath != "main",
+			foreign: f.PkgPath != "" && !host.IsInterpreted(f.PkgPath),
 		})
 	}
 	knownFacts.Store(t, facts)

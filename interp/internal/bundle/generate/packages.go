@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/nabla-go/nabla/interp/internal/bundle/leftout"
 )
 
 const module = "github.com/nabla-go/nabla/"
@@ -39,19 +41,10 @@ var patterns = map[string][]string{
 		"gonum.org/v1/plot/vg/vgimg",
 		"gonum.org/v1/plot/vg/vgsvg",
 	},
-	"nabla": {module + "autodiff", module + "display", module + "gpu", module + "tensor"},
+	"nabla": {module + "autodiff", module + "display", module + "gpu", module + "tensor", module + "interp/internal/testing"},
 }
 
 var private = regexp.MustCompile(`(^|/)(internal|vendor)(/|$)`)
-
-var leftOut = []string{
-	// These are not the same on every platform, or need cgo.
-	"log/syslog", "plugin", "runtime/cgo", "runtime/race", "syscall",
-	// Linking these registers a handler, a flag or a time zone database.
-	"expvar", "net/http/pprof", "testing/quick", "time/tzdata",
-	// The type checker has this one built in.
-	"unsafe",
-}
 
 // platformDependent lists the packages that have constants whose values differ
 // between the systems that nabla runs on.
@@ -70,7 +63,9 @@ func load(group string) ([]*packages.Package, error) {
 		return nil, err
 	}
 	pkgs = slices.DeleteFunc(pkgs, func(p *packages.Package) bool {
-		return private.MatchString(p.PkgPath) || slices.Contains(leftOut, p.PkgPath)
+		isNamed := slices.Contains(patterns[group], p.PkgPath)
+		// The type checker has unsafe built in.
+		return !isNamed && private.MatchString(p.PkgPath) || slices.Contains(leftout.Paths, p.PkgPath) || p.PkgPath == "unsafe"
 	})
 	if packages.PrintErrors(pkgs) > 0 {
 		return nil, errors.New("its packages do not compile")

@@ -10,6 +10,7 @@ import (
 	display "github.com/nabla-go/nabla/display"
 	gpu "github.com/nabla-go/nabla/gpu"
 	"github.com/nabla-go/nabla/internal/base/erased"
+	interp_internal_testing "github.com/nabla-go/nabla/interp/internal/testing"
 	tensor "github.com/nabla-go/nabla/tensor"
 )
 
@@ -23,6 +24,7 @@ var Paths = []string{
 	"github.com/nabla-go/nabla/autodiff",
 	"github.com/nabla-go/nabla/display",
 	"github.com/nabla-go/nabla/gpu",
+	"github.com/nabla-go/nabla/interp/internal/testing",
 	"github.com/nabla-go/nabla/tensor",
 }
 
@@ -107,6 +109,13 @@ func Symbols(importPath string) map[string]any {
 			"Devices": gpu.Devices,
 			"Info":    (*gpu.Info)(nil),
 			"Open":    gpu.Open,
+		}
+	case "github.com/nabla-go/nabla/interp/internal/testing":
+		return map[string]any{
+			"RunAll": interp_internal_testing.RunAll,
+			"T":      (*interp_internal_testing.T)(nil),
+			"TB":     (*interp_internal_testing.TB)(nil),
+			"Test":   (*interp_internal_testing.Test)(nil),
 		}
 	case "github.com/nabla-go/nabla/tensor":
 		return map[string]any{
