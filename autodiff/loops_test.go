@@ -2,7 +2,6 @@ package autodiff_test
 
 import (
 	"fmt"
-	"runtime"
 	"testing"
 
 	"github.com/nabla-go/nabla/autodiff"
@@ -47,13 +46,6 @@ func TestTensorsThatLeaveACheckpointOrAStep(t *testing.T) {
 
 	withIterate := func(x T) T { return add(autodiff.Iterate(keeping, x, 3), kept) }
 	refused(t, func() { autodiff.Grad(withIterate)(of(1.5)) }, "Iterate", "side effect")
-}
-
-func liveBytes() int {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return int(stats.HeapAlloc)
 }
 
 func TestACheckpointKeepsOnlyItsArgument(t *testing.T) {
