@@ -142,8 +142,10 @@ func (t Tensor) CumSum(axis int) Tensor {
 // peak returns the greatest of the real v along the axes, or 0 where that is
 // not finite. It has no derivative, being only for a change of scale that cancels.
 func (r reduction) peak(v ir.Value) ir.Value {
-	greatest := v.StopGrad().Along(ir.OpReduceMax, r.axes...)
-	return ir.Select(ir.Apply(ir.OpIsInf, greatest), ir.Lit(0), greatest)
+	if len(r.axes) == 0 {
+		return ir.Select(ir.Apply(ir.OpIsInf, v), ir.Lit(0), v)
+	}
+	return v.Along(ir.OpPeak, r.axes...)
 }
 
 // Norm returns the Euclidean length along the axes, and neither overflows nor
@@ -170,7 +172,10 @@ func (r reduction) exponentials() (powers, shift ir.Value) {
 func LogSumExp(t Tensor, axes ...int) Tensor {
 	r := reductionOf("LogSumExp", inexact(t.ir()), axes)
 	powers, shift := r.exponentials()
-	return r.result(ir.Apply(ir.OpLog, powers.Sum(r.axes...)).Add(shift))
+	// The 1 that the greatest element adds is left to Log1p, since it would round the others away.
+	ones := r.of.Equal(shift.Unreduce(r.axes)).As(r.of.DType())
+	others := powers.Sub(ones).Sum(r.axes...).Add(ones.Sum(r.axes...).Sub(ir.Lit(1)))
+	return r.result(ir.Apply(ir.OpLog1p, others).Add(shift))
 }
 
 // Softmax returns Exp(t) over its sum along the axes, and does not overflow.

@@ -40,6 +40,33 @@ func Cosh(x float64) float64 {
 	return math.Cosh(x)
 }
 
+// Erfcinv is math.Erfcinv, also of small numbers, whose digits that loses in 1 - x.
+func Erfcinv(x float64) float64 {
+	if !(x > 0 && x < 0.1) {
+		return math.Erfcinv(x)
+	}
+	// Newton's method on the logarithm of Erfc, which is nearly a parabola.
+	target := Log(x)
+	y := math.Sqrt(-target)
+	for range 6 {
+		scaled := scaledErfc(y)
+		y += (math.Log(scaled) - y*y - target) * scaled * math.SqrtPi / 2
+	}
+	return y
+}
+
+// scaledErfc is Erfc(y)·Exp(y²) for a positive y, also where the factors are out of range.
+func scaledErfc(y float64) float64 {
+	if y < 20 {
+		return math.Erfc(y) * math.Exp(y*y)
+	}
+	fraction := y
+	for k := 10.0; k > 0; k-- {
+		fraction = y + k/2/fraction
+	}
+	return 1 / (math.SqrtPi * fraction)
+}
+
 func subnormal(x float64) bool { return x > 0 && x < 0x1p-1022 }
 
 // Log is math.Log, also of subnormal numbers.

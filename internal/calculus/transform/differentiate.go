@@ -23,6 +23,7 @@ func traceAt(f mapping, x []ir.Value) point {
 
 // linear returns the derivative at the point in all outputs, and the values that it reads.
 func (p point) linear(mode derive.Mode, inputs []bool) (*derive.Linear, []ir.Value) {
+	p = p.pastKinks(1)
 	l := derive.Of(p.program, mode, inputs, derive.All(len(p.y)))
 	return l, p.tape.Results(l.Residuals)
 }

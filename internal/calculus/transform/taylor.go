@@ -143,7 +143,7 @@ func scaled(v []ir.Value, factor float64) []ir.Value {
 
 // directional returns the outputs' derivatives of an order along v. At a kink they agree with nested JVPs.
 func (p point) directional(v []ir.Value, order int) []ir.Value {
-	return derivatives(p.taylor(order, true).Along(stretched(v, order)), order)
+	return derivatives(p.pastKinks(order).taylor(order, true).Along(stretched(v, order)), order)
 }
 
 // Partial takes one series for each coordinate, each of the one before.

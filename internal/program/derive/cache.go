@@ -75,7 +75,8 @@ func (c *cache) find(hash uint64, r request) *Linear {
 	defer c.mu.Unlock()
 	for _, element := range c.byHash[hash] {
 		e := element.Value.(*entry)
-		if e.mode == r.mode && slices.Equal(e.inputs, r.inputs) && slices.Equal(e.outputs, r.outputs) && e.program.SameStructure(r.program) {
+		if e.mode == r.mode && slices.Equal(e.inputs, r.inputs) && slices.Equal(e.outputs, r.outputs) &&
+			e.constancy.equal(r.constancy) && e.program.SameStructure(r.program) {
 			c.recent.MoveToFront(element)
 			c.stats.Hits++
 			return e.linear

@@ -9,7 +9,7 @@ import (
 
 func gradientBy(c *cache, f func(x []ir.Value) ir.Value, x ir.Value) ir.Value {
 	p := irtest.Build(f, x)
-	l := c.get(request{p, Reverse, All(1), All(1)})
+	l := c.get(request{p, Reverse, All(1), All(1), constancy{}})
 	return l.Replay(p.Replay([]ir.Value{x}).At(l.Residuals), []ir.Value{ir.Float(1)})[0]
 }
 

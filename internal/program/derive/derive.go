@@ -36,7 +36,7 @@ type Linear struct {
 // Of returns the derivative of p between its active inputs and outputs. Each
 // list may stop early. What is not real or complex is never active.
 func Of(p *ir.Program, mode Mode, inputs, outputs []bool) *Linear {
-	r := request{p, mode, activeOf(p, p.Inputs, inputs), activeOf(p, p.Outputs, outputs)}
+	r := request{p, mode, activeOf(p, p.Inputs, inputs), activeOf(p, p.Outputs, outputs), constancyOf(p)}
 	if p.Particular() {
 		return r.build() // a custom rule, for one, is traced for one call, with that call's numbers
 	}
@@ -96,12 +96,13 @@ type request struct {
 	program         *ir.Program
 	mode            Mode
 	inputs, outputs []bool
+	constancy       constancy
 }
 
 func (r request) build() *Linear {
 	p, b := r.program, ir.Extend(r.program)
 	seeds, seeded := newSeeds(b, p.Inputs, r.inputs), r.inputs
-	results := linearise(b, p, seeds, r.outputs, r.mode)
+	results := r.linearise(b, seeds)
 	if r.mode == Reverse {
 		end, tangents := ir.Ref(len(b.Nodes)), seeds
 		seeds, seeded = newSeeds(b, p.Outputs, r.outputs), r.outputs
@@ -132,8 +133,10 @@ func present(values []ir.Value) []ir.Value {
 // none stands for no node.
 const none ir.Ref = -1
 
-// linearise adds to b, which extends p, the tangents of the active outputs.
-func linearise(b *ir.Builder, p *ir.Program, seeds []ir.Value, active []bool, mode Mode) []ir.Value {
+// linearise adds to b, which extends the program, the tangents of the active outputs.
+func (r request) linearise(b *ir.Builder, seeds []ir.Value) []ir.Value {
+	p, active, mode := r.program, r.outputs, r.mode
+	motion := newMotion(p, r.constancy, r.inputs, b.Value)
 	tangents := slices.Repeat([]ir.Ref{none}, len(p.Nodes))
 	set := func(r ir.Ref, v ir.Value) {
 		if v.Present() {
@@ -150,6 +153,7 @@ func linearise(b *ir.Builder, p *ir.Program, seeds []ir.Value, active []bool, mo
 			wanted.Outputs = append(wanted.Outputs, r)
 		}
 	}
+	moves := func(x ir.Ref) bool { return tangents[x] != none }
 	var u ir.Use
 	var dx []ir.Value
 	several := map[ir.Ref][]ir.Value{} // the tangents of the results in each tuple
@@ -162,7 +166,10 @@ func linearise(b *ir.Builder, p *ir.Program, seeds []ir.Value, active []bool, mo
 			}
 			continue
 		}
-		if !needed || !slices.ContainsFunc(p.Operands(r), func(x ir.Ref) bool { return tangents[x] != none }) {
+		if needed {
+			motion.revise(r)
+		}
+		if !needed || !slices.ContainsFunc(p.Operands(r), moves) {
 			continue
 		}
 		dx = dx[:0]
@@ -170,10 +177,13 @@ func linearise(b *ir.Builder, p *ir.Program, seeds []ir.Value, active []bool, mo
 			dx = append(dx, valueOf(b, tangents[x]))
 		}
 		use(b, r, &u)
+		for k, x := range p.Operands(r) {
+			u.X[k] = motion.operand(x)
+		}
 		if p.HasResults(r) {
 			several[r] = slices.Clone(pushSeveral(r, &u, dx, mode))
 		} else {
-			set(r, u.Tangent(dx))
+			set(r, motion.tangent(&u, dx, mode))
 		}
 	}
 	results := make([]ir.Value, len(p.Outputs))

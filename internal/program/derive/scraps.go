@@ -100,13 +100,14 @@ func (t *transposer) clearHeap(whole ir.Ref) {
 		byWidth[width] = append(byWidth[width], s)
 	}
 	for _, width := range slices.Sorted(maps.Keys(byWidth)) {
-		t.addTo(whole, t.scatter(t.Type(whole).Shape, width, byWidth[width]))
+		t.addTo(whole, t.scatter(whole, width, byWidth[width]))
 	}
 	h.scraps, h.elements = nil, 0
 }
 
 // scatter adds up scraps that consist of rows of one width.
-func (t *transposer) scatter(shape []int, width int, scraps []scrap) cotangent {
+func (t *transposer) scatter(whole ir.Ref, width int, scraps []scrap) cotangent {
+	shape := t.Type(whole).Shape
 	places := make([]ir.Value, len(scraps))
 	for i, s := range scraps {
 		places[i] = t.rowsTaken(s.of, width)
@@ -120,7 +121,7 @@ func (t *transposer) scatter(shape []int, width int, scraps []scrap) cotangent {
 		return t.Lift(ir.Concat(0, rows...).Scatter(at, array.Count(shape)/width).Reshape(shape...))
 	}
 	sum := cotangent{value: spread(func(s scrap) ir.Value { return t.masked(s.cotangent) }), mask: none, applied: true}
-	if slices.ContainsFunc(scraps, func(s scrap) bool { return s.mask != none }) {
+	if t.exposed[whole] {
 		all := t.Lift(ir.Truth(true))
 		counts := spread(func(s scrap) ir.Value {
 			if s.mask == none {
@@ -128,7 +129,7 @@ func (t *transposer) scatter(shape []int, width int, scraps []scrap) cotangent {
 			}
 			return t.Value(s.mask).As(array.Float32)
 		})
-		sum.mask = t.Lift(t.Value(counts).As(array.Bool))
+		sum.mask, sum.leftOut = t.Lift(t.Value(counts).As(array.Bool)), true
 	}
 	return sum
 }

@@ -80,11 +80,25 @@ func (t Taylor) Flow(scale float64) (y, inner []*ir.Series) {
 func (t Taylor) expand(series []*ir.Series, needed []bool, visit func(ir.Ref)) {
 	p, e := t.Program, &ir.Expansion{Order: t.Order, TwoSided: t.TwoSided, Differentiate: differentiate}
 	array.Reserve(len(p.Nodes), 16)
+	active := make([]bool, len(p.Inputs))
+	for i, r := range p.Inputs {
+		active[i] = series[r] != nil && series[r].Moves()
+	}
+	motion := newMotion(p, constancyOf(p), active, t.Value)
 	for i := range p.Nodes {
 		ir.Pace(i)
 		r := ir.Ref(i)
+		if needed[i] {
+			motion.revise(r)
+		}
 		if needed[i] && slices.ContainsFunc(p.Operands(r), func(x ir.Ref) bool { return series[x] != nil }) {
-			series[r] = e.Expand(p.Instr(r), t.at(series, p.Operands(r)), t.Value(r))
+			x := t.at(series, p.Operands(r))
+			for k, operand := range p.Operands(r) {
+				if v, is := motion.revised[operand]; is {
+					x[k] = ir.Constant(v)
+				}
+			}
+			series[r] = motion.series(r, e.Expand(p.Instr(r), x, t.Value(r)))
 			visit(r)
 		}
 	}

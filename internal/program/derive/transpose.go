@@ -8,11 +8,14 @@ import (
 )
 
 // A cotangent is zero wherever its mask is false, whatever its value holds
-// there. The mask of a Select is applied as late as it can be, so that the
-// branch not taken adds nothing, even if its derivative is NaN.
+// there. The mask is applied as late as it can be, so that a branch that is not
+// taken, or an element that is left out, adds nothing, even if its derivative is NaN.
 type cotangent struct {
 	value, mask ir.Ref
 	applied     bool // the value is already zero where the mask is false
+	// leftOut means that the user's code left the others out, so that they may be missing data.
+	// Only such a mask is worth taking through a product of matrices.
+	leftOut bool
 }
 
 var noCotangent = cotangent{value: none, mask: none}
@@ -32,6 +35,9 @@ type transposer struct {
 	heaps  map[ir.Ref]*heap
 	// tuples has the cotangents of the results in each.
 	tuples map[ir.Ref][]cotangent
+	// exposed says for which nodes a mask matters: those whose tangent has been multiplied by something.
+	exposed []bool
+	windows map[ir.Ref][]window
 }
 
 // transpose adds to b the adjoint of the linear map from inputs to outputs,
@@ -39,9 +45,14 @@ type transposer struct {
 func transpose(b *ir.Builder, first, end ir.Ref, inputs, outputs, seeds []ir.Value) []ir.Value {
 	t := &transposer{Builder: b, first: first, pieces: map[ir.Ref][]piece{}, tuples: map[ir.Ref][]cotangent{}}
 	t.sums = slices.Repeat([]cotangent{noCotangent}, int(end-first))
+	t.windows, t.exposed = map[ir.Ref][]window{}, make([]bool, end)
+	isExposed := func(x ir.Ref) bool { return t.exposed[x] }
 	linear := make([]bool, end)
 	for r := first; r < end; r++ {
 		linear[r] = b.Nodes[r].Op == ir.OpInput || slices.ContainsFunc(b.Operands(r), func(x ir.Ref) bool { return linear[x] })
+		if op := b.Nodes[r].Op; linear[r] && op != ir.OpInput {
+			t.exposed[r] = !keepsZeros(op) || slices.ContainsFunc(b.Operands(r), isExposed)
+		}
 	}
 	t.heaps = t.findHeaps(linear)
 	for i, v := range outputs {
@@ -86,25 +97,53 @@ func (t *transposer) passBack(u *ir.Use, ct cotangent, linear []bool) {
 	}
 	e := u.Op.Entry()
 	elementwise := e.Elementwise() || e.Pointwise
-	if !elementwise && t.uneven(ct) {
+	uneven := t.uneven(ct)
+	if t.leavesOut(u) {
+		t.noteWindow(u, ct)
+		uneven, ct.leftOut = true, true
+	}
+	if !elementwise && uneven {
 		ct = t.apply(ct, u.Type.Shape)
+	}
+	follows := uneven && e.Uses != nil && (ct.leftOut || keepsZeros(u.Op))
+	shielded := u
+	if follows && e.Linear == ir.InEach {
+		shielded = t.withoutUnused(u, ct, linear)
 	}
 	for i, x := range u.X {
 		if !linear[x.Ref()] {
 			continue
 		}
-		back := cotangent{value: t.Lift(e.Transpose(u, i, t.Value(ct.value))), mask: ct.mask}
+		back := ct
+		back.value = t.Lift(e.Transpose(shielded, i, t.Value(ct.value)))
+		back.applied = ct.applied && keepsZeros(u.Op)
 		switch {
 		case elementwise:
 			back = t.unbroadcast(t.throughSelect(u, i, back), x.Shape())
-		case !t.uneven(ct):
+		case !uneven:
 		case e.Moves:
 			back.mask, back.applied = t.Lift(e.Transpose(u, i, t.Value(ct.mask))), true
+		case follows:
+			back.mask = t.Lift(e.Uses(u, i, t.Value(ct.mask)))
 		default:
+			back.mask = none
+		}
+		if back.applied && !t.exposed[x.Ref()] {
 			back.mask = none
 		}
 		t.addTo(x.Ref(), back)
 	}
+}
+
+// withoutUnused returns a product with zeros for the elements of its fixed factor that only unused results read.
+func (t *transposer) withoutUnused(u *ir.Use, ct cotangent, linear []bool) *ir.Use {
+	shielded := &ir.Use{Instr: u.Instr, X: slices.Clone(u.X)}
+	for i, x := range u.X {
+		if !linear[x.Ref()] {
+			shielded.X[i] = only(u.Op.Entry().Uses(u, i, t.Value(ct.mask)), x)
+		}
+	}
+	return shielded
 }
 
 // uneven reports whether ct has a mask that is not one truth value for all of it.
@@ -119,21 +158,22 @@ func (t *transposer) masked(ct cotangent) ir.Value {
 
 // apply returns ct with its mask applied, and stretched to a shape.
 func (t *transposer) apply(ct cotangent, shape []int) cotangent {
-	return cotangent{t.Lift(t.masked(ct)), t.Lift(t.Value(ct.mask).Broadcast(shape...)), true}
+	value := t.Lift(t.masked(ct))
+	if ct.mask == none {
+		ct.mask = t.Lift(ir.Truth(true))
+	}
+	return cotangent{value, t.Lift(t.Value(ct.mask).Broadcast(shape...)), true, ct.leftOut}
 }
 
 func (t *transposer) throughSelect(u *ir.Use, i int, ct cotangent) cotangent {
 	if u.Op != ir.OpSelect {
 		return ct
 	}
-	taken := u.X[0]
-	if i == 2 {
-		taken = taken.Not()
-	}
+	taken := u.Op.Entry().Counts(u.X, i)
 	if ct.mask != none {
 		taken = taken.And(t.Value(ct.mask))
 	}
-	return cotangent{value: ct.value, mask: t.Lift(taken)}
+	return cotangent{value: ct.value, mask: t.Lift(taken), leftOut: ct.leftOut || !t.Mark(u.X[0].Ref()).Derived}
 }
 
 func (t *transposer) unbroadcast(ct cotangent, shape []int) cotangent {
@@ -156,11 +196,12 @@ func (t *transposer) plus(a, b cotangent) cotangent {
 	case a.value == none:
 		return b
 	case a.mask == b.mask:
-		return cotangent{t.Lift(t.Value(a.value).Add(t.Value(b.value))), a.mask, a.applied && b.applied}
+		return cotangent{t.Lift(t.Value(a.value).Add(t.Value(b.value))), a.mask, a.applied && b.applied, a.leftOut}
 	}
-	sum := cotangent{t.Lift(t.masked(a).Add(t.masked(b))), none, true}
+	sum := cotangent{t.Lift(t.masked(a).Add(t.masked(b))), none, true, false}
 	if a.mask != none && b.mask != none {
 		sum.mask = t.Lift(t.Value(a.mask).Or(t.Value(b.mask)))
+		sum.leftOut = a.leftOut || b.leftOut
 	}
 	return sum
 }
@@ -170,6 +211,9 @@ func (t *transposer) total(r ir.Ref) cotangent {
 	t.clearHeap(r)
 	pieces, sum := t.pieces[r], t.sums[r-t.first]
 	delete(t.pieces, r)
+	if t.isCovered(r) {
+		sum = cotangent{value: t.Lift(t.masked(sum)), mask: none}
+	}
 	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Or(a.size-b.size, a.at-b.at) })
 	for len(pieces) > 0 {
 		n := 1
@@ -177,7 +221,7 @@ func (t *transposer) total(r ir.Ref) cotangent {
 			n++
 		}
 		if pieces[0].size > 0 {
-			sum = t.plus(sum, t.assemble(t.Type(r).Shape, pieces[:n]))
+			sum = t.plus(sum, t.assemble(r, pieces[:n]))
 		}
 		pieces = pieces[n:]
 	}
@@ -185,8 +229,8 @@ func (t *transposer) total(r ir.Ref) cotangent {
 }
 
 // assemble joins sorted pieces of one size.
-func (t *transposer) assemble(shape []int, pieces []piece) cotangent {
-	block := t.Type(pieces[0].value).Shape
+func (t *transposer) assemble(r ir.Ref, pieces []piece) cotangent {
+	shape, block := t.Type(r).Shape, t.Type(pieces[0].value).Shape
 	var at []int
 	var parts []cotangent
 	for i, p := range pieces {
@@ -205,8 +249,10 @@ func (t *transposer) assemble(shape []int, pieces []piece) cotangent {
 	for i, part := range parts {
 		values[i] = t.masked(part)
 	}
-	whole := cotangent{t.Lift(ir.Assemble(shape, at, values)), none, true}
-	if slices.ContainsFunc(parts, func(part cotangent) bool { return part.mask != none }) {
+	whole := cotangent{t.Lift(ir.Assemble(shape, at, values)), none, true, false}
+	hasGaps := len(parts)*pieces[0].size < t.Type(r).Size()
+	if t.exposed[r] && (hasGaps || slices.ContainsFunc(parts, func(part cotangent) bool { return part.mask != none })) {
+		whole.leftOut = hasGaps || slices.ContainsFunc(parts, func(part cotangent) bool { return part.leftOut })
 		all := t.Lift(ir.Truth(true))
 		for i, part := range parts {
 			if part.mask == none {

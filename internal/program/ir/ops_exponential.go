@@ -69,19 +69,19 @@ func defineExponentials() {
 		Name: "log", Arity: 1, Go: inMath("Log"), Formula: written(Function, `\ln`),
 		Kernel:   unary(special.Log, cmplx.Log, vecmath.Log),
 		Device:   onReals("log(a)"),
-		Partials: slope(func(x, y Value) Value { return Lit(1).Div(within(x, y)) }),
+		Partials: slope(func(x, y Value) Value { return Lit(1).Div(within(unsigned(x), y)) }),
 	})
 	define(OpLog2, Entry{
 		Name: "log2", Arity: 1, Go: inMath("Log2"), Formula: written(Function, `\log_{2}`),
 		Kernel:   unary(special.Log2, func(z complex128) complex128 { return cmplx.Log(z) * math.Log2E }, vecmath.Log2),
 		Device:   onReals("log2(a)"),
-		Partials: slope(func(x, y Value) Value { return Lit(math.Log2E).Div(within(x, y)) }),
+		Partials: slope(func(x, y Value) Value { return Lit(math.Log2E).Div(within(unsigned(x), y)) }),
 	})
 	define(OpLog10, Entry{
 		Name: "log10", Arity: 1, Go: inMath("Log10"), Formula: written(Function, `\log_{10}`),
 		Kernel:   unary(special.Log10, cmplx.Log10, vecmath.Log10),
 		Device:   onReals("log10(a)"),
-		Partials: slope(func(x, y Value) Value { return Lit(math.Log10E).Div(within(x, y)) }),
+		Partials: slope(func(x, y Value) Value { return Lit(math.Log10E).Div(within(unsigned(x), y)) }),
 	})
 	define(OpLog1p, Entry{
 		Name: "log1p", Arity: 1, Go: inMath("Log1p"),
@@ -114,7 +114,7 @@ func defineRoots() {
 		Formula:  rewritten(func(a Algebra, x []Term) Term { return a.Of(OpPow, x[0], a.Number(0.5)) }),
 		Kernel:   unary(math.Sqrt, cmplx.Sqrt, vecmath.Unary(lanes.Sqrt)),
 		Device:   onReals("sqrt(a)"),
-		Partials: slope(func(_, y Value) Value { return Lit(0.5).Div(y) }),
+		Partials: slope(func(_, y Value) Value { return Lit(0.5).Div(unsigned(y)) }),
 		Series:   sqrtSeries, Kink: true,
 	})
 	define(OpRsqrt, Entry{
@@ -145,6 +145,14 @@ func taint(x, y float64) float64 {
 
 func complexSigmoid(z complex128) complex128 { return 1 / (1 + cmplx.Exp(-z)) }
 
+// unsigned turns a real -0 into 0, at the end of a domain that is neared from above.
+func unsigned(x Value) Value {
+	if x.IsComplex() {
+		return x
+	}
+	return x.Add(Lit(0))
+}
+
 // within returns x where y is a number, and NaN where y is outside its domain.
 func within(x, y Value) Value {
 	if x.IsComplex() {
@@ -156,7 +164,7 @@ func within(x, y Value) Value {
 // sqrtSeries solves y·y = x for each coefficient of y. At 0 all are +Inf.
 func sqrtSeries(j *Jet) recurrence {
 	root := j.Y.At(0)
-	twice := root.Add(root).Add(Lit(0)) // -0 becomes 0
+	twice := unsigned(root.Add(root))
 	numerator := either(root.Equal(Lit(0)), func(int) Value { return j.Y.scalar(1) }, func(k int) Value {
 		return minus(j.X[0].At(k), j.convolve(k, 1, k-1, j.Y, j.Y))
 	})

@@ -41,6 +41,7 @@ func init() {
 		},
 		Eval:      func(u *Use) *array.Array { return array.Gather(u.Type, u.X[0].Array(), indicesOf(u.X[1])) },
 		Transpose: func(u *Use, _ int, ct Value) Value { return ct.Scatter(u.X[1], u.X[0].Shape()[0]) },
+		Uses:      byCounting,
 	})
 	define(OpScatter, Entry{
 		Name: "scatter", Arity: 2, JVP: linearInFirst, Batch: batchScatter,
@@ -56,7 +57,13 @@ func init() {
 			return array.Convert(array.Scatter(rows.WithShape(u.Type.Shape...), rows, indicesOf(u.X[1])), u.Type.DType)
 		},
 		Transpose: func(u *Use, _ int, ct Value) Value { return ct.Gather(u.X[1]) },
+		Uses:      func(u *Use, _ int, used Value) Value { return used.Gather(u.X[1]) },
 	})
+}
+
+// byCounting is the Uses of an operation whose Transpose only moves and adds.
+func byCounting(u *Use, i int, used Value) Value {
+	return Lit(0).Less(table[u.Op].Transpose(u, i, used.As(u.Type.DType.RealPart())))
 }
 
 func requireIndices(in *Instr, t Type) {

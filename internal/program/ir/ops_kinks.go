@@ -98,6 +98,8 @@ func defineBounds() {
 
 	first := func(x []Value, _ Value) Value { return Apply(OpShare, x[0], x[1]) }
 	second := func(x []Value, _ Value) Value { return Apply(OpShare, x[1], x[0]) }
+	notBelow := func(x []Value, i int) Value { return x[i].Less(x[1-i]).Not() }
+	notAbove := func(x []Value, i int) Value { return x[1-i].Less(x[i]).Not() }
 	define(OpMax, Entry{
 		Name: "max", Arity: 2, Booleans: true, Chooses: true,
 		Go: Spelling{Call: "max(%s, %s)"}, Formula: written(Function, `\max`),
@@ -107,6 +109,7 @@ func defineBounds() {
 			Int:  "select(a, b, less_T(a, b) != 0u)",
 		},
 		Partials: []Partial{first, second},
+		Counts:   notBelow,
 		Series:   boundSeries(true), Kink: true,
 	})
 	define(OpMin, Entry{
@@ -118,6 +121,7 @@ func defineBounds() {
 			Int:  "select(a, b, less_T(b, a) != 0u)",
 		},
 		Partials: []Partial{second, first},
+		Counts:   notAbove,
 		Series:   boundSeries(false), Kink: true,
 	})
 	define(OpMathMax, Entry{
@@ -126,6 +130,7 @@ func defineBounds() {
 		Device: onReals(
 			"select(max_T(a, b), infinity_T(), (equal_T(a, infinity_T()) | equal_T(b, infinity_T())) != 0u)"),
 		Partials: []Partial{first, second},
+		Counts:   notBelow,
 		Series:   boundSeries(true), Kink: true,
 	})
 	define(OpMathMin, Entry{
@@ -133,6 +138,7 @@ func defineBounds() {
 		Kernel:   binary(math.Min, vecmath.Binary(vecmath.MathMin)),
 		Device:   onReals("neg_T(mathmax_T(neg_T(a), neg_T(b)))"),
 		Partials: []Partial{second, first},
+		Counts:   notAbove,
 		Series:   boundSeries(false), Kink: true,
 	})
 
@@ -148,6 +154,12 @@ func defineBounds() {
 			func(x []Value, y Value) Value { return indicator(x[1].Less(x[0]).And(x[0].Less(x[2])), y) },
 			func(x []Value, y Value) Value { return indicator(x[0].Less(x[1]).And(x[1].Less(x[2])), y) },
 			func(x []Value, y Value) Value { return indicator(x[2].Less(Apply(OpMax, x[0], x[1])), y) },
+		},
+		Counts: func(x []Value, i int) Value {
+			if i == 2 {
+				return Apply(OpMax, x[0], x[1]).Less(x[2]).Not()
+			}
+			return notBelow(x, i).And(x[2].Less(x[i]).Not())
 		},
 		Series: func(j *Jet) recurrence { return j.op(OpMin, j.op(OpMax, j.X[:2]...), j.X[2]).At },
 		Kink:   true,
@@ -190,7 +202,7 @@ func sign[T float64 | int64](x, _, _ T) T {
 func signAhead(x *Series) recurrence {
 	sign := Apply(OpSign, x.At(0))
 	return func(k int) Value {
-		if open := sign.Equal(Lit(0)); x.At(k).Present() && !uniform(open, false) {
+		if open := sign.Equal(Lit(0)); x.At(k).Present() && !Uniform(open, false) {
 			sign = Select(open, Apply(OpSign, x.At(k)), sign)
 		}
 		return sign
@@ -228,7 +240,7 @@ func boundSeries(greatest bool) func(*Jet) recurrence {
 		}
 		share := shareOfA(0)
 		return func(k int) Value {
-			if tied := share.Equal(Lit(0.5)); !uniform(tied, false) {
+			if tied := share.Equal(Lit(0.5)); !Uniform(tied, false) {
 				share = Select(tied, shareOfA(k), share)
 			}
 			mean := func(k int) Value { return scaled(Plus(a.At(k), b.At(k)), share) }

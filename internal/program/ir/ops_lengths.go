@@ -63,7 +63,7 @@ func scaledNorm(u *Use) Value {
 // lengthSeries is t times the length of x/t at the origin, and regular elsewhere.
 func lengthSeries(j *Jet, axes []int, regular func(*Jet) recurrence) recurrence {
 	origin := j.Y.At(0).Equal(Lit(0))
-	if !somewhere(origin) {
+	if !Somewhere(origin) {
 		return regular(j)
 	}
 	parts := make([]*Series, len(j.X))

@@ -145,6 +145,12 @@ func init() {
 		Device: onBoth("select(c, b, a != 0u)"),
 		JVP:    func(u *Use, dx []Value) Value { return Select(u.X[0], orZero(dx[1]), orZero(dx[2])) },
 		Linear: InAll,
+		Counts: func(x []Value, i int) Value {
+			if i == 2 {
+				return x[0].Not()
+			}
+			return x[0]
+		},
 		// The choice is left to the caller, which carries c along as a mask.
 		Transpose: func(_ *Use, _ int, ct Value) Value { return ct },
 	})

@@ -51,6 +51,15 @@ func init() {
 			}
 			return product(other, !left, ct, false)
 		},
+		// A row of the result reads one row of the left operand, and a column one column of the right.
+		Uses: func(u *Use, i int, used Value) Value {
+			along := used.Rank() - 1 - i
+			inner := along
+			if u.N&(flipLeft<<i) != 0 {
+				inner = used.Rank() - 2 + i
+			}
+			return used.Sum(along).Expand(inner, 1)
+		},
 	})
 }
 

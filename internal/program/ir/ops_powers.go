@@ -148,10 +148,6 @@ func powTerm[T number](pow func(x, y T) T) func(c, x, y T) T {
 	}
 }
 
-// notDifferentiable is 0 for a v that is 0, with derivatives in v that are NaN.
-// It goes with a value that was picked for one point, and is not right around it.
-func notDifferentiable(v Value) Value { return Lit(0).Mul(Apply(OpSqrt, v)) }
-
 // powSeries splits x^y into a fixed power of x, and Exp((y - y(0))·Log(x)).
 func powSeries(j *Jet) recurrence {
 	base, exponent := j.X[0], j.X[1]
@@ -163,7 +159,7 @@ func powSeries(j *Jet) recurrence {
 	// The change starts at 0, but carries the derivative in y(0).
 	change := j.op(OpSub, exponent, Constant(p))
 	whole := j.op(OpMul, fixed, j.op(OpExp, j.op(OpMul, change, j.op(OpLog, base))))
-	still, vanishes, mark := Truth(true), vanishing(base, p), notDifferentiable(change.At(0))
+	still, vanishes, mark := Truth(true), vanishing(base, p), change.At(0).Rough(1)
 	return func(k int) Value {
 		still = still.And(change.number(k).Equal(Lit(0)))
 		y := whole.number(k)
@@ -201,10 +197,10 @@ func (j *Jet) power(x *Series, p Value) *Series {
 	n, limit := p.Real(), j.Order+spareOrders
 	small := p.Equal(Apply(OpClamp, Apply(OpTrunc, n), Lit(0), Lit(float64(limit))).As(p.DType()))
 	var byProducts, byRecurrence recurrence
-	if !uniform(small, false) {
+	if !Uniform(small, false) {
 		byProducts = j.wholePower(x, Select(small, n, Lit(0)), limit).At
 	}
-	if !uniform(small, true) {
+	if !Uniform(small, true) {
 		byRecurrence = j.generalPower(x, p, first, small.Not())
 	}
 	return NewSeries(first, either(small, byProducts, byRecurrence))
@@ -213,14 +209,14 @@ func (j *Jet) power(x *Series, p Value) *Series {
 // wholePower squares and multiplies, by the bits of each element of n.
 func (j *Jet) wholePower(x *Series, n Value, limit int) *Series {
 	result := Constant(x.scalar(1))
-	for bit := 1.0; bit <= float64(limit) && !uniform(n.Less(Lit(bit)), true); bit *= 2 {
+	for bit := 1.0; bit <= float64(limit) && !Uniform(n.Less(Lit(bit)), true); bit *= 2 {
 		if bit > 1 {
 			x = j.op(OpMul, x, x)
 		}
 		switch set := Apply(OpMod, n, Lit(2*bit)).Less(Lit(bit)).Not(); {
-		case uniform(set, true):
+		case Uniform(set, true):
 			result = j.op(OpMul, result, x)
-		case !uniform(set, false):
+		case !Uniform(set, false):
 			result = j.op(OpSelect, Constant(set), j.op(OpMul, result, x), result)
 		}
 	}
@@ -236,7 +232,7 @@ func (j *Jet) generalPower(x *Series, p, first, wanted Value) recurrence {
 		tiny = 0x1p-126
 	}
 	outOfRange := size.Less(Lit(tiny)).Or(Apply(OpIsInf, size)).And(Lit(0).Less(p.Real()))
-	if somewhere(outOfRange.And(wanted).And(zero.Or(Apply(OpIsInf, x0)).Not())) {
+	if Somewhere(outOfRange.And(wanted).And(zero.Or(Apply(OpIsInf, x0)).Not())) {
 		// The coefficients may be in range though x^p is not, so start from a lower power.
 		slope := sync.OnceValue(func() *Series { return j.op(OpMul, j.power(x, p.Sub(Lit(1))), dx) })
 		return func(k int) Value { return Over(scaled(slope().At(k-1), p), k) }
@@ -248,7 +244,7 @@ func (j *Jet) generalPower(x *Series, p, first, wanted Value) recurrence {
 	y.next = func(k int) Value {
 		return Over(minus(scaled(j.convolve(k-1, 0, k-1, dw, y), p), j.convolve(k-1, 1, k-1, w, dy)), k)
 	}
-	if uniform(zero, false) {
+	if Uniform(zero, false) {
 		return y.At
 	}
 	return either(zero, powerAtZero(x, p), y.At)
@@ -256,7 +252,7 @@ func (j *Jet) generalPower(x *Series, p, first, wanted Value) recurrence {
 
 // powerAtZero has the term of the binomial series that decides whether a coefficient is 0 or infinite.
 func powerAtZero(x *Series, p Value) recurrence {
-	binomial, vanishes, nothing := x.scalar(1), vanishing(x, p), notDifferentiable(x.At(0))
+	binomial, vanishes, nothing := x.scalar(1), vanishing(x, p), x.At(0).Rough(1)
 	return func(k int) Value {
 		binomial = Over(binomial.Mul(p.Sub(Lit(float64(k-1)))), k).Mul(x.number(1))
 		term := binomial.Mul(Apply(OpPow, x.At(0), p.Sub(Lit(float64(k)))))
@@ -267,7 +263,7 @@ func powerAtZero(x *Series, p Value) recurrence {
 func powTermSeries(j *Jet) recurrence {
 	y := j.op(OpMul, j.X[0], j.op(OpPow, j.X[1], j.X[2]))
 	zero := j.X[0].At(0).Equal(Lit(0))
-	if uniform(zero, false) {
+	if Uniform(zero, false) {
 		return y.At
 	}
 	return func(k int) Value {
@@ -281,6 +277,6 @@ func powLogSeries(j *Jet) recurrence {
 	y := j.op(OpMul, j.op(OpPow, base, exponent), j.power(j.op(OpLog, base), count))
 	vanishes := vanishing(base, exponent.At(0))
 	return either(count.Real().Less(Lit(0)), nothingMore, func(k int) Value {
-		return Select(vanishes(k), notDifferentiable(base.At(0)), y.number(k))
+		return Select(vanishes(k), base.At(0).Rough(1), y.number(k))
 	})
 }

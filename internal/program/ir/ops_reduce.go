@@ -38,6 +38,7 @@ func init() {
 			axis := u.Params.Axes[0]
 			return u.With(ct.Reverse(axis)).Reverse(axis)
 		},
+		Uses: byCounting,
 	})
 	define(OpReduceMax, Entry{
 		Name: "reducemax", Arity: 1, Go: Spelling{Name: "Max"}, Formula: written(Function, `\max`),
@@ -82,11 +83,15 @@ func positionShape(in *Instr, x []Type) Type {
 	return Type{DType: array.Int64, Shape: orderedShape(in, x).Shape}
 }
 
-// extremeTangent has ties share evenly. Where the result is NaN nothing ties, and 0/0 passes the NaN on.
+// extremeTangent has ties share evenly. Where the result is NaN nothing loses, and all is NaN.
 func extremeTangent(u *Use, dx []Value) Value {
 	axes := u.Params.Axes
-	ties := u.X[0].Equal(u.Y.Unreduce(axes)).As(u.Type.DType)
-	return ties.Mul(dx[0]).Sum(axes...).Div(ties.Sum(axes...))
+	loses := u.X[0].Less(u.Y.Unreduce(axes))
+	if u.Op == OpReduceMin {
+		loses = u.Y.Unreduce(axes).Less(u.X[0])
+	}
+	ties := u.X[0].Equal(u.Y.Unreduce(axes)).As(u.Type.DType).Sum(axes...)
+	return Select(loses, Lit(0), dx[0]).Sum(axes...).Div(Apply(OpTaint, ties, u.Y))
 }
 
 // extremeSeries has the next coefficient decide among the elements that have tied so far. The others count as beaten.

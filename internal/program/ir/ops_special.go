@@ -52,7 +52,7 @@ func defineErrorFunctions() {
 	})
 	define(OpErfcinv, Entry{
 		Name: "erfcinv", Arity: 1, Go: inMath("Erfcinv"),
-		Kernel:   unary(math.Erfcinv, nil, nil),
+		Kernel:   unary(special.Erfcinv, nil, nil),
 		Device:   onReals("erfcinv(a)"),
 		Partials: overBell(-math.SqrtPi / 2),
 	})

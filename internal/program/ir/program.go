@@ -71,6 +71,9 @@ const (
 // result, so that its kernel's Real function is all there is to it.
 func (n *Node) Plain() bool { return n.flags&flagPlain != 0 }
 
+// Varied reports whether, on the tape that recorded the node, some derivative was being taken through it.
+func (n *Node) Varied() bool { return n.flags&flagVaried != 0 }
+
 // Unboxed reports whether the node is a Float64 or Bool scalar that is not known
 // to be on a device. Such a value is held as a float64 and not as an array.
 func (n *Node) Unboxed() bool {

@@ -178,6 +178,9 @@ func (j *Jet) runAll(p *Program, inputs ...*Series) []*Series {
 				x[k] = series[operand]
 			}
 			series[i] = j.apply(p.Instr(r), x...)
+			if p.Nodes[i].Op == OpAbsorbs && x[0].Moves() {
+				series[i] = Constant(series[i].At(0).And(Truth(false)))
+			}
 		}
 	}
 	return series

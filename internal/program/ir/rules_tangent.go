@@ -15,7 +15,11 @@ func (u *Use) Tangent(dx []Value) Value {
 	} else {
 		for i, partial := range e.Partials {
 			if partial != nil && dx[i].Present() {
-				dy = Plus(dy, partial(u.X, u.Y).Mul(dx[i]))
+				term := partial(u.X, u.Y).Mul(dx[i])
+				if e.Counts != nil {
+					term = Select(e.Counts(u.X, i), term, Lit(0))
+				}
+				dy = Plus(dy, term)
 			}
 		}
 	}

@@ -116,8 +116,8 @@ func scaled(v, by Value) Value {
 	return v.Mul(by)
 }
 
-// uniform reports whether the Bool c is want in all its elements, and always will be.
-func uniform(c Value, want bool) bool {
+// Uniform reports whether the Bool c is want in all its elements, and always will be.
+func Uniform(c Value, want bool) bool {
 	if c.MayChange() {
 		return false
 	}
@@ -127,11 +127,11 @@ func uniform(c Value, want bool) bool {
 	return c.All().Number() != 0
 }
 
-// somewhere reports whether the Bool c is true in any element, under a guard.
+// Somewhere reports whether the Bool c is true in any element, under a guard.
 // It is for edges that are too rare and too dear to be computed everywhere.
-func somewhere(c Value) bool {
+func Somewhere(c Value) bool {
 	if !c.MayChange() {
-		return !uniform(c, false)
+		return !Uniform(c, false)
 	}
 	return !c.Not().All().Decide(Mark{})
 }
@@ -139,9 +139,9 @@ func somewhere(c Value) bool {
 // either is Select for recurrences. It never runs one that no element takes.
 func either(c Value, a, b recurrence) recurrence {
 	switch {
-	case uniform(c, true):
+	case Uniform(c, true):
 		return a
-	case uniform(c, false):
+	case Uniform(c, false):
 		return b
 	}
 	return func(k int) Value { return selected(c, a(k), b(k)) }

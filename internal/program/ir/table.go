@@ -119,6 +119,9 @@ type Entry struct {
 	Partials []Partial
 	// JVP returns the result's tangent. Some of dx may be Absent, but not all.
 	JVP func(u *Use, dx []Value) Value
+	// Counts, for an elementwise choice, says where the i-th operand is not passed over.
+	// Elsewhere it adds nothing to the derivative, not even NaN.
+	Counts func(x []Value, i int) Value
 	// Transpose returns the adjoint, applied to ct, of the operation as a linear
 	// map of its i-th operand. It may use only the type of that operand. An
 	// elementwise rule leaves it to its caller to undo broadcasting.
@@ -127,6 +130,8 @@ type Entry struct {
 	Linear Linearity
 	// Moves means that Transpose only moves elements, and so can move a mask too.
 	Moves bool
+	// Uses, for another linear operation, says which elements of the i-th operand those of the result read.
+	Uses func(u *Use, i int, used Value) Value
 
 	// Series returns the function that gives the result's coefficients after the first.
 	Series func(j *Jet) recurrence

@@ -96,6 +96,9 @@ func (s *sampler) elementwise() {
 				if e.Whole > 0 {
 					x[e.Whole-1] = ir.Lit(2)
 				}
+				if op == ir.OpRough {
+					x[1] = ir.Lit(100) // beyond any order that is tested
+				}
 				return ir.Apply(op, x...)
 			}, x...)
 		}
@@ -189,6 +192,7 @@ func (s *sampler) linearAlgebra() {
 		a := s.any(2, 4, rank).MatMul(s.any(2, rank, 4))
 		s.unary(fmt.Sprint("det-rank-", rank), a, func(v ir.Value) ir.Value { return ir.Apply(ir.OpDet, v) })
 	}
+	s.unary("peak", s.any(2, 3, 2), func(v ir.Value) ir.Value { return v.Along(ir.OpPeak, 0, 2) })
 	s.unary("norm", s.any(2, 3, 2), func(v ir.Value) ir.Value { return v.Along(ir.OpNorm, 0, 2) })
 	s.unary("regulardet", s.spread(3, 3), func(v ir.Value) ir.Value { return ir.Apply(ir.OpRegularDet, v) })
 	s.unary("eliminators", s.spread(3, 3), func(v ir.Value) ir.Value {
