@@ -107,7 +107,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 	loop[0] = loop
 	refused(t, func() { autodiff.Grad(func(mixed) T { return one })(mixed{}) }, "Grad", "x.Scale", "float32")
 	refused(t, func() { autodiff.Grad(func([]any) T { return one })([]any{one, 1i}) }, "x[1]", "complex128")
-	refused(t, func() { autodiff.Grad(func(*mat.Dense) T { return one })(mat.NewDense(1, 1, nil)) }, "mat.Dense")
+	refused(t, func() { autodiff.Grad(func(*mat.SymDense) T { return one })(mat.NewSymDense(1, nil)) }, "mat.SymDense")
 	refused(t, func() { autodiff.Grad(func([]any) T { return one })(loop) }, "holds itself")
 	refused(t, func() { autodiff.Grad(func(map[*int]T) T { return one })(map[*int]T{new(int): one}) }, "no order")
 	refused(t, func() { autodiff.Grad(func(int) T { return one })(3) }, "int", "no float64")
@@ -174,4 +174,43 @@ func TestManyGoroutines(t *testing.T) {
 	}
 	wg.Wait()
 	equal(t, "the gradients", of(results), mul(tensor.Arange(32), 32.0))
+}
+
+func TestAPointerToNoNumberKeepsItsIdentity(t *testing.T) {
+	type material struct{ uses int }
+	type part struct {
+		of     *material
+		volume T
+	}
+	steel := &material{}
+	density := map[*material]float64{steel: 7.8}
+	g := autodiff.Grad(func(p part) T {
+		p.of.uses++
+		return mul(p.volume, density[p.of])
+	})(part{steel, of(2.0)})
+	equal(t, "the gradient", g.volume, 7.8)
+	if g.of != steel || steel.uses != 0 {
+		t.Errorf("the material came back as %p, not %p, with %d uses", g.of, steel, steel.uses)
+	}
+}
+
+func TestWritesThroughAKeptPointerOnTwoGoroutinesAreRefused(t *testing.T) {
+	type counted struct {
+		calls *int
+		w     T
+	}
+	x := counted{new(int), of(1.0)}
+	refused(t, func() {
+		autodiff.Grad(func(outer counted) T {
+			var wg sync.WaitGroup
+			wg.Go(func() {
+				refused(t, func() { autodiff.Grad(func(p counted) T { *p.calls++; return p.w })(x) }, "another goroutine")
+			})
+			wg.Wait()
+			return outer.w
+		})(x)
+	}, "x.calls", "another goroutine")
+	if *x.calls != 0 {
+		t.Error("the write reached the caller")
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/calculus/transform"
 	"github.com/nabla-go/nabla/internal/program/ir"
 	"github.com/nabla-go/nabla/internal/program/polynomial"
@@ -77,6 +78,10 @@ func (s Series) Radius() float64 {
 	coeffs, tiny := s.coeffs("Radius"), 0x1p-969
 	if coeffs.DType().RealPart() == array.Float32 {
 		tiny = 0x1p-102
+	}
+	if coeffs.Varied() {
+		trace.Refuse(coeffs, fault.New("Radius: it is an estimate, and has no derivative").
+			Advise("Take it of a series at StopGrad(x)."))
 	}
 	const termsPerPoll = 1 << 14
 	least := func(series iter.Seq[[]float64]) float64 {

@@ -2,7 +2,10 @@
 // A compiled program has the host None.
 package host
 
-import "reflect"
+import (
+	"reflect"
+	"unsafe"
+)
 
 // A Site is a place in a cell. The zero Site is unknown.
 type Site int32
@@ -31,10 +34,19 @@ type Host interface {
 	Warn(site Site, message string)
 	// LeftInMap has the traced values that lie in table[key] itself turned back into numbers when their traces end.
 	LeftInMap(table, key reflect.Value)
+	// Copied tells of the memory that a function is given in place of its caller's,
+	// until done is called. Meanwhile it is an error to compare pointers to the two.
+	Copied(blocks []Copy) (done func())
 	// Observe calls run and reports what cell code did meanwhile. With
 	// selects, a branch on traced values whose arms are pure is recorded as a
 	// select, with no guard.
 	Observe(selects bool, run func()) Observation
+}
+
+// A Copy is some bytes that stand for others.
+type Copy struct {
+	Start, Original unsafe.Pointer
+	Size            uintptr
 }
 
 // A Source is the operation or call at a Site. Its fields are "" if unknown.

@@ -40,6 +40,9 @@ func (None) Warn(Site, string) {}
 // LeftInMap implements Host.
 func (None) LeftInMap(_, _ reflect.Value) {}
 
+// Copied implements Host.
+func (None) Copied([]Copy) (done func()) { return func() {} }
+
 // Observe implements Host.
 func (None) Observe(_ bool, run func()) Observation {
 	run()

@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"sync"
@@ -25,6 +26,7 @@ type compiled struct {
 	origin   Func
 	mu       sync.Mutex                 // for writers
 	versions atomic.Pointer[[]*version] // the last used first
+	retracing
 }
 
 // A version stands for the calls with one structure of argument that pass its guards.
@@ -45,21 +47,26 @@ func (c Func) Compile() func(x reflect.Value) reflect.Value {
 
 func (c *compiled) call(at reflect.Value) reflect.Value {
 	var failed *version
+	var failure error
 	if versions := *c.versions.Load(); len(versions) > 0 && !trace.Inside() {
 		v := versions[0]
 		if leaf, ok := v.borrow(at); ok {
-			if y, ok := v.run([]ir.Value{leaf}); ok {
+			y, err := v.run([]ir.Value{leaf})
+			if err == nil {
+				c.hits.Add(1)
 				return v.out.Adopt(y)
 			}
-			failed = v
+			failed, failure = v, err
 		}
 	}
 	f, x := c.origin.functionAt(at)
+	f.standsIn = true
 	if trace.Inside() || !ir.AllConcrete(x) {
 		y := f.apply(x)
 		return f.out.Build(y)
 	}
-	for i, v := range *c.versions.Load() {
+	versions := *c.versions.Load()
+	for i, v := range versions {
 		if v == failed || !v.in.Equal(f.in) || !slices.Equal(v.devices, devicesOf(x)) {
 			continue
 		}
@@ -68,20 +75,33 @@ func (c *compiled) call(at reflect.Value) reflect.Value {
 			continue
 		}
 		// Whatever fails here, a guard or an operation, is left to a new trace, which knows the line.
-		if y, ok := v.run(x); ok {
-			if i > 0 {
-				c.update(v, v)
-			}
-			return v.out.Build(y)
+		y, err := v.run(x)
+		if err != nil {
+			failure = err
+			continue
 		}
+		if i > 0 {
+			c.update(v, v)
+		}
+		c.hits.Add(1)
+		return v.out.Build(y)
 	}
-	y := c.trace(f, x)
+	y, why := c.trace(f, x)
+	c.missed(f.Func, func() string {
+		var latest *version
+		if len(versions) > 0 {
+			latest = versions[0]
+		}
+		return cmp.Or(why, whyNotFound(f, latest, failure))
+	})
 	return f.out.Build(y)
 }
 
-func (v *version) run(x []ir.Value) (y []ir.Value, ok bool) {
-	ok = fault.Catch(func() { y = v.plan.Apply(x) }) == nil
-	return y, ok
+func (v *version) run(x []ir.Value) (y []ir.Value, err error) {
+	if failure := fault.Catch(func() { y = v.plan.Apply(x) }); failure != nil {
+		return nil, failure
+	}
+	return y, nil
 }
 
 // borrow returns an argument that is one slice, if v can run on it in place. Copying in and out can cost more than the program.
@@ -90,23 +110,44 @@ func (v *version) borrow(at reflect.Value) (ir.Value, bool) {
 	return leaf, ok && ir.AllConcrete([]ir.Value{leaf}) && v.plan.SharesNothing() && v.seen.Unchanged()
 }
 
-func (c *compiled) trace(f *function, x []ir.Value) []ir.Value {
-	var tape *ir.Tape
-	seen := f.host.Observe(false, func() { tape = trace.Record(trace.ToRun, x, f.apply) })
-	p := tape.Recorded()
-	if seen.Effect() == "" && seen.Opaque() == "" && !f.in.Opaque && !f.out.Opaque &&
-		tape.Lapses() == 0 && len(p.Inputs) == len(x) && p.Repeatable() {
-		p = p.Simplify()
-		v := &version{f.in, f.out, seen, run.NewHotPlan(p), 2*p.Bytes() + p.ConstantBytes(), devicesOf(x)}
-		c.update(v, nil)
-		// The first call must give the very numbers that later ones will.
-		if v.plan.Approximates(x) {
-			if y, ok := v.run(x); ok {
-				return y
-			}
+// A tracedCall is a call that may become a version.
+type tracedCall struct {
+	*function
+	seen host.Observation
+	tape *ir.Tape // nil if the function cannot be traced
+}
+
+// trace returns the results of a call, and keeps its program, or else says why not.
+func (c *compiled) trace(f *function, x []ir.Value) (y []ir.Value, whyNotKept string) {
+	call := tracedCall{function: f}
+	var spoiled error
+	call.seen = f.host.Observe(false, func() { call.tape, spoiled = trace.Attempt(trace.ToRun, x, f.apply) })
+	switch {
+	case spoiled == nil:
+	case call.seen.Effect() == "" && call.seen.Opaque() == "" && f.host.RunsCells():
+		// No derivative needs the trace, and nothing has happened yet. So the plain call can still answer.
+		call.tape = nil
+		return f.apply(x), call.whyNotKept()
+	default:
+		panic(spoiled)
+	}
+	y = call.tape.Results(call.tape.Outputs)
+	if why := call.whyNotKept(); why != "" {
+		return y, why
+	}
+	p := call.tape.Recorded().Simplify()
+	v := &version{
+		in: f.in.Structure(), out: f.out.Structure(), seen: call.seen,
+		plan: run.NewHotPlan(p), bytes: 2*p.Bytes() + p.ConstantBytes(), devices: devicesOf(x),
+	}
+	c.update(v, nil)
+	// The first call must give the very numbers that later ones will.
+	if v.plan.Approximates(x) {
+		if approximate, err := v.run(x); err == nil {
+			return approximate, ""
 		}
 	}
-	return tape.Results(tape.Outputs)
+	return y, ""
 }
 
 // update drops one version and puts one first. Either may be nil.

@@ -12,6 +12,7 @@ import (
 	"github.com/nabla-go/nabla/internal/base/erased"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/tree"
 )
 
 // A Func is a function of the user's.
@@ -36,6 +37,12 @@ func (c Func) Call(args ...reflect.Value) []reflect.Value { return erased.Call(c
 
 // invoke is Call for a function with one result.
 func (c Func) invoke(args ...reflect.Value) reflect.Value { return c.Call(args...)[0] }
+
+// callee returns the function as one that a tree can be passed to.
+func (c Func) callee(standsIn bool) tree.Callee {
+	call := func(x reflect.Value) reflect.Value { return c.invoke(x) }
+	return tree.Callee{Op: c.op, Host: c.host, Call: call, StandsIn: standsIn}
+}
 
 // argument returns the type of the function's first parameter.
 func (c Func) argument() reflect.Type { return c.value.Type().In(0) }

@@ -20,6 +20,8 @@ type function struct {
 	in *tree.Tree
 	// out is the structure of the last result.
 	out *tree.Tree
+	// standsIn is set if the caller expects all that the plain call does.
+	standsIn bool
 }
 
 // functionAt returns the function for arguments like x, and the leaves of x.
@@ -57,7 +59,7 @@ func (c Func) realAt(at reflect.Value) (*function, []ir.Value) {
 }
 
 func (f *function) apply(x []ir.Value) (y []ir.Value) {
-	f.out, y = tree.Flatten(f.op, "f(x)", f.invoke(f.in.Build(x)))
+	f.out, y = tree.Flatten(f.op, "f(x)", f.in.Pass(f.callee(f.standsIn), x))
 	return y
 }
 

@@ -20,13 +20,31 @@ import (
 func (c Func) Explain(at reflect.Value) explain.Explanation {
 	f, x := c.differentiableAt(at)
 	var tape *ir.Tape
-	names := f.inputNames(func() { tape = inlined(trace.Record(trace.ToDifferentiate, concrete(x), f.apply)) })
+	names := f.inputNames(func() { tape = f.inspect(numbersOf(x)) })
 	f.requireCoordinates()
 	if len(tape.Nodes) > explain.MaxNodes {
 		panic(fault.New("Explain: the call records %d operations, and the limit is %d", len(tape.Nodes), explain.MaxNodes).
 			Advise("Explain a part of it, or the same function on less data."))
 	}
 	return explain.NewCall(tape, names).Explain(leafNames(f.out, "f"))
+}
+
+// inspect traces a call, as single operations, for a verdict on its numbers.
+func (f *function) inspect(x []ir.Value) *ir.Tape {
+	tape := trace.Record(trace.ToDifferentiate, x, f.apply)
+	numbersOf(tape.Sources())
+	return inlined(tape)
+}
+
+// numbersOf returns the numbers of some values, for a verdict that no guard
+// describes. A trace that they are on then stands for no other call.
+func numbersOf(values []ir.Value) []ir.Value {
+	for _, v := range values {
+		if _, tape := v.Resolve(); tape != nil {
+			tape.Note(ir.Diverted)
+		}
+	}
+	return concrete(values)
 }
 
 func hasNumbers(t ir.Type) bool { return inexact(t) && t.Size() > 0 }
@@ -39,25 +57,24 @@ func (f *function) requireCoordinates() {
 // Check is autodiff.Check, or with a gradient CheckGrad.
 func (c Func) Check(at reflect.Value, gradient *Func) verify.Report {
 	f, x := c.differentiableAt(at)
-	p, apply := verify.Problem{X: concrete(x)}, f.apply
+	p, apply := verify.Problem{X: numbersOf(x)}, f.apply
 	if gradient != nil {
 		apply = f.scalar
 		p.Given = func(x []ir.Value) []ir.Value {
-			return concrete(f.in.Match(c.op, "grad(x)", gradient.invoke(f.in.Build(x)), "x"))
+			return numbersOf(f.in.Match(c.op, "grad(x)", f.in.Pass(gradient.callee(false), x), "x"))
 		}
 	}
-	p.XNames = f.inputNames(func() { p.Y = concrete(apply(p.X)) })
+	p.XNames = f.inputNames(func() { p.Y = numbersOf(apply(p.X)) })
 	f.requireCoordinates()
 	p.YNames = leafNames(f.out, "f")
 	p.F = nearby(f, f.out)
-	record := func(x []ir.Value) *ir.Tape { return inlined(trace.Record(trace.ToDifferentiate, x, f.apply)) }
 	p.Trace = func(x []ir.Value) (tape *ir.Tape) {
-		Attempt(func() { tape = record(x) })
+		Attempt(func() { tape = f.inspect(x) })
 		return tape
 	}
 	if p.Given == nil {
-		p.Tape = record(p.X)
-	} else if failure := Attempt(func() { p.Tape = record(p.X) }); failure != nil {
+		p.Tape = f.inspect(p.X)
+	} else if failure := Attempt(func() { p.Tape = f.inspect(p.X) }); failure != nil {
 		line, _, _ := strings.Cut(fmt.Sprint(failure), "\n")
 		p.Untraced = naming.Clip(line, 200)
 	}
@@ -67,7 +84,7 @@ func (c Func) Check(at reflect.Value, gradient *Func) verify.Report {
 // nearby returns f on numbers. It gives nil where f panics or gives a result of other shapes, as it may outside its domain.
 func nearby(f *function, like *tree.Tree) mapping {
 	return func(x []ir.Value) (y []ir.Value) {
-		if Attempt(func() { y = concrete(f.apply(x)) }) != nil || !slices.EqualFunc(f.out.Leaves, like.Leaves, ir.Type.Equal) {
+		if Attempt(func() { y = numbersOf(f.apply(x)) }) != nil || !slices.EqualFunc(f.out.Leaves, like.Leaves, ir.Type.Equal) {
 			return nil
 		}
 		return y

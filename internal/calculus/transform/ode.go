@@ -37,7 +37,7 @@ func (s system) leaves(y ir.Value) []ir.Value {
 }
 
 func (s system) slopes(y []ir.Value) []ir.Value {
-	return withZeros(s.in.Match(s.op, "f(y)", s.invoke(s.in.Build(y)), "y"), s.in.Leaves)
+	return withZeros(s.in.Match(s.op, "f(y)", s.in.Pass(s.callee(false), y), "y"), s.in.Leaves)
 }
 
 // Slope is ode.System's.

@@ -10,99 +10,127 @@ import (
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
-type builder struct {
-	nodes  []node
-	next   int
-	leaves []ir.Value
-	made   map[int]reflect.Value // the pointers and maps so far, by node
-}
-
 // Build returns a fresh value with the given leaves. A float64 that is traced
 // becomes a number again when its trace ends, wherever it has been kept.
 func (t *Tree) Build(leaves []ir.Value) reflect.Value {
-	v := reflect.New(t.Type()).Elem()
-	(&builder{nodes: t.nodes, leaves: leaves}).fill(v)
-	return v
+	if root := &t.nodes[0]; root.class.isLeaf() {
+		v := reflect.New(root.typ).Elem()
+		root.fillLeaf(v, leaves[0])
+		return v
+	}
+	return t.build(leaves)[0]
 }
 
-func (b *builder) leaf() ir.Value {
-	v := b.leaves[0]
-	b.leaves = b.leaves[1:]
-	return v
+// build returns the place of each node in a fresh value. The parts of what is kept have none.
+func (t *Tree) build(leaves []ir.Value) []reflect.Value {
+	places := make([]reflect.Value, len(t.nodes))
+	for at := range t.nodes {
+		ir.Pace(at)
+		n := &t.nodes[at]
+		places[at] = t.place(n, places)
+		switch {
+		case !places[at].IsValid():
+		case n.class.isLeaf():
+			n.fillLeaf(places[at], leaves[0])
+			leaves = leaves[1:]
+		default:
+			n.fill(places[at])
+		}
+	}
+	// Going backwards, a part is whole before a map or an interface takes it.
+	for at := len(t.nodes) - 1; at > 0; at-- {
+		n := &t.nodes[at]
+		if !places[at].IsValid() {
+			continue
+		}
+		if n.same >= 0 {
+			t.pointAgain(n, places[at], places[n.same])
+		}
+		t.nodes[n.parent].take(places[n.parent], places[at], n.index)
+	}
+	return places
 }
 
-// fill sets v, which is zero, in place.
-func (b *builder) fill(v reflect.Value) {
-	ir.Pace(b.next)
-	at, n := b.next, &b.nodes[b.next]
-	b.next++
-	switch {
-	case n.class == scalar:
+// place returns the zero value that a node is to fill.
+func (t *Tree) place(n *node, places []reflect.Value) reflect.Value {
+	if n.parent < 0 {
+		return reflect.New(n.typ).Elem()
+	}
+	switch parent := &t.nodes[n.parent]; {
+	case !places[n.parent].IsValid() || parent.kept.IsValid():
+		return reflect.Value{}
+	case parent.class == box || parent.class == table:
+		return reflect.New(n.typ).Elem()
+	default:
+		return parent.part(places[n.parent], n)
+	}
+}
+
+func (n *node) fillLeaf(v reflect.Value, leaf ir.Value) {
+	switch n.class {
+	case scalar:
 		p := (*float64)(addressOf(v))
-		*p = trace.Float(b.leaf())
+		*p = trace.Float(leaf)
 		trace.Left(p)
-	case n.class == vector:
-		leaf := b.leaf()
+	case vector:
 		if v.Kind() == reflect.Slice && !n.isNil {
-			array.Reserve(leaf.Size(), 8)
-			v.Set(reflect.MakeSlice(n.typ, leaf.Size(), leaf.Size()))
+			*(*[]float64)(addressOf(v)) = makeFloats(leaf.Size())
 		}
 		trace.Fill(floatsOf(v), leaf)
-	case n.class == tensor:
-		*(*ir.Handle)(addressOf(v)) = b.leaf().Handle()
-	case n.isNil:
-	case n.same >= 0:
-		v.Set(b.made[n.same])
+	case matrix:
+		fillMatrix(v, leaf)
+	default:
+		*(*ir.Handle)(addressOf(v)) = leaf.Handle()
+	}
+}
+
+func makeFloats(n int) []float64 {
+	array.Reserve(n, 8)
+	return make([]float64, n)
+}
+
+// fill sets a constant, or makes room for the parts.
+func (n *node) fill(v reflect.Value) {
+	switch {
+	case n.isNil || n.same >= 0:
+	case n.kept.IsValid():
+		v.Set(n.kept)
 	case n.class == plain || n.class == opaque:
 		v.Set(n.fixed)
 	case n.class == plainList:
 		v.Set(cloneList(n.fixed))
-	case n.class == record:
-		for i := range n.parts {
-			b.fill(Field(v, i))
-		}
-	case n.class == list:
-		if v.Kind() == reflect.Slice {
-			v.Set(reflect.MakeSlice(n.typ, n.parts, n.parts))
-		}
-		for i := range n.parts {
-			b.fill(v.Index(i))
-		}
-	case n.class == box:
-		b.fillBox((*words)(addressOf(v)), n.table)
+	case v.Kind() == reflect.Slice:
+		v.Set(reflect.MakeSlice(n.typ, n.parts, n.parts))
 	case n.class == pointer:
-		b.share(at, v, reflect.New(n.typ.Elem()).Convert(n.typ))
-		b.fill(v.Elem())
-	default:
-		b.share(at, v, reflect.MakeMapWithSize(n.typ, n.parts))
-		b.fillMap(b.made[at], n.fixed)
+		v.Set(reflect.New(n.typ.Elem()).Convert(n.typ))
+	case n.class == table:
+		v.Set(reflect.MakeMapWithSize(n.typ, n.parts))
 	}
 }
 
-func (b *builder) share(at int, v, made reflect.Value) {
-	if b.made == nil {
-		b.made = map[int]reflect.Value{}
+// pointAgain sets a pointer or map to what another node, with the given place, refers to.
+func (t *Tree) pointAgain(n *node, v, target reflect.Value) {
+	if kept := t.nodes[n.same].kept; kept.IsValid() {
+		target = kept
 	}
-	b.made[at] = made
-	v.Set(made)
+	*(*unsafe.Pointer)(addressOf(v)) = unsafe.Add(target.UnsafePointer(), n.offset)
 }
 
-// fillBox builds an interface's value where it stays, since a copy would not be settled.
-func (b *builder) fillBox(box *words, table unsafe.Pointer) {
-	held := reflect.New(b.nodes[b.next].typ).Elem()
-	b.fill(held)
-	if box.table, box.data = table, addressOf(held); isDirect(held.Type()) {
-		box.data = *(*unsafe.Pointer)(box.data)
-	}
-}
-
-func (b *builder) fillMap(m, keys reflect.Value) {
-	for _, key := range keys.Seq2() {
-		element := reflect.New(m.Type().Elem()).Elem()
-		b.fill(element)
-		m.SetMapIndex(key, element)
+// take puts a part in v, if that is a map or an interface.
+func (n *node) take(v, part reflect.Value, index int) {
+	switch n.class {
+	case box:
+		// The value stays where it was built, since a copy would not be settled.
+		box := (*words)(addressOf(v))
+		box.table, box.data = n.table, addressOf(part)
+		if isDirect(part.Type()) {
+			box.data = *(*unsafe.Pointer)(box.data)
+		}
+	case table:
+		key := n.fixed.Index(index)
+		v.SetMapIndex(key, part)
 		if trace.Live() {
-			host.Current().LeftInMap(m, key)
+			host.Current().LeftInMap(v, key)
 		}
 	}
 }

@@ -1,25 +1,25 @@
 // Package tree takes Go values apart into their leaves, and puts them together again.
 //
-// A leaf is a float64, a slice or array of float64s, or a tensor. All else is
-// structure: the containers, and constants such as ints and strings.
+// A leaf is a float64, a slice or array of float64s, a gonum matrix or a tensor.
+// All else is structure: the containers, and constants such as ints and strings.
+//
+// A value that is put together again is a copy, with two exceptions that keep it
+// as like the original as can be. A pointer that leads to no leaf stays the same
+// pointer, and one to a part of the value points to that part of the copy.
+//
+// No walk here is recursive, since a linked list may be longer than the stack.
 package tree
 
 import (
-	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/base/fault"
-	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
-// A Tree is a value without its leaves. It shares no memory with that value
-// that can be written, unless it is Opaque.
+// A Tree is a value without its leaves.
 type Tree struct {
 	// nodes are in the order of a walk: each comes before its parts.
 	nodes []node
@@ -27,273 +27,130 @@ type Tree struct {
 	Leaves []ir.Type
 	// Opaque means that the value holds something, such as a func, that two trees cannot be compared by.
 	Opaque bool
+	// blocks are the memory that the value refers to, in the order of their nodes.
+	blocks []block
 }
 
 type node struct {
 	typ   reflect.Type
 	class class
 	isNil bool
-	parts int
-	// end is the node after the last of its parts, and hasLeaves tells whether there is a leaf up to there.
-	end       int
+	// hasLeaves tells whether there is a leaf among the node and all its parts.
 	hasLeaves bool
-	// same is, for a pointer or map that was met before, the node of that meeting. Otherwise it is -1.
-	same int
+	// The node is part number index of its parent, which is -1 for the root.
+	parent, index int
+	parts         int
+	// same is, for a pointer or map that was met before, the node of that meeting. For an
+	// inward pointer it is the node of the block that it points into, at offset. Otherwise it is -1.
+	same   int
+	offset uintptr
 	// fixed is a constant, or the keys of a map as a slice.
 	fixed reflect.Value
 	table unsafe.Pointer // of an interface
+	// kept is the pointer, slice or map itself, if copies are to hold that.
+	kept reflect.Value
 }
 
-// A reference identifies a pointer, map or slice.
-type reference struct {
-	typ     reflect.Type
-	address unsafe.Pointer
-	length  int
-}
-
-// A path leads from a value to a part of it. Each step is a field name, an index or a map key.
-type path []any
-
-func (p path) String() string {
-	var text strings.Builder
-	for _, step := range p {
-		switch step := step.(type) {
-		case string:
-			text.WriteString(step)
-		case fieldStep:
-			text.WriteString("." + step.of.Field(step.index).Name)
-		default:
-			fmt.Fprintf(&text, "[%v]", step)
-		}
+// part returns the part of v, a value of the node's, that a child stands for. A map's or an interface's is a copy.
+func (n *node) part(v reflect.Value, child *node) reflect.Value {
+	switch n.class {
+	case record:
+		return Field(v, child.index)
+	case list:
+		return v.Index(child.index)
+	case table:
+		return addressable(v.MapIndex(n.fixed.Index(child.index)))
 	}
-	return text.String()
-}
-
-type fieldStep struct {
-	of    reflect.Type
-	index int
-}
-
-type flattener struct {
-	Tree
-	op     string
-	path   path
-	leaves []ir.Value
-	seen   map[reference]int
-}
-
-// Flatten takes v apart, and copies its leaves. An error starts with the name
-// of the operation, and calls v by the given name.
-func Flatten(op, name string, v reflect.Value) (*Tree, []ir.Value) {
-	// Most values are one leaf, whose tree then takes one allocation.
-	small := new(struct {
-		Tree
-		node [1]node
-		leaf [1]ir.Type
-	})
-	v = addressable(v)
-	if class := classOf(v.Type()); class.isLeaf() {
-		leaf := leafOf(v, class)
-		small.node[0], small.leaf[0] = node{typ: v.Type(), class: class, isNil: isNil(v), end: 1, hasLeaves: true, same: -1}, leaf.Type()
-		small.Tree = Tree{nodes: small.node[:], Leaves: small.leaf[:]}
-		return &small.Tree, []ir.Value{leaf}
-	}
-	f := flattener{op: op, path: path{name}}
-	f.walk(v)
-	small.Tree = f.Tree
-	return &small.Tree, f.leaves
-}
-
-func (f *flattener) walk(v reflect.Value) {
-	ir.Pace(len(f.nodes))
-	at, leaves := len(f.nodes), len(f.leaves)
-	f.nodes = append(f.nodes, node{typ: v.Type(), class: classOf(v.Type()), same: -1, isNil: isNil(v)})
-	n := &f.nodes[at] // only until the next walk
-	switch {
-	case n.class.isLeaf():
-		leaf := leafOf(v, n.class)
-		f.leaves, f.Leaves = append(f.leaves, leaf), append(f.Leaves, leaf.Type())
-	case n.isNil:
-	case n.class == refused:
-		panic(fault.New("%s: cannot trace %s, which is a %s", f.op, f.path, v.Type()).
-			Advise("Hold its numbers in float64s or in a tensor.Tensor; tensor.Of converts them."))
-	case n.class == plain || n.class == opaque:
-		n.fixed, f.Opaque = copyOf(v), f.Opaque || n.class == opaque
-	case n.class == plainList:
-		n.fixed = cloneList(v)
-	case n.class == record:
-		n.parts = v.NumField()
-		for i := range v.NumField() {
-			f.part(fieldStep{v.Type(), i}, Field(v, i))
-		}
-	case n.class == list:
-		n.parts = v.Len()
-		f.walkList(v)
-	case n.class == box:
-		n.parts, n.table = 1, (*words)(addressOf(v)).table
-		f.walk(addressable(v.Elem()))
-	case f.again(reference{v.Type(), v.UnsafePointer(), 0}, at):
-	case n.class == pointer:
-		n.parts = 1
-		f.walk(v.Elem())
-	default:
-		keys := f.sortedKeys(v)
-		n.parts, n.fixed = keys.Len(), keys
-		for _, key := range keys.Seq2() {
-			f.part(key, addressable(v.MapIndex(key)))
-		}
-	}
-	f.nodes[at].end, f.nodes[at].hasLeaves = len(f.nodes), len(f.leaves) > leaves
-}
-
-func (f *flattener) part(step any, v reflect.Value) {
-	f.path = append(f.path, step)
-	f.walk(v)
-	f.path = f.path[:len(f.path)-1]
-}
-
-func (f *flattener) walkList(v reflect.Value) {
-	if v.Kind() == reflect.Slice {
-		self := reference{v.Type(), v.UnsafePointer(), v.Len()}
-		if f.again(self, len(f.nodes)-1) {
-			panic(fault.New("%s: the slice %s holds itself", f.op, f.path))
-		}
-		defer delete(f.seen, self)
-	}
-	for i := range v.Len() {
-		f.part(i, v.Index(i))
-	}
-}
-
-// again reports whether r was met before, and if so makes the node stand for that meeting.
-func (f *flattener) again(r reference, at int) bool {
-	first, seen := f.seen[r]
-	switch {
-	case seen:
-		f.nodes[at].same = first
-	case f.seen == nil:
-		f.seen = map[reference]int{r: at}
-	default:
-		f.seen[r] = at
-	}
-	return seen
-}
-
-func (f *flattener) sortedKeys(m reflect.Value) reflect.Value {
-	keys := m.MapKeys()
-	slices.SortFunc(keys, f.compare)
-	sorted := reflect.MakeSlice(reflect.SliceOf(m.Type().Key()), len(keys), len(keys))
-	for i, key := range keys {
-		f.compare(key, key) // a lone key is checked too
-		if !m.MapIndex(key).IsValid() {
-			panic(fault.New("%s: the map %s has the key %v, which cannot be looked up", f.op, f.path, key))
-		}
-		sorted.Index(i).Set(key)
-	}
-	return sorted
-}
-
-func (f *flattener) compare(a, b reflect.Value) int {
-	switch kind := a.Kind(); {
-	case a.CanInt():
-		return cmp.Compare(a.Int(), b.Int())
-	case a.CanUint():
-		return cmp.Compare(a.Uint(), b.Uint())
-	case a.CanFloat():
-		return cmp.Compare(a.Float(), b.Float())
-	case kind == reflect.String:
-		return cmp.Compare(a.String(), b.String())
-	case kind == reflect.Bool:
-		return cmp.Compare(fmt.Sprint(a.Bool()), fmt.Sprint(b.Bool()))
-	case kind == reflect.Array:
-		return compareParts(a.Len(), func(i int) int { return f.compare(a.Index(i), b.Index(i)) })
-	case kind == reflect.Struct:
-		return compareParts(a.NumField(), func(i int) int { return f.compare(a.Field(i), b.Field(i)) })
-	case kind == reflect.Interface && !a.IsNil() && !b.IsNil():
-		if a, b = a.Elem(), b.Elem(); a.Type() != b.Type() {
-			return cmp.Compare(a.Type().String(), b.Type().String())
-		}
-		return f.compare(a, b)
-	}
-	panic(fault.New("%s: the keys of the map %s hold a %s, which has no order", f.op, f.path, a.Type()).
-		Advise("Key the map by numbers or strings, or let the function capture it."))
-}
-
-func compareParts(n int, compare func(i int) int) (order int) {
-	for i := 0; i < n && order == 0; i++ {
-		order = compare(i)
-	}
-	return order
-}
-
-func isNil(v reflect.Value) bool {
-	switch v.Kind() {
-	case reflect.Slice, reflect.Map, reflect.Pointer, reflect.Interface, reflect.Func, reflect.Chan:
-		return v.IsNil()
-	}
-	return false
-}
-
-func leafOf(v reflect.Value, c class) ir.Value {
-	switch c {
-	case scalar:
-		return trace.Value(*(*float64)(addressOf(v)))
-	case vector:
-		array.Reserve(v.Len(), 8)
-		return trace.Gather(slices.Clone(floatsOf(v)), v.Len())
-	}
-	return TensorValue(v)
-}
-
-func cloneList(v reflect.Value) reflect.Value {
-	array.Reserve(v.Len(), int(v.Type().Elem().Size()))
-	clone := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
-	reflect.Copy(clone, v)
-	return clone
+	return addressable(v.Elem())
 }
 
 // Equal reports whether two values differ at most in the numbers of their
 // leaves, and in what makes them Opaque.
 func (t *Tree) Equal(u *Tree) bool {
-	return slices.EqualFunc(t.Leaves, u.Leaves, ir.Type.Equal) && slices.EqualFunc(t.nodes, u.nodes, func(a, b node) bool {
-		return a.typ == b.typ && a.isNil == b.isNil && a.parts == b.parts && a.same == b.same &&
-			(!a.fixed.IsValid() || a.class == opaque || reflect.DeepEqual(a.fixed.Interface(), b.fixed.Interface()))
-	})
+	return slices.EqualFunc(t.Leaves, u.Leaves, ir.Type.Equal) && t.firstDifference(u) < 0
+}
+
+// firstDifference returns the first node of t that is not as in u, or -1.
+func (t *Tree) firstDifference(u *Tree) int {
+	for at := range t.nodes {
+		if at >= len(u.nodes) || !t.nodes[at].equal(&u.nodes[at]) {
+			return at
+		}
+	}
+	return -1
+}
+
+func (n *node) equal(m *node) bool {
+	switch {
+	case n.typ != m.typ || n.class != m.class || n.isNil != m.isNil || n.parts != m.parts:
+		return false
+	case n.same != m.same || n.offset != m.offset || n.kept.IsValid() != m.kept.IsValid():
+		return false
+	case n.kept.IsValid() && n.kept.UnsafePointer() != m.kept.UnsafePointer():
+		return false
+	case !n.fixed.IsValid() || n.class == opaque:
+		return true
+	case n.class == table:
+		// Keys are compared as the map does: pointers by their addresses.
+		return sameKeys(n.fixed, m.fixed)
+	}
+	return reflect.DeepEqual(n.fixed.Interface(), m.fixed.Interface())
+}
+
+func sameKeys(a, b reflect.Value) bool {
+	for i := range a.Len() {
+		if !a.Index(i).Equal(b.Index(i)) {
+			return false
+		}
+	}
+	return true
 }
 
 // Type returns the Go type of the value.
 func (t *Tree) Type() reflect.Type { return t.nodes[0].typ }
 
+// Tensors reports for each leaf whether it is a tensor, and not plain float64s.
+func (t *Tree) Tensors() (tensors []bool) {
+	for i := range t.nodes {
+		if class := t.nodes[i].class; class.isLeaf() {
+			tensors = append(tensors, class == tensor)
+		}
+	}
+	return tensors
+}
+
 // Shape returns the shape of the array that the counted leaves make: that of a
 // leaf, or of slices and arrays of one shape. All else counts as a vector.
 func (t *Tree) Shape(counted func(ir.Type) bool) []int {
-	nodes, leaves := t.nodes, t.Leaves
-	var next func() []int
-	next = func() []int {
-		n := nodes[0]
-		nodes = nodes[1:]
+	// Going backwards, the shapes of a node's parts are on top of the stack.
+	var stack [][]int
+	leaf := len(t.Leaves)
+	for at := len(t.nodes) - 1; at >= 0; at-- {
+		n := &t.nodes[at]
 		if n.class.isLeaf() {
-			leaf := leaves[0]
-			if leaves = leaves[1:]; counted(leaf) {
-				return leaf.Shape
+			leaf--
+			if counted(t.Leaves[leaf]) {
+				stack = append(stack, t.Leaves[leaf].Shape)
+				continue
 			}
 		}
-		var first []int
-		size, even := 0, n.parts > 0
-		for i := range n.parts {
-			shape := next()
-			if i == 0 {
-				first = shape
-			}
-			size, even = size+array.Count(shape), even && slices.Equal(shape, first)
-		}
-		switch {
-		case even && (n.class == pointer || n.class == box):
-			return first
-		case even && n.class == list:
-			return append([]int{n.parts}, first...)
-		}
-		return []int{size}
+		rest := len(stack) - n.parts
+		stack = append(stack[:rest], n.shape(stack[rest:]))
 	}
-	return next()
+	return stack[0]
+}
+
+func (n *node) shape(parts [][]int) []int {
+	size, even := 0, len(parts) > 0
+	for _, shape := range parts {
+		size += array.Count(shape)
+		even = even && slices.Equal(shape, parts[0])
+	}
+	switch {
+	case even && (n.class == pointer || n.class == box):
+		return parts[0]
+	case even && n.class == list:
+		return append([]int{n.parts}, parts[0]...)
+	}
+	return []int{size}
 }

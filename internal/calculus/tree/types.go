@@ -22,14 +22,16 @@ const (
 	scalar                 // a leaf: a float64
 	vector                 // a leaf: a slice or array of float64s
 	tensor                 // a leaf: a tensor.Tensor
+	matrix                 // a leaf: a mat.Dense or mat.VecDense
 	record                 // a struct
 	list                   // any other slice or array
 	table                  // a map
 	pointer
-	box // an interface
+	inward // a pointer to a part of the value; a class of nodes, not of types
+	box    // an interface
 )
 
-func (c class) isLeaf() bool { return c == scalar || c == vector || c == tensor }
+func (c class) isLeaf() bool { return c == scalar || c == vector || c == tensor || c == matrix }
 
 var classes sync.Map
 
@@ -46,6 +48,12 @@ func classify(t reflect.Type) class {
 	switch {
 	case IsTensor(t):
 		return tensor
+	case isMatrix(t):
+		return matrix
+	case t.Kind() == reflect.Pointer && isMatrix(t.Elem()):
+		return pointer
+	case t.Kind() == reflect.Pointer && isGuarded(t.Elem()) && !mayHoldLeaves(t):
+		return opaque
 	case !reaches(t, isIndirectOrFloat, nil):
 		return plain
 	case isForeign(t) || (t.Kind() == reflect.Pointer && isForeign(t.Elem())):
@@ -77,6 +85,23 @@ func classify(t reflect.Type) class {
 		return box
 	}
 	return opaque
+}
+
+// isGuarded reports whether t is a struct with a lock or an atomic, which other goroutines may change at any time.
+func isGuarded(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct {
+		return false
+	}
+	for field := range t.Fields() {
+		if isGuarded(field.Type) {
+			return true
+		}
+	}
+	return t.PkgPath() == "sync" || t.PkgPath() == "sync/atomic"
+}
+
+func mayHoldLeaves(t reflect.Type) bool {
+	return reaches(t, func(kind reflect.Kind) bool { return isFloat(kind) || kind == reflect.Interface }, nil)
 }
 
 func isFloat(kind reflect.Kind) bool { return kind >= reflect.Float32 && kind <= reflect.Complex128 }

@@ -163,12 +163,17 @@ func refusingTracedKey(name string, fn reflect.Value) override {
 		if _, x := comparedPart(args[1]); trace.Is(x) {
 			escaped(x, t.top.site(), "the key of "+name, "the result would not depend on it smoothly", "Use an integer or a string as the key.")
 		}
+		t.top.checkCompared(name, args[1])
 		return fn.Call(args)
 	}
 }
 
 // refusingTracedErrors lets errors.Is look for any target but one that has floats to compare.
 func (c *Compiled) refusingTracedErrors(t *Thread, args []reflect.Value) []reflect.Value {
+	if target := args[1].Elem(); target.Kind() == reflect.Pointer && reachesFloat(target.Type()) {
+		t.top.checkCompared(c.name, args[0])
+		t.top.checkCompared(c.name, args[1])
+	}
 	if hasFloat, _ := comparedPart(args[1]); hasFloat {
 		for _, arg := range args {
 			walk(addressable(arg), func(v reflect.Value) bool {

@@ -32,7 +32,8 @@ type Compiled struct {
 // Function returns the compiled function fn, of the given package and name.
 func (m *Machine) Function(pkgPath, name string, fn reflect.Value) *Compiled {
 	c := &Compiled{machine: m, pkgPath: pkgPath, name: name, fn: fn}
-	c.trust, c.purity = trustOf(pkgPath, name), purityOf(pkgPath, name)
+	c.trust = trustOf(pkgPath, name)
+	c.purity, _ = declaredPurity(pkgPath, name)
 	c.formatsOperands = c.formats()
 	c.override = c.withComparisonsTraced(overrideOf(pkgPath, name, fn))
 	if c.stream = streamOf(pkgPath, name); pkgPath == "math" {
@@ -147,8 +148,9 @@ func (c *Compiled) callFrom(fr *Frame, fn reflect.Value, call *Call, receiver un
 }
 
 func (c *Compiled) call(t *Thread, fn reflect.Value, at host.Site, args []reflect.Value) []reflect.Value {
+	var samples []sample
 	if t.observer != nil {
-		t.observer.beforeCompiled(c, args)
+		samples = t.observer.beforeCompiled(c, args)
 	}
 	if c.stream != nil {
 		c.machine.writesTo(c.stream(args))
@@ -163,7 +165,7 @@ func (c *Compiled) call(t *Thread, fn reflect.Value, at host.Site, args []reflec
 		results = c.invoke(t, fn, args)
 	}
 	if t.observer != nil {
-		t.observer.afterCompiled(c, results)
+		t.observer.afterCompiled(c, samples, results)
 	}
 	return results
 }

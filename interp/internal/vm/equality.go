@@ -13,7 +13,7 @@ import (
 // anything with nil. The result is true if their equality is as wanted.
 func SameWord(result, x, y Var, want bool) Op {
 	return func(fr *Frame) {
-		*ref[bool](fr, result) = (*ref[unsafe.Pointer](fr, x) == *ref[unsafe.Pointer](fr, y)) == want
+		*ref[bool](fr, result) = fr.samePointer(*ref[unsafe.Pointer](fr, x), *ref[unsafe.Pointer](fr, y)) == want
 	}
 }
 
@@ -36,6 +36,8 @@ func (fr *Frame) equal(t reflect.Type, x, y unsafe.Pointer) bool {
 			return trace.Compare(fr.site(), token.EQL, a, b)
 		}
 		return a == b
+	case reflect.Pointer:
+		return fr.samePointer(*(*unsafe.Pointer)(x), *(*unsafe.Pointer)(y))
 	case reflect.Interface:
 		return fr.equalBoxes((*iface)(x), (*iface)(y), t.NumMethod() == 0, t.NumMethod() == 0)
 	case reflect.Struct:

@@ -48,7 +48,7 @@ func (c *Compiled) admit(t *Thread, signature reflect.Type, at host.Site, args [
 		for _, arg := range args {
 			shown.scan(arg, c.view())
 		}
-	case c.trust == refused && c.purity == pure && t.printing():
+	case c.trust == refused && c.purity == isPure && t.printing():
 		return c.admitToPrint(args)
 	case c.trust == refused:
 		t.run.outside.Store(c)

@@ -41,8 +41,12 @@ type Machine struct {
 	active  *Run
 	idle    *Run
 
+	copies copies
+
 	threadCount atomic.Int32
 	lastStream  atomic.Pointer[os.File]
+	// methodChanges counts the cells that have changed which methods a type has.
+	methodChanges atomic.Uint64
 	// redescribed is set once any type has had a second descriptor.
 	redescribed atomic.Bool
 }

@@ -65,7 +65,10 @@ func (m Map) key(fr *Frame, k Var) reflect.Value {
 			return v.Kind() != reflect.Pointer && reachesFloat(v.Type())
 		})
 	}
-	return fr.thread.machine.storedForm(key, func(form reflect.Value) bool { return m.value(fr).MapIndex(form).IsValid() })
+	has := func(key reflect.Value) bool { return m.value(fr).MapIndex(key).IsValid() }
+	key = fr.thread.machine.storedForm(key, has)
+	fr.checkKey(key, *ref[unsafe.Pointer](fr, m.Var), has)
+	return key
 }
 
 // MakeMap is make for maps.

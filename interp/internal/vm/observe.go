@@ -16,11 +16,16 @@ type observer struct {
 	selects bool
 	outer   *observer
 
-	owned     addressSet
-	seen      addressSet
+	owned addressSet
+	seen  addressSet
+	// returned has the starts of what opaque calls have returned. It is probably new, but nothing may rely on that.
+	returned  addressSet
 	reads     []snapshot
 	maps      map[unsafe.Pointer]mapSnapshot
 	functions map[*Function]*Body
+
+	// methodChanges is the machine's count at the start.
+	methodChanges uint64
 
 	effect, opaque string
 	speculation
@@ -29,12 +34,13 @@ type observer struct {
 // Observe implements host.Host.
 func (m *Machine) Observe(selects bool, run func()) host.Observation {
 	o := &observer{selects: selects, maps: map[unsafe.Pointer]mapSnapshot{}, functions: map[*Function]*Body{}}
+	o.methodChanges = m.methodChanges.Load()
 	m.onThread(func(t *Thread) {
 		o.thread, o.outer, t.observer = t, t.observer, o
 		defer func() { t.observer = o.outer }()
 		run()
 	})
-	o.owned, o.seen, o.outer = nil, nil, nil
+	o.owned, o.seen, o.returned, o.outer = nil, nil, nil, nil
 	return &observation{m, o}
 }
 
@@ -70,6 +76,10 @@ func (o *observation) Effect() string { return o.effect }
 func (o *observation) Opaque() string { return o.opaque }
 
 func (o *observation) Unchanged() bool {
+	// Any code may have asked whether a value has some method.
+	if o.methodChanges != o.machine.methodChanges.Load() {
+		return false
+	}
 	for f, was := range o.functions {
 		if now, err := o.machine.current(f); err != nil || now != was {
 			return false
@@ -145,14 +155,21 @@ func (o *observer) readMap(v reflect.Value) {
 	}
 }
 
-func (fr *Frame) write(p unsafe.Pointer, size uintptr) {
-	for o := fr.thread.observer; o != nil && size > 0 && p != nil && !o.owned.has(p); o = o.outer {
-		o.noteEffect("writes to a variable outside itself")
+func (fr *Frame) write(p unsafe.Pointer, size uintptr) { fr.thread.observer.write(p, size) }
+
+func (o *observer) write(p unsafe.Pointer, size uintptr) {
+	for ; o != nil && size > 0 && p != nil && !o.owned.has(p); o = o.outer {
+		if !o.returned.has(p) {
+			o.noteEffect("writes to a variable outside itself")
+		}
 	}
 }
 
-func (fr *Frame) effect(what string) {
-	for o := fr.thread.observer; o != nil; o = o.outer {
+func (fr *Frame) effect(what string) { fr.thread.observer.effects(what) }
+
+// effects is noteEffect for the outer observers too.
+func (o *observer) effects(what string) {
+	for ; o != nil; o = o.outer {
 		o.noteEffect(what)
 	}
 }
@@ -177,73 +194,4 @@ func Reading(place *Place, l *Layout) Op { return func(fr *Frame) { fr.read(l, p
 // Writing precedes an observed store.
 func Writing(place *Place, l *Layout) Op {
 	return func(fr *Frame) { fr.write(place.address(fr), l.size) }
-}
-
-// regions calls f on each run of memory that the values refer to, and inMap on each map.
-func regions(values []reflect.Value, f func(t reflect.Type, p unsafe.Pointer, n int), inMap func(reflect.Value)) {
-	for _, v := range values {
-		walk(addressable(v), func(v reflect.Value) bool {
-			switch t := v.Type(); {
-			case !rtype.HasPointers(t) || isLibraryType(t) || t.Kind() == reflect.Func:
-				return false
-			case t.Kind() == reflect.Pointer && !v.IsNil():
-				f(t.Elem(), v.UnsafePointer(), 1)
-			case t.Kind() == reflect.Slice:
-				f(t.Elem(), v.UnsafePointer(), v.Len())
-				return rtype.HasPointers(t.Elem())
-			case t.Kind() == reflect.Map:
-				inMap(v)
-			}
-			return true
-		})
-	}
-}
-
-// own marks what a library has just made for cell code.
-func (o *observer) own(values []reflect.Value) {
-	add := func(p unsafe.Pointer, size uintptr) {
-		for o := o; o != nil; o = o.outer {
-			if !o.seen.has(p) {
-				o.owned.add(p, size)
-			}
-		}
-	}
-	regions(values,
-		func(t reflect.Type, p unsafe.Pointer, n int) { add(p, uintptr(n)*t.Size()) },
-		func(m reflect.Value) {
-			if _, outside := o.maps[m.UnsafePointer()]; !outside {
-				add(m.UnsafePointer(), 1)
-			}
-		})
-}
-
-func (o *observer) beforeCompiled(c *Compiled, args []reflect.Value) {
-	o.checkSpeculativeCall(c)
-	fr := o.thread.top
-	switch {
-	case c.purity == effectful && fr != nil:
-		fr.effect("calls " + c.name)
-	case c.purity == opaque:
-		o.noteOpaque(c.name)
-	case c.purity == mutates && len(args) > 0 && fr != nil:
-		// Only the first thing that it refers to: what lies beyond may be its own.
-		first := true
-		regions(args[:1], func(t reflect.Type, p unsafe.Pointer, n int) {
-			if first {
-				fr.write(p, uintptr(n)*t.Size())
-			}
-			first = false
-		}, func(reflect.Value) {})
-		if len(args) > 1 {
-			regions(args[1:], o.read, o.readMap)
-		}
-	default:
-		regions(args, o.read, o.readMap)
-	}
-}
-
-func (o *observer) afterCompiled(c *Compiled, results []reflect.Value) {
-	if c.purity == pure || c.purity == opaque && hasPrefix(c.name, "mat.New") {
-		o.own(results)
-	}
 }

@@ -18,6 +18,7 @@ import (
 // after some types have got new descriptors.
 func (m *Machine) Redescribed(variables []reflect.Value) {
 	m.redescribed.Store(true)
+	m.methodChanges.Add(1)
 	w := m.renewer()
 	for _, v := range variables {
 		w.walk(v, false)

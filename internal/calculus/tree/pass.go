@@ -1,0 +1,134 @@
+package tree
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+// A Callee is a function that is given copies of its argument.
+type Callee struct {
+	Op   string
+	Host host.Host
+	Call func(x reflect.Value) reflect.Value
+	// StandsIn means that the caller expects the plain call, so that a write that stays in the copy deserves a warning.
+	StandsIn bool
+}
+
+// A pass is one call on a copy.
+type pass struct {
+	*Tree
+	Callee
+	blocks []passedBlock
+}
+
+type passedBlock struct {
+	*block
+	// original is the caller's memory.
+	original snapshot
+	// copy is the callee's, unless the block is kept. It has a snapshot only if writes to it matter.
+	copy snapshot
+	kept bool
+}
+
+// Pass calls f on a copy of the tree's value with the given leaves. The writes
+// of f never reach the original. It panics if f could tell the copy from that.
+func (t *Tree) Pass(f Callee, leaves []ir.Value) reflect.Value {
+	if len(t.blocks) == 0 {
+		return f.Call(t.Build(leaves))
+	}
+	places := t.build(leaves)
+	p := pass{t, f, make([]passedBlock, 0, len(t.blocks))}
+	defer p.giveBack()
+	hasPointers := slices.ContainsFunc(t.nodes, func(n node) bool { return n.typ.Kind() == reflect.Pointer })
+	var copies []host.Copy
+	for i := range t.blocks {
+		b := p.add(&t.blocks[i], places[t.blocks[i].at])
+		if !b.kept && !b.isMap && hasPointers {
+			copies = append(copies, host.Copy{Start: b.copy.start, Original: b.start, Size: min(b.size(), b.copy.size())})
+		}
+	}
+	if len(copies) > 0 {
+		defer f.Host.Copied(copies)()
+	}
+	y := f.Call(places[0])
+	for i := range p.blocks {
+		if b := &p.blocks[i]; !b.kept {
+			p.checkCopied(b)
+		}
+	}
+	if err := p.giveBack(); err != nil {
+		panic(err)
+	}
+	return y
+}
+
+func (p *pass) add(b *block, place reflect.Value) *passedBlock {
+	passed := passedBlock{block: b, kept: p.nodes[b.at].kept.IsValid()}
+	if passed.kept {
+		passed.original = borrow(b.memory)
+	} else {
+		passed.original = b.snapshot()
+		passed.copy.memory = memoryOf(place)
+		if p.StandsIn || b.overlaps >= 0 {
+			passed.copy = passed.copy.snapshot()
+		}
+	}
+	p.blocks = append(p.blocks, passed)
+	return &p.blocks[len(p.blocks)-1]
+}
+
+func (p *pass) checkCopied(b *passedBlock) {
+	twin := b.copy.memory
+	if twin.count != b.count { // a view of a matrix
+		twin = memoryOf(b.original.was)
+	}
+	switch {
+	case b.original.changedApartFrom(twin):
+		panic(fault.New("%s: %s changed during the call, other than through the function's argument, which is a copy",
+			p.Op, p.path("x", b.at)).
+			Advise("Have the function use only its parameter for that value, or pass a copy of it."))
+	case !b.copy.was.IsValid() || !b.copy.changed():
+	case b.overlaps >= 0:
+		panic(p.sharedWrite(b.block))
+	default:
+		p.warnOfWrite(b.block)
+	}
+}
+
+func (p *pass) sharedWrite(b *block) error {
+	return fault.New("%s: the function writes to %s, which shares its memory with %s, but not in the function's copy",
+		p.Op, p.path("x", b.at), p.path("x", b.overlaps)).
+		Advise("Hold that memory in x just once, and slice it inside the function.")
+}
+
+func (p *pass) warnOfWrite(b *block) {
+	p.Host.Warn(p.Host.Site(), fmt.Sprintf("%s: the function writes through %s, and such a write never reaches the caller. "+
+		"Return what it changes", p.Op, p.path("x", b.at)))
+}
+
+// giveBack ends the loans of what is kept, once.
+func (p *pass) giveBack() (err error) {
+	blocks := p.blocks
+	p.blocks = nil
+	for _, b := range blocks {
+		if !b.kept {
+			continue
+		}
+		switch written, spoiled := giveBack(b.original); {
+		case spoiled:
+			err = fault.New("%s: the function writes through %s, which a call on another goroutine has too",
+				p.Op, p.path("x", b.at)).
+				Advise("Give each goroutine its own, or make it inside the function.")
+		case written && b.overlaps >= 0:
+			err = p.sharedWrite(b.block)
+		case written:
+			p.warnOfWrite(b.block)
+		}
+	}
+	return err
+}
