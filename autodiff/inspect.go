@@ -24,7 +24,7 @@ func Explain[X, Y any](f func(X) Y, x X) Explanation {
 // String gives the findings and both sweeps as plain text.
 func (e Explanation) String() string { return explain.Explanation(e).String() }
 
-// A Report is the outcome of [Check] or [CheckGrad]. Its one field, OK bool, is
+// A Report is the outcome of [Check], [CheckGrad] or [CheckJacobian]. Its one field, OK bool, is
 // true if f is differentiable at x and all methods agree there. A notebook shows
 // the verdict, the worst derivatives, and a plot of error against step size.
 type Report verify.Report
@@ -37,7 +37,7 @@ type Report verify.Report
 // It calls f about 70 times for each coordinate, at points near x. Of a large x
 // it differences a sample of the coordinates, and a random mix of all.
 func Check[X, Y any](f func(X) Y, x X) Report {
-	return Report(transform.FuncOf("Check", f).Check(erased.Of(x), nil))
+	return Report(transform.FuncOf("Check", f).Check(erased.Of(x)))
 }
 
 // CheckGrad is [Check] that also compares grad(x), which should be the gradient of
@@ -47,7 +47,16 @@ func Check[X, Y any](f func(X) Y, x X) Report {
 func CheckGrad[X, Y any](f func(X) Y, grad func(X) X, x X) Report {
 	g := transform.FuncOf("CheckGrad", f)
 	given := transform.FuncOf("CheckGrad", grad)
-	return Report(g.Check(erased.Of(x), &given))
+	return Report(g.CheckGrad(given, erased.Of(x)))
+}
+
+// CheckJacobian is [CheckGrad] for a function with many real results. J is whatever [tensor.Of]
+// takes, such as a [][]float64 or a gonum matrix, with a row for each result and a column
+// for each number of x. It may also have the shape that [Jacobian] gives.
+func CheckJacobian[X, Y, J any](f func(X) Y, jacobian func(X) J, x X) Report {
+	g := transform.FuncOf("CheckJacobian", f)
+	given := transform.FuncOf("CheckJacobian", jacobian)
+	return Report(g.CheckJacobian(given, erased.Of(x)))
 }
 
 // String gives the verdict and the worst derivatives as plain text.

@@ -94,25 +94,8 @@ type scalarCompiler struct {
 }
 
 func newScalarCompiler(p *ir.Program) *scalarCompiler {
-	c := &scalarCompiler{Program: p, decisive: make([]bool, len(p.Nodes)), partOf: make([]int32, len(p.Nodes))}
-	for r := ir.Ref(len(p.Nodes) - 1); r >= 0; r-- {
-		ir.Pace(r)
-		if op := p.Nodes[r].Op; c.decisive[r] || jumps(op) || !p.Type(r).DType.Inexact() {
-			for _, x := range p.Operands(r) {
-				c.decisive[x] = true
-			}
-		}
-	}
-	return c
-}
-
-// jumps reports whether an operation's value may leap, or leave its domain, on a change in the last bit of an operand.
-func jumps(op ir.Op) bool {
-	switch op {
-	case ir.OpMod, ir.OpRemainder, ir.OpCopysign, ir.OpCall:
-		return true
-	}
-	return op.Entry().Flat && op != ir.OpStopGrad
+	all := func(ir.Ref) bool { return true }
+	return &scalarCompiler{Program: p, decisive: p.Decisive(all), partOf: make([]int32, len(p.Nodes))}
 }
 
 var guards = [2]*simd.Function{guard(0), guard(1)}

@@ -30,13 +30,16 @@ type Host interface {
 	// Parameters calls run, and returns the names of the parameters of the first
 	// function of a cell that it reached through Call.
 	Parameters(run func()) []string
-	// Warn shows a warning with its source line, once for a site in a cell's run.
+	// Warn shows a warning with its source line, once for each kind and site in a cell's run.
 	Warn(site Site, message string)
 	// LeftInMap has the traced values that lie in table[key] itself turned back into numbers when their traces end.
 	LeftInMap(table, key reflect.Value)
 	// Copied tells of the memory that a function is given in place of its caller's,
 	// until done is called. Meanwhile it is an error to compare pointers to the two.
 	Copied(blocks []Copy) (done func())
+	// Rehearse calls run, but ends it just before cell code has any effect, or if it
+	// panics or takes long. It reports whether run was completed. Its warnings are not shown.
+	Rehearse(run func()) (completed bool)
 	// Observe calls run and reports what cell code did meanwhile. With
 	// selects, a branch on traced values whose arms are pure is recorded as a
 	// select, with no guard.

@@ -43,6 +43,9 @@ func (None) LeftInMap(_, _ reflect.Value) {}
 // Copied implements Host.
 func (None) Copied([]Copy) (done func()) { return func() {} }
 
+// Rehearse implements Host.
+func (None) Rehearse(func()) (completed bool) { return false }
+
 // Observe implements Host.
 func (None) Observe(_ bool, run func()) Observation {
 	run()

@@ -70,13 +70,14 @@ func on(at Site, op ir.Op, x ...ir.Value) ir.Value {
 // A Condition is the result of a comparison that has not been branched on.
 type Condition struct{ truth ir.Value }
 
-const tieWarning = "this comparison is an exact tie on a value that is being differentiated, " +
+// TieWarning is for a branch on an exact tie.
+const TieWarning = "this comparison is an exact tie on a value that is being differentiated, " +
 	"so the derivative is that of the branch taken, which may not be that of the function meant"
 
 // Branch returns the truth of a Bool scalar, under a guard. It warns as Compare does.
 func Branch(c ir.Value) bool {
 	if t := On(c); t != nil && c.Tied() {
-		t.host.Warn(t.host.Site(), tieWarning)
+		t.host.Warn(t.host.Site(), TieWarning)
 	}
 	return c.Decide(ir.Mark{})
 }
@@ -86,7 +87,7 @@ func Test(at Site, op token.Token, a, b float64) Condition {
 	x, y := Value(a), Value(b)
 	tied := x.Number() == y.Number() && math.Float64bits(a) != math.Float64bits(b)
 	if t := cmp.Or(On(x), On(y)); t != nil && tied && (x.Varied() || y.Varied()) {
-		t.host.Warn(at, tieWarning)
+		t.host.Warn(at, TieWarning)
 	}
 	comparison, swapped := comparisonOf(op)
 	if swapped {

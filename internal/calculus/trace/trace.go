@@ -30,11 +30,15 @@ type Trace struct {
 	spans    [spansOfTrace]atomic.Pointer[span]
 	retained atomic.Bool
 
+	watchesComparisons atomic.Bool
+
 	mu      sync.Mutex
 	spoiled error
 	settled bool
 	sent    map[index]bool // down a channel
 	leavings
+	// innerComparisons are the branches of the derivatives that were taken inside it.
+	innerComparisons []ir.Ref
 }
 
 // InProgress reports whether the traced call has yet to return.
@@ -111,6 +115,7 @@ func (t *Trace) end() {
 		}
 	}()
 	t.tape.End()
+	t.handOnComparisons()
 	handedOn = true
 }
 

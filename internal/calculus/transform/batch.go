@@ -8,6 +8,7 @@ import (
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/calculus/tree"
 	"github.com/nabla-go/nabla/internal/program/derive"
@@ -110,7 +111,15 @@ func (b *batcher) empty(g group) (results []ir.Value) {
 }
 
 func (b *batcher) trace(g group, row []ir.Value) (tape *ir.Tape) {
-	b.pure(true, func() { tape = trace.Record(trace.ToRun, row, b.of(g.in)) })
+	f := b.of(g.in)
+	b.pure(true, func() {
+		tape = trace.Record(trace.ToRun, row, func(x []ir.Value) []ir.Value {
+			if len(x) > 0 {
+				trace.WatchComparisons(x[0])
+			}
+			return f(x)
+		})
+	})
 	return tape
 }
 
@@ -124,8 +133,10 @@ func (b *batcher) pure(selects bool, run func()) {
 // split traces a row, runs all rows that take its path, and goes on with the others.
 func (b *batcher) split(g group) {
 	for ; len(g.places) > 0 && b.paths < maxPaths; b.paths++ {
-		tape := b.trace(g, rowAt(concrete(g.leaves), 0))
-		p, captured := tape.Recorded().Simplify(), tape.Sources()[len(g.leaves):]
+		tape := b.trace(g, g.firstRow())
+		p, ties := withTies(tape)
+		p = faithful(p.Simplify())
+		captured := tape.Sources()[len(g.leaves):]
 		// A custom rule holds only for the path of one row.
 		ruled := p.Has(ir.OpCall) && slices.ContainsFunc(slices.Concat(g.leaves, captured), trace.MayDifferentiate)
 		if tape.Lapses() != 0 || ruled || !p.Repeatable() {
@@ -143,10 +154,18 @@ func (b *batcher) split(g group) {
 				takers[i]--
 			}
 		}
-		b.together(p, g.take(takers), captured)
+		b.together(p, ties, g.take(takers), captured)
 		g = g.without(takers)
 	}
 	b.oneByOne(g)
+}
+
+// firstRow returns the row to trace. Its numbers are enough, unless a tie in it would deserve a warning.
+func (g group) firstRow() []ir.Value {
+	if slices.ContainsFunc(g.leaves, ir.Value.Varied) {
+		return rowAt(g.leaves, 0)
+	}
+	return rowAt(concrete(g.leaves), 0)
 }
 
 // takers returns the rows for which the guards of p hold, unless finding out could make a row fail.
@@ -183,7 +202,7 @@ func (g group) apply(p *ir.Program, captured []ir.Value) []ir.Value {
 }
 
 // together runs p on all rows. If that fails they run one by one, so that the row at fault tells its own error.
-func (b *batcher) together(p *ir.Program, g group, captured []ir.Value) {
+func (b *batcher) together(p *ir.Program, ties []host.Site, g group, captured []ir.Value) {
 	if len(g.places) == 0 {
 		return
 	}
@@ -192,7 +211,7 @@ func (b *batcher) together(p *ir.Program, g group, captured []ir.Value) {
 		b.oneByOne(g)
 		return
 	}
-	b.add(y, g.places)
+	b.add(b.warnOfTies(y, ties), g.places)
 }
 
 func (b *batcher) oneByOne(g group) {

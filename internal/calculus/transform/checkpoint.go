@@ -57,7 +57,7 @@ func (c *checkpointed) call(at reflect.Value) reflect.Value {
 		}
 	}
 	call, y := traceCheckpoint(f, constants, traced, !once)
-	if call != nil && once && c.host.RunsCells() && call.seen.Opaque() == "" && !f.in.Opaque {
+	if call != nil && once && c.host.RunsCells() && call.seen.Opaque() == "" && !f.in.Opaque && f.out.KeptApart(f.in, "") == "" {
 		c.last.Store(call)
 	}
 	return f.out.Build(y)

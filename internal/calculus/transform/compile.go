@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/nabla-go/nabla/internal/backend/run"
+	"github.com/nabla-go/nabla/internal/base/erased"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
@@ -43,6 +44,27 @@ func (c Func) Compile() func(x reflect.Value) reflect.Value {
 	cache := &compiled{origin: c}
 	cache.versions.Store(new([]*version))
 	return cache.call
+}
+
+// CompileBoth is Compile for a cell's function with two results.
+func CompileBoth(f func(erased.T) (erased.T, erased.T)) func(erased.T) (erased.T, erased.T) {
+	g := FuncOf("Compile", f)
+	signature := g.value.Type()
+	pair := reflect.StructOf([]reflect.StructField{
+		{Name: "First", Type: signature.Out(0)},
+		{Name: "Second", Type: signature.Out(1)},
+	})
+	paired := FuncOf(g.op, func(x erased.T) erased.T {
+		both := reflect.New(pair).Elem()
+		for i, result := range g.Call(erased.Of(x)) {
+			both.Field(i).Set(result)
+		}
+		return erased.As[erased.T](both)
+	}).Compile()
+	return func(x erased.T) (erased.T, erased.T) {
+		both := paired(erased.Of(x))
+		return erased.As[erased.T](both.Field(0)), erased.As[erased.T](both.Field(1))
+	}
 }
 
 func (c *compiled) call(at reflect.Value) reflect.Value {

@@ -45,7 +45,7 @@ func (p point) pullback() mapping {
 
 func (p point) gradient() []ir.Value { return p.pullback()([]ir.Value{filled(p.y[0].Type(), 1)}) }
 
-func (f *function) gradient(x []ir.Value) []ir.Value { return traceAt(f.scalar, x).gradient() }
+func (f *function) gradient(x []ir.Value) []ir.Value { return f.traceAt(f.scalar, x).gradient() }
 
 // Grad is autodiff.Grad's function.
 func (c Func) Grad(at reflect.Value) reflect.Value {
@@ -56,7 +56,7 @@ func (c Func) Grad(at reflect.Value) reflect.Value {
 // ValueAndGrad is autodiff.ValueAndGrad's function.
 func (c Func) ValueAndGrad(at reflect.Value) (y, gradient reflect.Value) {
 	f, x := c.differentiableAt(at)
-	p := traceAt(f.scalar, x)
+	p := f.traceAt(f.scalar, x)
 	return f.out.Build(p.y), f.in.Build(p.gradient())
 }
 
@@ -69,14 +69,14 @@ func (f *function) tangent(along reflect.Value, x []ir.Value) []ir.Value {
 func (c Func) JVP(at, along reflect.Value) (y, dy reflect.Value) {
 	f, x := c.differentiableAt(at)
 	v := f.tangent(along, x)
-	p := traceAt(f.apply, x)
+	p := f.traceAt(f.apply, x)
 	return f.out.Build(p.y), f.out.Build(p.push(v))
 }
 
 // VJP is autodiff.VJP.
 func (c Func) VJP(at reflect.Value) (reflect.Value, func(ct reflect.Value) reflect.Value) {
 	f, x := c.differentiableAt(at)
-	p := traceAt(f.apply, x)
+	p := f.traceAt(f.apply, x)
 	pullback, y := p.pullback(), concrete(p.y)
 	return f.out.Build(p.y), func(ct reflect.Value) reflect.Value {
 		const op = "the pullback of VJP"

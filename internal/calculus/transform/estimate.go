@@ -102,7 +102,7 @@ func (s side) random(draw Distribution, seed uint64) directions {
 // curvaturesAt is curvatures for a scalar function.
 func (c Func) curvaturesAt(at reflect.Value, order int) (survey, side, *function) {
 	f, x := c.realAt(at)
-	s, in := traceAt(f.realScalar, x).curvatures(order)
+	s, in := f.traceAt(f.realScalar, x).curvatures(order)
 	return s, in, f
 }
 
@@ -147,7 +147,7 @@ func (c Func) EstimateHessianDiagonal(at reflect.Value, samples int, seed uint64
 func (c Func) EstimateDerivativeSum(at reflect.Value, order, samples int, seed uint64) Estimate {
 	requireOrder(c.op, order)
 	f, x := c.realAt(at)
-	p, in := traceAt(f.realScalar, x), side{f.in.Leaves, inexact}
+	p, in := f.traceAt(f.realScalar, x), side{f.in.Leaves, inexact}
 	n := in.size()
 	fault.Unless(n > 0, "%s: x has no coordinates to draw from", c.op)
 	s := newSurvey(in, func(v []ir.Value) []ir.Value {

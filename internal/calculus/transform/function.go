@@ -59,7 +59,7 @@ func (c Func) realAt(at reflect.Value) (*function, []ir.Value) {
 }
 
 func (f *function) apply(x []ir.Value) (y []ir.Value) {
-	f.out, y = tree.Flatten(f.op, "f(x)", f.in.Pass(f.callee(f.standsIn), x))
+	f.out, y = f.in.Apply(f.callee(f.standsIn), "f(x)", x)
 	return y
 }
 

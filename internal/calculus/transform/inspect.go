@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
@@ -54,16 +55,56 @@ func (f *function) requireCoordinates() {
 	fault.Unless(slices.ContainsFunc(f.out.Leaves, hasNumbers), "%s: the result, of type %s, holds no real or complex number", f.op, f.out.Type())
 }
 
-// Check is autodiff.Check, or with a gradient CheckGrad.
-func (c Func) Check(at reflect.Value, gradient *Func) verify.Report {
+// Check is autodiff.Check.
+func (c Func) Check(at reflect.Value) verify.Report {
 	f, x := c.differentiableAt(at)
-	p, apply := verify.Problem{X: numbersOf(x)}, f.apply
-	if gradient != nil {
-		apply = f.scalar
-		p.Given = func(x []ir.Value) []ir.Value {
-			return numbersOf(f.in.Match(c.op, "grad(x)", f.in.Pass(gradient.callee(false), x), "x"))
-		}
+	return f.check(verify.Problem{X: numbersOf(x)}, f.apply)
+}
+
+// CheckGrad is autodiff.CheckGrad.
+func (c Func) CheckGrad(gradient Func, at reflect.Value) verify.Report {
+	f, x := c.differentiableAt(at)
+	given := func(x []ir.Value) [][]ir.Value {
+		got := f.in.Pass(gradient.callee(false), x)
+		return [][]ir.Value{numbersOf(f.in.Match(c.op, "grad(x)", got, "x"))}
 	}
+	return f.check(verify.Problem{X: numbersOf(x), Given: given, GivenName: "gradient"}, f.scalar)
+}
+
+// CheckJacobian is autodiff.CheckJacobian.
+func (c Func) CheckJacobian(jacobian Func, at reflect.Value) verify.Report {
+	f, x := c.realAt(at)
+	var out *tree.Tree
+	apply := func(x []ir.Value) []ir.Value {
+		y := f.apply(x)
+		out = f.out
+		fault.Unless(!slices.ContainsFunc(y, ir.Value.IsComplex), "%s: the function must return real numbers", c.op)
+		return y
+	}
+	given := func(x []ir.Value) (rows [][]ir.Value) {
+		got := tree.Literal(c.op, f.in.Pass(jacobian.callee(false), x).Interface())
+		matrix := f.jacobianMatrix(numbersOf([]ir.Value{got})[0], out)
+		for i := range matrix.Shape()[0] {
+			rows = append(rows, side{f.in.Leaves, inexact}.split(matrix.Row(i)))
+		}
+		return rows
+	}
+	return f.check(verify.Problem{X: numbersOf(x), Given: given, GivenName: "Jacobian"}, apply)
+}
+
+// jacobianMatrix returns a Jacobian that the user gave as a matrix. It may also have the shape that Jacobian gives.
+func (f *function) jacobianMatrix(given ir.Value, out *tree.Tree) ir.Value {
+	full := slices.Concat(out.Shape(inexact), f.in.Shape(inexact))
+	flat := []int{array.Count(out.Shape(inexact)), array.Count(f.in.Shape(inexact))}
+	if given.IsComplex() || !slices.Equal(given.Shape(), full) && !slices.Equal(given.Shape(), flat) {
+		panic(fault.New("%s: the given Jacobian is %v, but it must be real, and have shape %v", f.op, given.Type(), full).
+			Advise("It has a row for each result, and a column for each number of x."))
+	}
+	return given.As(array.Float64).Reshape(flat...)
+}
+
+// check completes a problem, and runs it. The first call of f goes through apply, which may check its result.
+func (f *function) check(p verify.Problem, apply mapping) verify.Report {
 	p.XNames = f.inputNames(func() { p.Y = numbersOf(apply(p.X)) })
 	f.requireCoordinates()
 	p.YNames = leafNames(f.out, "f")

@@ -73,17 +73,24 @@ func (it *iteration) run(start reflect.Value) {
 // call calls the step on the leaves of a state and then those of a row. It returns the
 // structure of the next state, and its leaves, followed by one value for Scan's other result.
 func (it *iteration) call(shape, row *tree.Tree, x []ir.Value) (*tree.Tree, []ir.Value) {
-	args := []reflect.Value{shape.Build(x)}
-	if row != nil {
-		args = append(args, row.Build(x[len(shape.Leaves):]))
+	const name = "the step's result"
+	step := it.callee(false)
+	if row == nil {
+		return shape.Apply(step, name, x)
 	}
-	results := it.Call(args...)
-	next, leaves := tree.Flatten(it.op, "the step's result", results[0])
-	if row != nil {
-		other, y := tree.Flatten(it.op, "the step's second result", results[1])
-		leaves = append(leaves, asOne(it.op, other, y))
+	var made ir.Value
+	step.Call = func(state reflect.Value) reflect.Value {
+		withState := it.callee(false)
+		withState.Call = func(row reflect.Value) reflect.Value {
+			results := it.Call(state, row)
+			other, y := tree.Flatten(it.op, "the step's second result", results[1])
+			made = asOne(it.op, other, y)
+			return results[0]
+		}
+		return row.Pass(withState, x[len(shape.Leaves):])
 	}
-	return next, leaves
+	next, leaves := shape.Apply(step, name, x)
+	return next, append(leaves, made)
 }
 
 // pure calls run, and refuses a step that does more than return its results.

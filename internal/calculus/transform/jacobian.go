@@ -13,8 +13,8 @@ import (
 // Derivatives returns all derivatives of an order: Y's shape, then X's that many times.
 func (c Func) Derivatives(at reflect.Value, order int) ir.Value {
 	f, x := c.realAt(at)
-	g := f.apply
-	for range order {
+	g := func(x []ir.Value) []ir.Value { return []ir.Value{f.traceAt(f.apply, x).jacobian()} }
+	for range order - 1 {
 		g = jacobian(g)
 	}
 	matrix := g(x)[0]
@@ -26,14 +26,15 @@ func (c Func) Derivatives(at reflect.Value, order int) ir.Value {
 // jacobian returns the mapping to one matrix, with a row for each element of
 // f's results, and a column for each element of the inputs that has a derivative.
 func jacobian(f mapping) mapping {
-	return func(x []ir.Value) []ir.Value {
-		p := traceAt(f, x)
-		in, out := side{typesOf(x), inexact}, side{typesOf(p.y), everything}
-		if in.size() <= out.size() || slices.ContainsFunc(p.y, ir.Value.IsComplex) {
-			return []ir.Value{p.sweeps(derive.Forward, in, out)}
-		}
-		return []ir.Value{p.sweeps(derive.Reverse, out, in)}
+	return func(x []ir.Value) []ir.Value { return []ir.Value{traceAt(f, x).jacobian()} }
+}
+
+func (p point) jacobian() ir.Value {
+	in, out := side{typesOf(p.x), inexact}, side{typesOf(p.y), everything}
+	if in.size() <= out.size() || slices.ContainsFunc(p.y, ir.Value.IsComplex) {
+		return p.sweeps(derive.Forward, in, out)
 	}
+	return p.sweeps(derive.Reverse, out, in)
 }
 
 // sweeps returns the Jacobian, from the derivatives along each unit vector of one side.

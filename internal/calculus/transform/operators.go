@@ -68,7 +68,7 @@ func (p point) curvatures(order int) (survey, side) {
 // Laplacian is autodiff.Laplacian's function.
 func (c Func) Laplacian(at reflect.Value) reflect.Value {
 	f, x := c.realAt(at)
-	p := traceAt(f.apply, x)
+	p := f.traceAt(f.apply, x)
 	f.requireNumbers()
 	s, in := p.curvatures(2)
 	return f.out.Build(s.sum(in.size(), in.units))
@@ -77,7 +77,7 @@ func (c Func) Laplacian(at reflect.Value) reflect.Value {
 // HessianDiagonal is autodiff.HessianDiagonal's function.
 func (c Func) HessianDiagonal(at reflect.Value) reflect.Value {
 	f, x := c.realAt(at)
-	s, in := traceAt(f.scalar, x).curvatures(2)
+	s, in := f.traceAt(f.scalar, x).curvatures(2)
 	parts := []ir.Value{ir.Zeros(ir.Type{Shape: []int{0}})}
 	s.each(in.size(), in.units, func(results []ir.Value) { parts = append(parts, results[0]) })
 	all := ir.Concat(0, parts[min(1, in.size()):]...)
@@ -87,7 +87,7 @@ func (c Func) HessianDiagonal(at reflect.Value) reflect.Value {
 // Divergence is autodiff.Divergence's function.
 func (c Func) Divergence(at reflect.Value) float64 {
 	f, x := c.realAt(at)
-	p := traceAt(f.apply, x)
+	p := f.traceAt(f.apply, x)
 	in, out := side{typesOf(x), inexact}, side{typesOf(p.y), inexact}
 	if in.size() != out.size() || slices.ContainsFunc(p.y, ir.Value.IsComplex) {
 		panic(fault.New("%s: the function must return %d real numbers, one for each coordinate of x, but it returns %s", c.op, in.size(), f.result(p.y)))

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 )
@@ -34,6 +35,18 @@ func Pack(f any) func([]float64) float64 {
 			trace.LeftSlice(args[fixed].Interface().([]float64))
 		}
 		return g.invoke(args...).Float()
+	}
+}
+
+// Returning is autodiff.Returning.
+func Returning(n int, f func(dst, x []float64)) func([]float64) []float64 {
+	g := FuncOf("Returning", f)
+	fault.Unless(n >= 0, "Returning: the number of results cannot be %d", n)
+	return func(x []float64) []float64 {
+		array.Reserve(n, 8)
+		dst := make([]float64, n)
+		g.Call(reflect.ValueOf(dst), reflect.ValueOf(x))
+		return dst
 	}
 }
 

@@ -37,7 +37,7 @@ func coefficient(series []*ir.Series, k int) []ir.Value {
 
 // coefficients returns those of f(x + t·v), each as one value.
 func (f *function) coefficients(x, v []ir.Value, order int) []ir.Value {
-	return traceAt(f.asArray, x).coefficients(v, order)
+	return f.traceAt(f.asArray, x).coefficients(v, order)
 }
 
 func (p point) coefficients(v []ir.Value, order int) []ir.Value {
@@ -59,7 +59,7 @@ func (c Func) Taylor(at, along reflect.Value, order int) Series {
 		return Series{Coeffs: ir.Stack(f.coefficients(x, v, order))}
 	}
 	var p point
-	seen := c.host.Observe(false, func() { p = traceAt(f.asArray, x) })
+	seen := c.host.Observe(false, func() { p = f.traceAt(f.asArray, x) })
 	coeffs := ir.Stack(p.coefficients(v, order))
 	if coeffs.Traced() {
 		return Series{Coeffs: coeffs}

@@ -164,8 +164,38 @@ func (t *Tree) keepLeafless() {
 	if !slices.ContainsFunc(t.nodes, mayBeKept) {
 		return
 	}
-	leadsTo := make([][]int, len(t.nodes))
-	reachedFrom := make([][]int, len(t.nodes))
+	leadsTo, reachedFrom := t.edges()
+	leafy := closure(reachedFrom, func(at int) bool { return t.nodes[at].class.isLeaf() })
+	kept := closure(leadsTo, func(at int) bool { return mayBeKept(t.nodes[at]) && !leafy[at] })
+	for i := range t.blocks {
+		if b := &t.blocks[i]; kept[b.at] {
+			t.nodes[b.at].kept = t.referenceOf(b)
+		}
+	}
+}
+
+// release has copies made of the kept blocks with the given starts, and of all that lead to them.
+func (t *Tree) release(starts []unsafe.Pointer) {
+	if len(starts) == 0 {
+		return
+	}
+	released := map[unsafe.Pointer]bool{}
+	for _, start := range starts {
+		released[start] = true
+	}
+	isReleased := func(at int) bool { return t.nodes[at].kept.IsValid() && released[t.nodes[at].kept.UnsafePointer()] }
+	_, reachedFrom := t.edges()
+	for at, leadsThere := range closure(reachedFrom, isReleased) {
+		if leadsThere {
+			t.nodes[at].kept = reflect.Value{}
+		}
+	}
+}
+
+// edges returns for each node those that it holds or refers to, and those that do so to it.
+func (t *Tree) edges() (leadsTo, reachedFrom [][]int) {
+	leadsTo = make([][]int, len(t.nodes))
+	reachedFrom = make([][]int, len(t.nodes))
 	link := func(from, to int) {
 		if from >= 0 && to >= 0 {
 			leadsTo[from] = append(leadsTo[from], to)
@@ -176,13 +206,7 @@ func (t *Tree) keepLeafless() {
 		link(t.nodes[at].parent, at)
 		link(at, t.nodes[at].same)
 	}
-	leafy := closure(reachedFrom, func(at int) bool { return t.nodes[at].class.isLeaf() })
-	kept := closure(leadsTo, func(at int) bool { return mayBeKept(t.nodes[at]) && !leafy[at] })
-	for i := range t.blocks {
-		if b := &t.blocks[i]; kept[b.at] {
-			t.nodes[b.at].kept = t.referenceOf(b)
-		}
-	}
+	return leadsTo, reachedFrom
 }
 
 // closure marks the nodes that pass a test, and all that edges lead to from them.

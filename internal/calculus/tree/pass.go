@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"unsafe"
 
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
@@ -24,6 +25,7 @@ type pass struct {
 	*Tree
 	Callee
 	blocks []passedBlock
+	undone []unsafe.Pointer
 }
 
 type passedBlock struct {
@@ -37,12 +39,26 @@ type passedBlock struct {
 
 // Pass calls f on a copy of the tree's value with the given leaves. The writes
 // of f never reach the original. It panics if f could tell the copy from that.
-func (t *Tree) Pass(f Callee, leaves []ir.Value) reflect.Value {
+func (t *Tree) Pass(f Callee, leaves []ir.Value) (y reflect.Value) {
+	t.pass(f, leaves, func(x reflect.Value) { y = f.Call(x) })
+	return y
+}
+
+// Apply is Pass, and then Flatten of the result under the given name. The result shows the writes of f, even so.
+func (t *Tree) Apply(f Callee, name string, leaves []ir.Value) (result *Tree, y []ir.Value) {
+	undone := t.pass(f, leaves, func(x reflect.Value) { result, y = Flatten(f.Op, name, f.Call(x)) })
+	result.release(undone)
+	return result, y
+}
+
+// pass returns the kept blocks whose writes it has undone.
+func (t *Tree) pass(f Callee, leaves []ir.Value, call func(x reflect.Value)) (undone []unsafe.Pointer) {
 	if len(t.blocks) == 0 {
-		return f.Call(t.Build(leaves))
+		call(t.Build(leaves))
+		return nil
 	}
 	places := t.build(leaves)
-	p := pass{t, f, make([]passedBlock, 0, len(t.blocks))}
+	p := pass{Tree: t, Callee: f, blocks: make([]passedBlock, 0, len(t.blocks))}
 	defer p.giveBack()
 	hasPointers := slices.ContainsFunc(t.nodes, func(n node) bool { return n.typ.Kind() == reflect.Pointer })
 	var copies []host.Copy
@@ -55,7 +71,7 @@ func (t *Tree) Pass(f Callee, leaves []ir.Value) reflect.Value {
 	if len(copies) > 0 {
 		defer f.Host.Copied(copies)()
 	}
-	y := f.Call(places[0])
+	call(places[0])
 	for i := range p.blocks {
 		if b := &p.blocks[i]; !b.kept {
 			p.checkCopied(b)
@@ -64,7 +80,7 @@ func (t *Tree) Pass(f Callee, leaves []ir.Value) reflect.Value {
 	if err := p.giveBack(); err != nil {
 		panic(err)
 	}
-	return y
+	return p.undone
 }
 
 func (p *pass) add(b *block, place reflect.Value) *passedBlock {
@@ -127,6 +143,7 @@ func (p *pass) giveBack() (err error) {
 		case written && b.overlaps >= 0:
 			err = p.sharedWrite(b.block)
 		case written:
+			p.undone = append(p.undone, b.start)
 			p.warnOfWrite(b.block)
 		}
 	}

@@ -140,7 +140,7 @@ func (c *checker) atOdds(e *entry) bool {
 		moved := c.nudged(i, e.result)
 		spread := math.Abs(e.input.of(moved.reverse) - e.input.of(r.gradient))
 		if c.given != nil {
-			spread += math.Abs(e.input.of(moved.given) - e.input.of(c.given))
+			spread += math.Abs(e.input.of(moved.given) - e.input.of(r.given))
 		}
 		if moved.samePath && gap <= safety*spread {
 			return false
@@ -164,11 +164,11 @@ func (c *checker) nudged(seed, result int) nudge {
 	for i := range x {
 		x[i] *= 1 + c.in.epsilon(axis{index: i})*float64(random.IntN(9)-4)
 	}
-	n := nudge{given: c.given, reverse: c.results[result].gradient}
+	n := nudge{given: c.results[result].given, reverse: c.results[result].gradient}
 	if tape := c.Trace(c.in.values(x)); tape != nil && len(tape.Outputs) == len(c.Y) {
 		n.reverse, n.samePath = c.gradient(tape, c.results[result].axis), len(tape.Nodes) == len(c.Tape.Nodes)
 		if c.given != nil {
-			n.given = c.in.vector(c.Given(c.in.values(x)))
+			n.given = c.results[result].ofRows(c.givenAt(c.in.values(x)))
 		}
 	}
 	c.nudges[key] = n

@@ -141,7 +141,7 @@ func (c *checker) verdict(entries []entry) string {
 	case e.verdict == unclear:
 		return fmt.Sprintf("Not OK: finite differences cannot settle %s, since the function is noisy or undefined nearby, or far larger than its changes.", name)
 	}
-	return fmt.Sprintf("OK: %s and finite differences agree.", strings.Replace(strings.Join(c.claimNames(), ", "), "given", "the given gradient", 1))
+	return fmt.Sprintf("OK: %s and finite differences agree.", strings.Replace(strings.Join(c.claimNames(), ", "), "given", "the given "+c.GivenName, 1))
 }
 
 // accusation names the claim that is farthest from the best witness.
@@ -159,7 +159,7 @@ func (c *checker) accusation(entries []entry) string {
 	}
 	who := c.claimNames()[culprit]
 	if who == "given" {
-		who = "the given gradient"
+		who = "the given " + c.GivenName
 	} else if !e.atOdds {
 		who = "automatic differentiation"
 	}
@@ -198,7 +198,7 @@ func (c *checker) notes(entries []entry, hasFindings bool) (notes []string) {
 	}
 	if all := len(c.x) * len(c.y); count(entries, func(e entry) bool { return e.input.weights != nil || c.results[e.result].weights != nil }) > 0 {
 		note := fmt.Sprintf("Of %d derivatives, a sample of %d was differenced, with a random mix of all.", all, len(entries))
-		if c.given != nil && c.call != nil {
+		if len(c.given) == 1 && c.call != nil {
 			note += " All were compared with reverse mode."
 		}
 		notes = append(notes, note)
@@ -213,7 +213,7 @@ func (c *checker) curve(e *entry) Curve {
 	curve := Curve{Derivative: c.name(e), Claim: "reverse mode"}
 	claim := e.claims[len(e.claims)-1]
 	if c.given != nil {
-		curve.Claim, claim = "the given gradient", e.claims[0]
+		curve.Claim, claim = "the given "+c.GivenName, e.claims[0]
 	}
 	for k, best := range e.ladder.estimates(e.noise, 2, rung.central) {
 		r := e.ladder.rungs[k]

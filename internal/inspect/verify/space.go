@@ -99,6 +99,23 @@ func (a axis) of(x []float64) (sum float64) {
 	return sum
 }
 
+// ofRows is of for each column of a matrix, which may be nil.
+func (a axis) ofRows(rows [][]float64) []float64 {
+	switch {
+	case rows == nil:
+		return nil
+	case a.weights == nil:
+		return rows[a.index]
+	}
+	sums := make([]float64, len(rows[0]))
+	for i, w := range a.weights {
+		for k, x := range rows[i] {
+			sums[k] += w * x
+		}
+	}
+	return sums
+}
+
 func (s space) along(a axis) []ir.Value {
 	if a.weights != nil {
 		return s.values(a.weights)

@@ -1,5 +1,5 @@
 // Package verify compares a function's derivatives from forward mode, reverse
-// mode, a gradient that the user gives, and extrapolated finite differences.
+// mode, a gradient or Jacobian that the user gives, and extrapolated finite differences.
 package verify
 
 import (
@@ -25,8 +25,9 @@ type Problem struct {
 	Trace    func(x []ir.Value) *ir.Tape
 	Tape     *ir.Tape // at X
 	Untraced string
-	// Given is the user's gradient, or nil.
-	Given func(x []ir.Value) []ir.Value
+	// Given, if set, is the user's derivative, as leaves like X for each real number of Y. GivenName says what it is.
+	Given     func(x []ir.Value) [][]ir.Value
+	GivenName string
 }
 
 // Limits on how much is differenced. The budget counts scalar operations.
@@ -42,7 +43,7 @@ type checker struct {
 	Problem
 	in, out space
 	x, y    []float64
-	given   []float64
+	given   [][]float64 // a row for each of y
 	results []result
 	nudges  map[[2]int]nudge
 
@@ -58,6 +59,7 @@ type checker struct {
 type result struct {
 	axis
 	gradient []float64 // by reverse mode
+	given    []float64
 	rounding float64
 }
 
@@ -66,7 +68,7 @@ func Run(p Problem) Report {
 	c := &checker{Problem: p, in: newSpace(p.X, p.XNames), out: newSpace(p.Y, p.YNames), nudges: map[[2]int]nudge{}}
 	c.x, c.y = c.in.vector(p.X), c.out.vector(p.Y)
 	if p.Given != nil {
-		c.given = c.in.vector(p.Given(p.X))
+		c.given = c.givenAt(p.X)
 	}
 	if again := p.F(p.X); again != nil {
 		c.unsteady = slices.Compare(c.out.vector(again), c.y) != 0
@@ -75,8 +77,8 @@ func Run(p Problem) Report {
 		c.call, c.trusted = explain.NewCall(p.Tape, p.XNames), !p.Tape.Has(ir.OpCall) && !c.unsteady
 		c.branches = p.Tape.Has(ir.OpGuard)
 	}
-	for _, a := range c.out.axes(maxResults, nil, func(int) float64 { return 1 }) {
-		r := result{axis: a}
+	for _, a := range c.out.axes(maxResults, c.suspectResults(), func(int) float64 { return 1 }) {
+		r := result{axis: a, given: a.ofRows(c.given)}
 		if c.call != nil {
 			r.gradient = c.gradient(p.Tape, a)
 		}
@@ -90,6 +92,34 @@ func Run(p Problem) Report {
 		entries = append(entries, c.check(a)...)
 	}
 	return c.report(entries)
+}
+
+func (c *checker) givenAt(x []ir.Value) (rows [][]float64) {
+	for _, row := range c.Given(x) {
+		rows = append(rows, c.in.vector(row))
+	}
+	return rows
+}
+
+// suspectResults returns the results that must be among those compared: where the given
+// derivative along a mix of all coordinates is farthest from that of forward mode.
+func (c *checker) suspectResults() []int {
+	if c.given == nil || c.call == nil || len(c.y) <= maxResults {
+		return nil
+	}
+	axes := c.in.axes(0, nil, func(i int) float64 { return cmp.Or(math.Abs(c.x[i]), 1) })
+	mix := axes[len(axes)-1]
+	doubts := c.out.vector(c.derivative(c.Tape, derive.Forward, c.in.along(mix)))
+	for i, forward := range doubts {
+		given := mix.of(c.given[i])
+		doubts[i] = math.Abs(forward-given) / max(math.Abs(forward), math.Abs(given), math.SmallestNonzeroFloat64)
+		if math.IsNaN(doubts[i]) {
+			doubts[i] = math.Inf(1)
+		}
+	}
+	order := ir.Axes(len(doubts))
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(doubts[j], doubts[i]) })
+	return order[:maxResults/2]
 }
 
 func (c *checker) derivative(tape *ir.Tape, mode derive.Mode, seeds []ir.Value) []ir.Value {
@@ -131,13 +161,15 @@ func (c *checker) affordable() int {
 // gradient is not finite, and where the given one is farthest from reverse mode's.
 func (c *checker) suspects() []int {
 	const count = minCoordinates / 2
-	doubts := make([]float64, len(c.x))
-	for i := range doubts {
-		for _, r := range c.results {
-			if r.gradient != nil && !finite(r.gradient[i]) || c.given != nil && !finite(c.given[i]) {
-				doubts[i] = math.Inf(1)
-			} else if r.gradient != nil && c.given != nil && r.gradient[i] != c.given[i] {
-				doubts[i] = math.Abs(r.gradient[i]-c.given[i]) / max(math.Abs(r.gradient[i]), math.Abs(c.given[i]))
+	doubts, sizes := make([]float64, len(c.x)), make([]float64, len(c.x))
+	for _, r := range c.results {
+		for i := range doubts {
+			if r.gradient != nil && !finite(r.gradient[i]) || r.given != nil && !finite(r.given[i]) {
+				doubts[i], sizes[i] = math.Inf(1), 1
+			} else if r.gradient != nil && r.given != nil && r.gradient[i] != r.given[i] {
+				size := max(math.Abs(r.gradient[i]), math.Abs(r.given[i]))
+				doubts[i] = max(doubts[i], math.Abs(r.gradient[i]-r.given[i])/size)
+				sizes[i] = max(sizes[i], size)
 			}
 		}
 	}
@@ -150,7 +182,7 @@ func (c *checker) suspects() []int {
 	if c.given == nil || c.call == nil {
 		return worst(func(int) float64 { return 1 })
 	}
-	return slices.Concat(worst(func(int) float64 { return 1 }), worst(func(i int) float64 { return math.Abs(c.given[i]) + math.Abs(c.results[0].gradient[i]) }))
+	return slices.Concat(worst(func(int) float64 { return 1 }), worst(func(i int) float64 { return sizes[i] }))
 }
 
 // A line is the function along an axis, with a ladder for each result.
@@ -258,7 +290,7 @@ func (c *checker) check(a axis) []entry {
 		e := &entries[i]
 		e.input, e.result = a, i
 		if c.given != nil {
-			e.claims = append(e.claims, a.of(c.given))
+			e.claims = append(e.claims, a.of(r.given))
 		}
 		if c.call != nil {
 			e.claims = append(e.claims, r.of(forward), a.of(r.gradient))

@@ -43,6 +43,8 @@ func (u *Unit) intrinsic(name string) types.Object {
 		parameter = types.NewParam(token.NoPos, nil, "", types.NewSignatureType(nil, nil, nil, times, nil, false))
 	case source.CountName:
 		return types.NewTypeName(token.NoPos, u.Package, name, types.Typ[types.Int])
+	case CompileBothName:
+		return u.compileBoth()
 	case tensorName:
 		return u.tensorPackage()
 	default:

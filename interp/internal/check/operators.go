@@ -85,6 +85,8 @@ func (r operatorRewriter) rewrite(n ast.Node) ast.Node {
 		if token.ADD_ASSIGN <= n.Tok && n.Tok <= token.OR_ASSIGN && len(n.Lhs) == 1 && len(n.Rhs) == 1 && r.isTensor(n.Lhs[0]) && r.isOperand(n.Rhs[0]) {
 			return r.update(n.Lhs[0], n.TokPos, name, n.Rhs[0])
 		}
+	case *ast.CallExpr:
+		return r.compileOfBoth(n)
 	case *ast.IncDecStmt:
 		if r.isTensor(n.X) {
 			name := map[token.Token]string{token.INC: "Add", token.DEC: "Sub"}[n.Tok]

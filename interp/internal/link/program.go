@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/nabla-go/nabla/internal/base/erased"
+	"github.com/nabla-go/nabla/internal/calculus/transform"
 	"github.com/nabla-go/nabla/interp/internal/bundle"
 	"github.com/nabla-go/nabla/interp/internal/check"
 	"github.com/nabla-go/nabla/interp/internal/code"
@@ -166,6 +167,9 @@ func (p *program) Callee(fn *ssa.Function) (*vm.Function, *vm.Compiled) {
 		return p.deferred(func() *vm.Body { return p.lower(fn, false) }), nil
 	case obj.Name() == pasted.FillName:
 		return vm.Filler(p.Type(fn.TypeArgs()[0])), nil
+	case obj.Name() == check.CompileBothName:
+		compile := erased.Restore(reflect.ValueOf(transform.CompileBoth), p.signature(fn))
+		return nil, p.machine.Function(check.AutodiffPath, "autodiff.Compile", compile)
 	case check.IsImported(obj):
 		return p.imported(obj.Origin(), fn.TypeArgs(), p.unit != nil), nil
 	case check.HasSource(obj):

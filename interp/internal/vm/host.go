@@ -38,6 +38,9 @@ func (m *Machine) Call(f reflect.Value, args []reflect.Value) (results []reflect
 			results = m.compiledValue(f).call(t, f, t.top.site(), typed)
 		}
 		t.inside.Store(outer)
+		if t.observer != nil { // the library reads all of them
+			regions(results, t.observer.read, t.observer.readMap)
+		}
 	})
 	for i, result := range results {
 		results[i] = viewAs(signature.Out(i), result)
@@ -65,13 +68,21 @@ func (m *Machine) Describe(at host.Site) string { return m.env.Describe(at) }
 
 // Warn implements host.Host.
 func (m *Machine) Warn(at host.Site, message string) {
+	if t := m.thread(); t != nil && t.rehearses {
+		return
+	}
 	m.mu.RLock()
 	r := m.active
 	if r == nil {
 		r = m.idle
 	}
 	m.mu.RUnlock()
-	if _, again := r.warned.LoadOrStore(at, true); !again {
+	// Warnings that start alike are of one kind, and differ at most in their details.
+	type kind struct {
+		at    host.Site
+		start string
+	}
+	if _, again := r.warned.LoadOrStore(kind{at, message[:min(len(message), 24)]}, true); !again {
 		m.env.Warn(at, message)
 	}
 }

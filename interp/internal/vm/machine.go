@@ -73,8 +73,10 @@ type Thread struct {
 	owner *Run
 	// exiting is set once the thread is being stopped.
 	exiting bool
-	top     *Frame
-	stack   int // bytes left
+	// rehearses is set for the goroutine of a rehearsal.
+	rehearses bool
+	top       *Frame
+	stack     int // bytes left
 	// inside is the compiled function that the top frame is calling.
 	inside atomic.Pointer[Compiled]
 	// thrown is the panic that is passing through compiled code.
@@ -155,6 +157,9 @@ func (m *Machine) fail(f *Failure) {
 
 // abort fails the running cell and ends the goroutine, past any recover.
 func (t *Thread) abort(kind, message, advice string) {
+	if t.rehearses {
+		t.endRehearsal()
+	}
 	t.machine.fail(&Failure{Kind: kind, Message: message, Advice: advice, Stack: t.top.traceback()})
 	t.exit()
 }

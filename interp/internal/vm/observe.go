@@ -15,6 +15,8 @@ type observer struct {
 	thread  *Thread
 	selects bool
 	outer   *observer
+	// endsAtEffect is set for a rehearsal.
+	endsAtEffect bool
 
 	owned addressSet
 	seen  addressSet
@@ -31,10 +33,18 @@ type observer struct {
 	speculation
 }
 
+func (m *Machine) newObserver(selects bool) *observer {
+	return &observer{
+		selects:       selects,
+		maps:          map[unsafe.Pointer]mapSnapshot{},
+		functions:     map[*Function]*Body{},
+		methodChanges: m.methodChanges.Load(),
+	}
+}
+
 // Observe implements host.Host.
 func (m *Machine) Observe(selects bool, run func()) host.Observation {
-	o := &observer{selects: selects, maps: map[unsafe.Pointer]mapSnapshot{}, functions: map[*Function]*Body{}}
-	o.methodChanges = m.methodChanges.Load()
+	o := m.newObserver(selects)
 	m.onThread(func(t *Thread) {
 		o.thread, o.outer, t.observer = t, t.observer, o
 		defer func() { t.observer = o.outer }()
@@ -96,7 +106,7 @@ func (o *observation) Unchanged() bool {
 		}
 	}
 	// A call that stands on this one reads what this one read.
-	if t := o.machine.thread(); t != nil && t.observer != nil {
+	if t := o.machine.thread(); t != nil && t.observer != nil && !t.rehearses {
 		t.observer.noteOpaque("a compiled function")
 	}
 	return true
@@ -175,6 +185,9 @@ func (o *observer) effects(what string) {
 }
 
 func (o *observer) noteEffect(what string) {
+	if o.endsAtEffect {
+		o.thread.endRehearsal()
+	}
 	if o.effect == "" {
 		o.effect = what + " at " + o.thread.machine.Describe(o.thread.top.site())
 	}
@@ -182,6 +195,9 @@ func (o *observer) noteEffect(what string) {
 
 func (o *observer) noteOpaque(name string) {
 	for ; o != nil; o = o.outer {
+		if o.endsAtEffect {
+			o.thread.endRehearsal()
+		}
 		if o.opaque == "" {
 			o.opaque = name
 		}

@@ -1,0 +1,223 @@
+package transform
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+// A bisection finds its answer by comparing, so its operations do not have the
+// answer's derivative. Nor do those of a solver that starts at its answer. This
+// file warns of such code, in three steps of which each is rarer than the last:
+//
+//  1. The numbers on the tape show the lines whose comparisons close in on something.
+//  2. The tape is run again at a nudged point, to see if one of those would turn.
+//  3. The function itself is called at nudged points, to see if the tape's slope is its own.
+
+const (
+	// turningNudge is the relative change of x within which a comparison must turn.
+	turningNudge = 1e-6
+	// slopeNudge is the relative step of differences. It stands clear of a solver's own tolerance.
+	slopeNudge = 1e-4
+	// tolerance is the size up to which the operands of a comparison look like a test of convergence.
+	tolerance = 1e-5
+	// closingIn is how far below a line's widest margin its narrow ones lie.
+	closingIn = 1e-4
+)
+
+const searchWarning = "the result is found by comparing, as in a bisection or a loop that stops at once, so the " +
+	"derivative is that of the steps taken, and not that of the answer. Use solve.Root or solve.Minimize, " +
+	"or end with one step of Newton's method"
+
+// traceAt is traceAt for a mapping that gives the numbers of f. It warns if f finds them by comparing.
+func (f *function) traceAt(m mapping, x []ir.Value) point {
+	p := traceAt(m, x)
+	if lines := closeLines(p); len(lines) > 0 && f.host.RunsCells() {
+		fault.Catch(func() { f.suspect(p, lines) }) // a nudged point may be out of some range
+	}
+	return p
+}
+
+// A closeLine is a comparison in the source, with its margins each time it ran.
+type closeLine struct {
+	site          host.Site
+	widest        float64
+	count, narrow int
+	// converged means that it once compared two numbers that were both tiny.
+	converged bool
+}
+
+// shrinks reports whether a fair share of the margins is narrow, as when they fall geometrically. In a sort few are.
+func (l *closeLine) shrinks() bool { return l.narrow >= 3 && 10*l.narrow >= l.count }
+
+// eachBranch visits the guards on comparisons of two float64s.
+func eachBranch(p *ir.Program, visit func(guard, comparison ir.Ref)) {
+	for i := range p.Nodes {
+		if p.Nodes[i].Op != ir.OpGuard {
+			continue
+		}
+		comparison := p.Operands(ir.Ref(i))[0]
+		if op := p.Nodes[comparison].Op; op != ir.OpLess && op != ir.OpLessEqual {
+			continue
+		}
+		if t := p.Type(p.Operands(comparison)[0]); t.DType == array.Float64 && t.Rank() == 0 {
+			visit(ir.Ref(i), comparison)
+		}
+	}
+}
+
+func closeLines(p point) map[host.Site]*closeLine {
+	var lines map[host.Site]*closeLine
+	var last *closeLine
+	eachBranch(p.program, func(_, comparison ir.Ref) {
+		if site := p.program.Mark(comparison).Site; last == nil || last.site != site {
+			if lines == nil {
+				lines = map[host.Site]*closeLine{}
+			}
+			if lines[site] == nil {
+				lines[site] = &closeLine{site: site}
+			}
+			last = lines[site]
+		}
+		operands := p.program.Operands(comparison)
+		last.add(p.tape.Result(operands[0]).Number(), p.tape.Result(operands[1]).Number())
+	})
+	for site, line := range lines {
+		if !line.shrinks() && !line.converged {
+			delete(lines, site)
+		}
+	}
+	return lines
+}
+
+func (l *closeLine) add(a, b float64) {
+	margin := math.Abs(a - b)
+	if margin == 0 || !(margin < math.MaxFloat64) { // a tie has a warning of its own
+		return
+	}
+	l.count++
+	l.widest = max(l.widest, margin)
+	if margin < closingIn*l.widest {
+		l.narrow++
+	}
+	l.converged = l.converged || max(math.Abs(a), math.Abs(b)) <= tolerance
+}
+
+// A takenPath is what a traced call computed, for other inputs that need not pass its guards.
+type takenPath struct {
+	// program gives the call's outputs, and then the truth of some of its comparisons.
+	program  *ir.Program
+	sources  []ir.Value
+	inputs   int
+	branches []ir.Instr // the guards of those comparisons
+}
+
+func pathAlong(p point, lines map[host.Site]*closeLine) takenPath {
+	b := ir.Extend(p.program)
+	var outputs []ir.Value
+	for _, r := range p.program.Outputs {
+		outputs = append(outputs, b.Value(r))
+	}
+	along := takenPath{sources: concrete(p.tape.Sources()), inputs: len(p.x)}
+	eachBranch(p.program, func(guard, comparison ir.Ref) {
+		if in := p.program.Instr(guard); lines[in.Site] != nil {
+			outputs = append(outputs, b.Value(comparison))
+			along.branches = append(along.branches, in)
+		}
+	})
+	along.program = b.Finish(outputs).Unchecked()
+	return along
+}
+
+// nudged returns the inputs, each number changed by about a share of itself, always in the same pattern.
+func (p takenPath) nudged(share float64) []ir.Value {
+	random := rand.New(rand.NewPCG(1, 4))
+	x := slices.Clone(p.sources)
+	for i, v := range x[:p.inputs] {
+		if !inexact(v.Type()) {
+			continue
+		}
+		pattern := array.New(ir.Type{Shape: v.Shape()})
+		for k := range pattern.Size() {
+			pattern.Data.([]float64)[k] = share * math.Copysign(1+random.Float64()/2, random.Float64()-0.5)
+		}
+		scale := ir.Select(v.Equal(ir.Lit(0)), ir.Lit(1), v)
+		x[i] = v.Add(scale.Mul(ir.FromArray(pattern).As(v.DType()).To(v.Device())))
+	}
+	return x
+}
+
+// at returns the numbers of the outputs at a nudged point, and the comparisons that turn there.
+func (p takenPath) at(share float64) (y []float64, turned []host.Site) {
+	outputs := p.program.Apply(p.nudged(share))
+	first := len(outputs) - len(p.branches)
+	for i, guard := range p.branches {
+		if outputs[first+i].Number() != float64(guard.N) {
+			turned = append(turned, guard.Site)
+		}
+	}
+	return realNumbers(outputs[:first]), turned
+}
+
+func realNumbers(values []ir.Value) (numbers []float64) {
+	for _, v := range values {
+		numbers = append(numbers, v.Concrete().Real().Array().Float64s()...)
+	}
+	return numbers
+}
+
+func (f *function) suspect(p point, lines map[host.Site]*closeLine) {
+	if p.program.Has(ir.OpCall) || p.program.Particular() { // running it again would run the user's code
+		return
+	}
+	along := pathAlong(p, lines)
+	_, turnedBelow := along.at(-turningNudge)
+	_, turnedAbove := along.at(turningNudge)
+	turned := append(turnedAbove, turnedBelow...)
+	if len(turned) == 0 {
+		return
+	}
+	line := lines[turned[0]]
+	below, _ := along.at(-slopeNudge)
+	above, _ := along.at(slopeNudge)
+	isAbsent := slices.Equal(below, above)
+	if isAbsent && line.shrinks() {
+		f.host.Warn(line.site, searchWarning)
+		return
+	}
+	contradicts, known := f.contradicts(along, realNumbers(p.y), below, above)
+	if contradicts || !known && isAbsent {
+		f.host.Warn(line.site, searchWarning)
+	}
+}
+
+// contradicts reports whether the function itself is smooth through y, with another slope than the path's.
+// That is not known of a function with effects.
+func (f *function) contradicts(along takenPath, y, pathBelow, pathAbove []float64) (contradicts, known bool) {
+	if len(along.sources) > along.inputs { // calls would be recorded on an enclosing trace
+		return false, false
+	}
+	var below, above []float64
+	plain := *f
+	known = f.host.Rehearse(func() {
+		below = realNumbers(plain.apply(along.nudged(-slopeNudge)))
+		above = realNumbers(plain.apply(along.nudged(slopeNudge)))
+	})
+	if !known || len(below) != len(y) || len(above) != len(y) {
+		return false, false
+	}
+	for i := range y {
+		rise, claimed := above[i]-below[i], pathAbove[i]-pathBelow[i]
+		unevenness := math.Abs((above[i] - y[i]) - (y[i] - below[i]))
+		doubt := 10*unevenness + 1e-2*max(math.Abs(rise), math.Abs(claimed)) + 1e-10*math.Abs(y[i])
+		if math.Abs(rise-claimed) > doubt {
+			return true, true
+		}
+	}
+	return false, true
+}
