@@ -106,7 +106,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 	one, loop := of(1.0), []any{nil}
 	loop[0] = loop
 	refused(t, func() { autodiff.Grad(func(mixed) T { return one })(mixed{}) }, "Grad", "x.Scale", "float32")
-	refused(t, func() { autodiff.Grad(func([]any) T { return one })([]any{one, 1i}) }, "x[1]", "complex128")
+	refused(t, func() { autodiff.Grad(func([]any) T { return one })([]any{one, complex64(1i)}) }, "x[1]", "complex64")
 	refused(t, func() { autodiff.Grad(func(*mat.SymDense) T { return one })(mat.NewSymDense(1, nil)) }, "mat.SymDense")
 	refused(t, func() { autodiff.Grad(func([]any) T { return one })(loop) }, "holds itself")
 	refused(t, func() { autodiff.Grad(func(map[*int]T) T { return one })(map[*int]T{new(int): one}) }, "no order")
@@ -129,7 +129,7 @@ func TestCompiledFloatCodeIsRefused(t *testing.T) {
 			return of(x.Float64())
 		})(of(2.0))
 	}, "compiled program")
-	refused(t, func() { autodiff.Grad(func(x T) T { return of(real(x.Complex128s()[0])) })(of(2.0)) }, "Complex128s")
+	refused(t, func() { autodiff.Grad(func(x T) T { return of(real(x.Complex128s()[0])) })(of(2.0)) }, "compiled program")
 }
 
 func TestNestedDerivativesKeepTheirVariablesApart(t *testing.T) {

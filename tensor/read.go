@@ -5,6 +5,7 @@ import (
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
@@ -54,16 +55,16 @@ func floats(op string, v ir.Value) []float64 {
 	return xs
 }
 
-// Complex128s returns a copy of the elements in row-major order. A complex128
-// cannot be traced, so it panics while t is being differentiated.
+// Complex128s returns a copy of the elements in row-major order. In a cell, they stay differentiable.
 func (t Tensor) Complex128s() []complex128 {
-	v := t.ir()
-	if trace.MayDifferentiate(v) && v.DType().Inexact() {
-		trace.Refuse(v, fault.New("cannot differentiate through Complex128s: only float64 values are traced").
-			Advise("Take Float64s of the tensor's Real and Imag."))
+	v := t.ir().To(nil)
+	if !host.Current().RunsCells() && !trace.MayDifferentiate(v) {
+		v = v.Pin(ir.Mark{})
 	}
 	array.Reserve(v.Size(), 16)
-	return append([]complex128{}, v.Pin(ir.Mark{}).As(array.Complex128).Array().Data.([]complex128)...)
+	zs := make([]complex128, v.Size())
+	trace.FillComplex(zs, v.As(array.Complex128))
+	return zs
 }
 
 // Ints returns a copy of the elements in row-major order, cast as by As(Int64).

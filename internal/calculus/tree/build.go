@@ -77,6 +77,12 @@ func (n *node) fillLeaf(v reflect.Value, leaf ir.Value) {
 			*(*[]float64)(addressOf(v)) = makeFloats(leaf.Size())
 		}
 		trace.Fill(floatsOf(v), leaf)
+	case complexes:
+		if v.Kind() == reflect.Slice && !n.isNil {
+			array.Reserve(leaf.Size(), 16)
+			*(*[]complex128)(addressOf(v)) = make([]complex128, leaf.Size())
+		}
+		trace.FillComplex(complexesOf(v), leaf)
 	case matrix:
 		fillMatrix(v, leaf)
 	default:

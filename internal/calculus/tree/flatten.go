@@ -186,6 +186,13 @@ func leafOf(v reflect.Value, c class) ir.Value {
 	case vector:
 		array.Reserve(v.Len(), 8)
 		return trace.Gather(slices.Clone(floatsOf(v)), v.Len())
+	case complexes:
+		zs := complexesOf(v)
+		array.Reserve(len(zs), 16)
+		if v.Kind() == reflect.Complex128 {
+			return trace.GatherComplex(slices.Clone(zs))
+		}
+		return trace.GatherComplex(append([]complex128{}, zs...), len(zs))
 	case matrix:
 		leaf, _ := fromGonum(v.Addr().Interface())
 		return leaf

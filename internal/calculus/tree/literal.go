@@ -112,6 +112,9 @@ func numbers(op string, v reflect.Value, t ir.Type) ir.Value {
 	if floats, ok := out.Data.([]float64); ok {
 		return trace.Gather(floats, t.Shape...)
 	}
+	if zs, ok := out.Data.([]complex128); ok {
+		return trace.GatherComplex(zs, t.Shape...)
+	}
 	return ir.FromArray(out)
 }
 
@@ -187,8 +190,7 @@ func fromGonum(v any) (ir.Value, bool) {
 		return trace.Gather(elements(array.Float64, rows, cols, m.At), shape...), true
 	case mat.CMatrix:
 		rows, cols := m.Dims()
-		t := ir.Type{DType: array.Complex128, Shape: []int{rows, cols}}
-		return ir.FromArray(&array.Array{Type: t, Data: elements(t.DType, rows, cols, m.At)}), true
+		return trace.GatherComplex(elements(array.Complex128, rows, cols, m.At), rows, cols), true
 	}
 	return ir.Value{}, false
 }

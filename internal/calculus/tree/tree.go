@@ -1,6 +1,6 @@
 // Package tree takes Go values apart into their leaves, and puts them together again.
 //
-// A leaf is a float64, a slice or array of float64s, a gonum matrix or a tensor.
+// A leaf is a float64, a complex128, a slice or array of either, a gonum matrix or a tensor.
 // All else is structure: the containers, and constants such as ints and strings.
 //
 // A value that is put together again is a copy, with two exceptions that keep it

@@ -27,11 +27,14 @@ const (
 	list                   // any other slice or array
 	table                  // a map
 	pointer
-	inward // a pointer to a part of the value; a class of nodes, not of types
-	box    // an interface
+	complexes // a leaf: a complex128, or a slice or array of them
+	inward    // a pointer to a part of the value; a class of nodes, not of types
+	box       // an interface
 )
 
-func (c class) isLeaf() bool { return c == scalar || c == vector || c == tensor || c == matrix }
+func (c class) isLeaf() bool {
+	return c == scalar || c == vector || c == tensor || c == matrix || c == complexes
+}
 
 var classes sync.Map
 
@@ -65,11 +68,16 @@ func classify(t reflect.Type) class {
 	switch t.Kind() {
 	case reflect.Float64:
 		return scalar
-	case reflect.Float32, reflect.Complex64, reflect.Complex128:
+	case reflect.Complex128:
+		return complexes
+	case reflect.Float32, reflect.Complex64:
 		return refused
 	case reflect.Slice, reflect.Array:
 		if t.Elem().Kind() == reflect.Float64 {
 			return vector
+		}
+		if t.Elem().Kind() == reflect.Complex128 {
+			return complexes
 		}
 		if !reaches(t.Elem(), isIndirectOrFloat, nil) {
 			return plainList
@@ -206,6 +214,14 @@ func floatsOf(v reflect.Value) []float64 {
 		return unsafe.Slice((*float64)(addressOf(v)), v.Len())
 	}
 	return unsafe.Slice((*float64)(v.UnsafePointer()), v.Len())
+}
+
+// complexesOf is floatsOf for complex128s, of which v may also be one.
+func complexesOf(v reflect.Value) []complex128 {
+	if v.Kind() == reflect.Slice {
+		return unsafe.Slice((*complex128)(v.UnsafePointer()), v.Len())
+	}
+	return unsafe.Slice((*complex128)(addressOf(v)), v.Type().Size()/16)
 }
 
 // words are an interface value: its type or method table, and its data.

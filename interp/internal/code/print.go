@@ -2,7 +2,6 @@ package code
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/base/host"
@@ -199,7 +198,7 @@ func (p *printer) branch(b *Block, i *Branch) {
 	switch {
 	case i.Test == nil:
 		p.text("if %s { goto %s }", i.Condition, then)
-	case i.Test.X.Shape.Kind() == reflect.Float64:
+	case i.Test.X.HasFloats():
 		if i.Select != nil {
 			p.speculate(i, then, otherwise)
 		}

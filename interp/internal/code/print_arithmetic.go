@@ -13,8 +13,12 @@ import (
 
 func (p *printer) unary(i *Unary) {
 	p.text("%s = %v%s", i.Result, i.Op, i.X)
-	if i.X.Shape.Kind() == reflect.Float64 {
-		p.untwinned = append(p.untwinned, vm.Arithmetic{Op: token.XOR, Site: p.site, Result: i.Result, X: i.X, Y: i.X})
+	negation := vm.Arithmetic{Op: token.XOR, Site: p.site, Result: i.Result, X: i.X, Y: i.X}
+	switch i.X.Shape.Kind() {
+	case reflect.Float64:
+		p.untwinned = append(p.untwinned, negation)
+	case reflect.Complex128:
+		p.op(vm.ComplexTwin(negation))
 	}
 }
 
@@ -28,6 +32,8 @@ func (p *printer) binary(i *Binary) {
 	}
 	p.text("%s = %s %v %s", i.Result, i.X, i.Op, i.Y)
 	switch {
+	case i.X.Shape.Kind() == reflect.Complex128:
+		p.op(vm.ComplexTwin(p.arithmetic(i)))
 	case i.X.Shape.Kind() != reflect.Float64:
 	case IsComparison(i.Op):
 		p.op(vm.CompareTwin(p.arithmetic(i)))

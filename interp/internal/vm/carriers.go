@@ -148,9 +148,10 @@ func (c *Compiled) errorf(plain override) override {
 // comparedPart walks what == looks at in v, and reports whether it has a float64, and which is traced.
 func comparedPart(v reflect.Value) (hasFloat bool, tracer float64) {
 	walk(addressable(v), func(v reflect.Value) bool {
-		if v.Kind() == reflect.Float64 {
-			if hasFloat = true; trace.Is(v.Float()) {
-				tracer = v.Float()
+		for _, x := range floatsIn(v) {
+			hasFloat = true
+			if trace.Is(x) {
+				tracer = x
 			}
 		}
 		return v.Kind() == reflect.Struct || v.Kind() == reflect.Array || v.Kind() == reflect.Interface
@@ -177,8 +178,8 @@ func (c *Compiled) refusingTracedErrors(t *Thread, args []reflect.Value) []refle
 	if hasFloat, _ := comparedPart(args[1]); hasFloat {
 		for _, arg := range args {
 			walk(addressable(arg), func(v reflect.Value) bool {
-				if v.Kind() == reflect.Float64 && trace.Is(v.Float()) {
-					escaped(v.Float(), t.top.site(), "errors.Is", "it would compare differentiated values",
+				if at := slices.IndexFunc(floatsIn(v), trace.Is); at >= 0 {
+					escaped(floatsIn(v)[at], t.top.site(), "errors.Is", "it would compare differentiated values",
 						"Use errors.As, and compare the fields.")
 				}
 				return reachesFloat(v.Type())

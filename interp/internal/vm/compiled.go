@@ -36,8 +36,12 @@ func (m *Machine) Function(pkgPath, name string, fn reflect.Value) *Compiled {
 	c.purity, _ = declaredPurity(pkgPath, name)
 	c.formatsOperands = c.formats()
 	c.override = c.withComparisonsTraced(overrideOf(pkgPath, name, fn))
-	if c.stream = streamOf(pkgPath, name); pkgPath == "math" {
+	c.stream = streamOf(pkgPath, name)
+	switch pkgPath {
+	case "math":
 		c.rule = reflect.ValueOf(trace.Rule(strings.TrimPrefix(name, "math.")))
+	case "math/cmplx":
+		c.rule = reflect.ValueOf(trace.ComplexRule(strings.TrimPrefix(name, "cmplx.")))
 	}
 	return c
 }
@@ -171,7 +175,7 @@ func (c *Compiled) call(t *Thread, fn reflect.Value, at host.Site, args []reflec
 }
 
 func (c *Compiled) callDuringTrace(t *Thread, fn reflect.Value, at host.Site, args []reflect.Value) []reflect.Value {
-	if c.rule.IsValid() {
+	if c.rule.IsValid() && holdsTracer(args) {
 		return c.rule.Call(append([]reflect.Value{reflect.ValueOf(at)}, args...))
 	}
 	shown := c.admit(t, fn.Type(), at, args)

@@ -36,6 +36,12 @@ func (fr *Frame) equal(t reflect.Type, x, y unsafe.Pointer) bool {
 			return trace.Compare(fr.site(), token.EQL, a, b)
 		}
 		return a == b
+	case reflect.Complex128:
+		a, b := *(*complex128)(x), *(*complex128)(y)
+		if trace.IsComplex(a) || trace.IsComplex(b) {
+			return trace.ComplexEqual(fr.site(), a, b)
+		}
+		return a == b
 	case reflect.Pointer:
 		return fr.samePointer(*(*unsafe.Pointer)(x), *(*unsafe.Pointer)(y))
 	case reflect.Interface:

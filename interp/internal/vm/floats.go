@@ -69,6 +69,8 @@ func eachTracer(t reflect.Type, p unsafe.Pointer, f func(*float64)) {
 		if trace.Is(*(*float64)(p)) {
 			f((*float64)(p))
 		}
+	case reflect.Complex128:
+		eachTracerIn(reflect.TypeFor[float64](), p, 2, f)
 	case reflect.Array:
 		eachTracerIn(t.Elem(), p, t.Len(), f)
 	case reflect.Struct:

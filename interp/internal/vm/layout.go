@@ -78,7 +78,7 @@ func addressOf(v reflect.Value) unsafe.Pointer { return unsafe.Pointer(v.UnsafeA
 
 func hasInlineFloat(t reflect.Type) bool {
 	switch t.Kind() {
-	case reflect.Float64:
+	case reflect.Float64, reflect.Complex128:
 		return true
 	case reflect.Array:
 		return t.Len() > 0 && hasInlineFloat(t.Elem())

@@ -55,8 +55,8 @@ func (m Map) key(fr *Frame, k Var) reflect.Value {
 	key := fr.value(k, m.Type.Reflect().Key())
 	if k.mayHoldTracer(fr.at(k), 1) || trace.Live() && reachesFloat(key.Type()) {
 		walk(key, func(v reflect.Value) bool {
-			if v.Kind() == reflect.Float64 {
-				x := (*float64)(addressOf(v))
+			for i := range floatsIn(v) {
+				x := &floatsIn(v)[i]
 				if settle(x); trace.Is(*x) {
 					escaped(*x, fr.site(), "a map key", "the result would not depend on it smoothly",
 						"Key the map by an integer or a string.")

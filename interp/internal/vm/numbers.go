@@ -44,6 +44,9 @@ func Convert(result, x Var, at host.Site) Op {
 			return trace.Truncate(fr.siteOr(at), *ref[float64](fr, x))
 		})
 	case reflect.Complex64, reflect.Complex128:
+		if result.size < x.size {
+			return narrowComplex(result, x)
+		}
 		return func(fr *Frame) { fr.value(result, result.Shape).SetComplex(fr.value(x, x.Shape).Complex()) }
 	}
 	return convertFrom(result, load[uint64](x))
@@ -84,10 +87,7 @@ func Complex(result, re, im Var) Op {
 	if re.Shape.Kind() == reflect.Float32 {
 		return func(fr *Frame) { *ref[complex64](fr, result) = complex(*ref[float32](fr, re), *ref[float32](fr, im)) }
 	}
-	const operation, advice = "a complex128", "Use a Complex128 tensor, or a pair of float64 values."
-	return func(fr *Frame) {
-		*ref[complex128](fr, result) = complex(fr.plainFloat(re, operation, advice), fr.plainFloat(im, operation, advice))
-	}
+	return func(fr *Frame) { *ref[complex128](fr, result) = complex(*ref[float64](fr, re), *ref[float64](fr, im)) }
 }
 
 // CheckShift panics if the count of a shift is negative.

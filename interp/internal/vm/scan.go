@@ -22,7 +22,7 @@ type scanner struct {
 	tensor func(ir.Value)
 }
 
-var reachesTraced = reaches(func(t reflect.Type) bool { return t.Kind() == reflect.Float64 || tree.IsTensor(t) })
+var reachesTraced = reaches(func(t reflect.Type) bool { return isTraceable(t.Kind()) || tree.IsTensor(t) })
 
 func (s *scanner) scan(v reflect.Value, w view) {
 	if w.sight != nil && reachesTraced(v.Type()) {
@@ -34,8 +34,8 @@ func (s *scanner) step(v reflect.Value, w view) {
 	if !reachesTraced(v.Type()) {
 		return
 	}
-	if v.Kind() == reflect.Float64 {
-		s.floats(unsafe.Slice((*float64)(addressOf(v)), 1))
+	if isTraceable(v.Kind()) {
+		s.floats(floatsIn(v))
 		return
 	}
 	if tree.IsTensor(v.Type()) {
@@ -72,10 +72,11 @@ func (s *scanner) follow(v reflect.Value, w view) {
 		for _, part := range partsOf(v) {
 			s.step(part, w)
 		}
-	case v.Type().Elem().Kind() != reflect.Float64:
+	case !isTraceable(v.Type().Elem().Kind()):
 		s.elements(v, w)
 	default:
-		if xs := unsafe.Slice((*float64)(v.UnsafePointer()), v.Len()); len(xs) < longSlice || trace.MayHold(xs) {
+		xs := unsafe.Slice((*float64)(v.UnsafePointer()), uintptr(v.Len())*v.Type().Elem().Size()/8)
+		if len(xs) < longSlice || trace.MayHold(xs) {
 			s.floats(xs)
 		}
 	}
@@ -113,8 +114,10 @@ func (n numberer) convert(v reflect.Value, w view) {
 	if !reachesFloat(v.Type()) {
 		return
 	}
-	if v.Kind() == reflect.Float64 {
-		*(*float64)(addressOf(v)) = trace.Number(*(*float64)(addressOf(v)))
+	if xs := floatsIn(v); xs != nil {
+		for i, x := range xs {
+			xs[i] = trace.Number(x)
+		}
 		return
 	}
 	w, inSight := w.enter(v)

@@ -46,6 +46,8 @@ func Print(args []Var, newline bool) Op {
 			switch v := fr.value(arg, arg.Shape); v.Kind() {
 			case reflect.Float64:
 				words[i] = fmt.Sprint(trace.Number(v.Float()))
+			case reflect.Complex128:
+				words[i] = fmt.Sprint(trace.ComplexNumber(v.Complex()))
 			case reflect.Slice:
 				words[i] = fmt.Sprintf("[%d/%d]%#x", v.Len(), v.Cap(), v.Pointer())
 			case reflect.Struct, reflect.UnsafePointer:

@@ -179,7 +179,7 @@ func reaches(wanted func(reflect.Type) bool, except ...reflect.Type) func(reflec
 }
 
 var (
-	reachesFloat = reaches(func(t reflect.Type) bool { return t.Kind() == reflect.Float64 })
+	reachesFloat = reaches(func(t reflect.Type) bool { return isTraceable(t.Kind()) })
 	// A closure may have captured an interface.
 	reachesInterface = reaches(func(t reflect.Type) bool { return t.Kind() == reflect.Func })
 )
