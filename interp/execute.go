@@ -95,6 +95,7 @@ func (e *execution) compile(syntax *source.Syntax) (_ *vm.Function, err error) {
 		check.ShowOrFailName: func(values ...any) { e.show(e.withoutError(values)...) },
 		check.DropName:       func(...any) {},
 		check.DropOrFailName: func(values ...any) { e.withoutError(values) },
+		check.UnreadName:     e.warnOfUnread,
 		source.TimeitName:    e.timeit,
 	}), nil
 }
@@ -169,6 +170,14 @@ func (e *execution) withoutError(values []any) []any {
 		return nil
 	}
 	return values[:last]
+}
+
+// warnOfUnread takes the name and the value of an error that the cell does not look at.
+func (e *execution) warnOfUnread(values ...any) {
+	if name, err := values[0], values[1]; err != nil {
+		message := fmt.Sprintf("%s is not nil, and this cell never looks at it: %s", name, frontend.Render.Text(err))
+		e.machine.Warn(e.machine.Site(), message)
+	}
 }
 
 func plainText(text string) *frontend.Bundle {

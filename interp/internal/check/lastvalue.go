@@ -37,7 +37,7 @@ func (u *Unit) intrinsic(name string) types.Object {
 	switch name {
 	case DefineName:
 		parameter = types.NewParam(token.NoPos, nil, "", types.Typ[types.Int])
-	case ShowName, ShowOrFailName, DropOrFailName, DropName:
+	case ShowName, ShowOrFailName, DropOrFailName, DropName, UnreadName:
 	case source.TimeitName:
 		times := types.NewTuple(types.NewParam(token.NoPos, nil, "", types.Typ[types.Int]))
 		parameter = types.NewParam(token.NoPos, nil, "", types.NewSignatureType(nil, nil, nil, times, nil, false))

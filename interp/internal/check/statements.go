@@ -36,6 +36,9 @@ func (c *cellChecker) statements() {
 	main.Body.List = list
 
 	u := c.checkLastValue(written)
+	if len(u.errors) == 0 && !c.probing && c.watchUnreadErrors(u) {
+		u = c.checkUnit([]ast.Decl{main}, true)
+	}
 	c.accept(u)
 	c.Main, c.Unit = &Definition{Name: "the cell", decl: main, Uses: u.Uses(main)}, u
 	promoted := u.promoteVariables()
@@ -49,6 +52,7 @@ func (c *cellChecker) statements() {
 		}
 		c.Steps = append(c.Steps, step)
 	}
+	c.Warnings = append(c.Warnings, c.shadowed()...)
 }
 
 // runsMain reports whether the cell declares a function main that its statements do not use themselves.
