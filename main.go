@@ -20,6 +20,7 @@ func main() {
 		Terminal:     notebook.Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr},
 		NewEvaluator: func() kernel.Evaluator { return interp.New() },
 		Course:       notebooks.FS,
+		Class:        notebooks.Class(),
 	}
 	os.Exit(app.Main(context.Background(), os.Args[1:]))
 }

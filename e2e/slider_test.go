@@ -58,6 +58,8 @@ func TestDraggingASliderRedrawsInJupyterLab(t *testing.T) {
 	const (
 		name    = "sliders.ipynb"
 		picture = `document.querySelector(".jp-OutputArea-output img")`
+		// A last update may come after the save.
+		leaveWithoutAsking = `addEventListener("beforeunload", event => event.stopImmediatePropagation(), true), true`
 	)
 	text, err := os.ReadFile(filepath.Join("testdata", name))
 	check(t, err)
@@ -73,15 +75,48 @@ func TestDraggingASliderRedrawsInJupyterLab(t *testing.T) {
 	perform(t, browser, "notebook:run-all-cells")
 	check(t, waitFor(browser, `window.first = `+picture+`?.src`))
 	check(t, waitFor(browser, `document.querySelectorAll(".widget-label")[1]?.textContent == "<b>phase</b> of the wave"`))
+	check(t, waitFor(browser, `window.steps = new Set(), new MutationObserver(() => {
+		const position = document.body.innerText.match(/\nn = ([\d.]+)/)
+		if (position) steps.add(Number(position[1]))
+	}).observe(document.body, {childList: true, subtree: true}), true`))
 	dragToEnd(t, browser, 0)
-	check(t, waitFor(browser, picture+`.src != window.first && document.querySelectorAll(".jp-OutputArea-output img").length == 1`))
+	check(t, waitFor(browser, picture+`.src != window.first && `+cellAt(0)+`.querySelectorAll("img").length == 1`))
 	waitUntilSaved(t, browser, path, `9 waves`)
 	dragToEnd(t, browser, 2)
 	check(t, waitFor(browser, `[...document.querySelectorAll(".jp-OutputArea-output")].some(output => output.innerText.trim() == "84")`))
 	waitUntilSaved(t, browser, path, `"84"`)
 	check(t, saveScreenshot(browser))
 
+	// Each move replaces what the one before printed.
+	dragToEnd(t, browser, 3)
+	check(t, waitFor(browser, `document.body.innerText.match(/terms: \d+/g)?.join() == "terms: 15"`))
+	check(t, waitFor(browser, `[...`+cellAt(2)+`.querySelectorAll("img")].filter(image => image.naturalWidth > 0).length == 1`))
+	check(t, waitFor(browser, `window.steps.size > 1 && [...window.steps].every(Number.isInteger)`))
+	waitUntilSaved(t, browser, path, `terms: 15`)
+	photographThemes(t, browser, "sliders")
+
 	// A page that is loaded again has the picture, but could not redraw it.
+	check(t, waitFor(browser, leaveWithoutAsking))
 	openNotebook(t, browser, link, text)
 	check(t, waitFor(browser, picture+` && document.querySelector(".widget-label")?.textContent == "waves (run the cell again)"`))
+
+	// A new kernel has none of the sliders.
+	check(t, waitFor(browser, `window.done = false, jupyterapp.serviceManager.sessions.shutdownAll().then(() => done = true)`))
+	check(t, waitFor(browser, `window.done`))
+	check(t, waitFor(browser, leaveWithoutAsking))
+	openNotebook(t, browser, link, text)
+	check(t, waitFor(browser, picture+` && document.body.innerText.match(/Run this cell to get its slider back/g)?.length == 4`))
+	photograph(t, browser, "sliders-reopened")
+
+	// The kernel lets go of a slider whose output is cleared.
+	const widgets = `window.widgets = -1, ` + session + `.session.kernel.
+		requestCommInfo({}).then(reply => widgets = Object.keys(reply.content.comms).length)`
+	perform(t, browser, "notebook:run-all-cells")
+	check(t, waitFor(browser, `document.querySelectorAll(".widget-slider").length == 4`))
+	perform(t, browser, "notebook:clear-all-cell-outputs")
+	for open := -1; open != 0; time.Sleep(500 * time.Millisecond) {
+		check(t, waitFor(browser, widgets))
+		check(t, waitFor(browser, `widgets >= 0`))
+		open = evaluate[int](t, browser, `widgets`)
+	}
 }

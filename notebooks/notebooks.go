@@ -13,9 +13,21 @@ package notebooks
 //go:generate go run .. run 09-laplacians.ipynb -o 09-laplacians.ipynb
 //go:generate go run .. run 10-gpu.ipynb -o 10-gpu.ipynb
 
-import "embed"
+import (
+	"embed"
+	"io/fs"
+)
 
 // FS holds the notebooks, with their outputs, at its root.
 //
 //go:embed *.ipynb
 var FS embed.FS
+
+//go:embed class
+var class embed.FS
+
+// Class returns a course folder for nbgrader: its configuration for Go, and a sample assignment.
+func Class() fs.FS {
+	folder, _ := fs.Sub(class, "class") // the name is valid
+	return folder
+}

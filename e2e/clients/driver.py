@@ -86,9 +86,9 @@ class Kernel:
         cell.reply = self.client.execute_interactive(code, output_hook=keep, timeout=PATIENCE, **options)["content"]
         return cell
 
-    def tell(self, kind: str, **content: Any) -> Cell:
+    def tell(self, kind: str, metadata: Message | None = None, **content: Any) -> Cell:
         """Sends a shell message that has no reply, and returns all that is published until it is handled."""
-        request, cell = self.client.session.msg(kind, content), Cell()
+        request, cell = self.client.session.msg(kind, content, metadata=metadata), Cell()
         self.client.shell_channel.send(request)
         while True:
             message = self.client.get_iopub_msg(timeout=PATIENCE)

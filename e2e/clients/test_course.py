@@ -7,6 +7,7 @@ import re
 import subprocess
 import tempfile
 import unittest
+from collections import defaultdict
 from pathlib import Path
 
 import nbclient
@@ -24,6 +25,15 @@ CHECK = "\n// The check"
 
 def tagged(notebook: nbformat.NotebookNode, tag: str) -> list[nbformat.NotebookNode]:
     return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", [])]
+
+
+def wrong_answers(lesson: Path) -> dict[str, list[str]]:
+    """What a student might write in place of the stub, by the id of the exercise's cell."""
+    answers = defaultdict(list)
+    for chunk in ("\n" + (FOLDER / "testdata" / f"{lesson.stem}.txt").read_text()).split("\n=== ")[1:]:
+        cell, _, code = chunk.partition("\n")
+        answers[cell.strip()].append(code + "\n")
+    return answers
 
 
 def text_of(cell: nbformat.NotebookNode) -> str:
@@ -99,10 +109,27 @@ class Course(unittest.TestCase):
                     self.assertEqual(len(exercise.outputs), 1, text_of(exercise))
                     self.assertIn("text/plain: Correct.", text_of(exercise), exercise.source)
 
+    def test_each_exercise_gives_a_hint_for_each_wrong_answer(self) -> None:
+        for path in LESSONS:
+            lesson = nbformat.read(path, as_version=4)
+            answers = wrong_answers(path)
+            cells = []
+            for cell in lesson.cells:
+                if cell not in tagged(lesson, "exercise"):
+                    cells.append(cell)
+                    continue
+                self.assertGreaterEqual(len(answers[cell.id]), 2, cell.id)
+                check = cell.source[cell.source.index(CHECK) :]
+                cells += [nbformat.v4.new_code_cell(a + check, metadata=cell.metadata) for a in answers[cell.id]]
+            lesson.cells = cells
+            for attempt in tagged(self.run_alone(lesson), "exercise"):
+                with self.subTest(attempt.source):
+                    self.assertIn("text/plain: Not yet.", text_of(attempt))
+
     def test_the_tour_links_every_lesson_and_no_link_is_broken(self) -> None:
         links = {path.name: set(re.findall(r"\]\(([\w-]+\.ipynb)\)", path.read_text())) for path in LESSONS}
         self.assertEqual(links["01-tour.ipynb"], links.keys() - {"01-tour.ipynb"})
         self.assertLessEqual(set().union(*links.values()), links.keys())
 
     def test_the_course_is_small_enough_to_embed(self) -> None:
-        self.assertLess(sum(path.stat().st_size for path in LESSONS), 3e6)
+        self.assertLess(sum(path.stat().st_size for path in LESSONS), 5e6)

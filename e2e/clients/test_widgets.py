@@ -70,13 +70,35 @@ class Widgets(unittest.TestCase):
         state = self.moved.contents("comm_msg")[0]["data"]["state"]
         self.assertEqual((state["value"], state["disabled"]), (2, True))
 
-    def test_what_is_printed_goes_to_the_sliders_cell(self):
-        slider = self.slider('fmt.Println("at", a)\nreturn nil')
-        self.kernel.run("1")
+    def test_what_is_printed_is_replaced_with_the_result(self):
+        slider = self.slider('fmt.Println("at", a)\nreturn -a')
+        self.assertEqual(texts(self.cell.contents("display_data"))[1:], ["a = 2", "at 2", "-2"])
         self.move(slider, 3)
-        (printed,) = (m for m in self.moved.messages if m["msg_type"] == "stream")
-        self.assertEqual(printed["content"]["text"], "at 3\n")
-        self.assertEqual(printed["parent_header"], self.cell.messages[0]["parent_header"])
+        self.assertEqual(texts(self.moved.contents("update_display_data")), ["a = 3", "at 3", "-3"])
+        self.assertEqual(self.moved.printed(), "")
+
+    def test_a_slider_lets_go_of_what_it_captured(self):
+        def run_as(cell, code, deleted=()):
+            metadata = {"cellId": cell, "deletedCells": list(deleted)}
+            return self.kernel.tell("execute_request", metadata, code=code, silent=False)
+
+        holds_100_mb = """{
+            big := make([]byte, 1e8)
+            display.Slider("a", 0, 1, 0, func(float64) any { return len(big) })
+        }"""
+        held = "runtime.GC()\nvar m runtime.MemStats\nruntime.ReadMemStats(&m)\nm.HeapAlloc > 1e8"
+        for name, remove in {
+            "run again": lambda: run_as("first", "1"),
+            "deleted": lambda: run_as("second", "1", deleted=["first"]),
+            "reset": lambda: run_as("second", "%reset"),
+            "cleared": lambda: run_as("first", holds_100_mb + "\ndisplay.Clear()"),
+        }.items():
+            with self.subTest(name):
+                run_as("first", holds_100_mb)
+                run_as("second", "1")
+                self.assertEqual(self.kernel.run(held).value, "true")
+                remove()
+                self.assertEqual((self.open_comms(), self.kernel.run(held).value), ({}, "false"))
 
     def test_a_failure_takes_the_place_of_the_result(self):
         slider = self.slider("if a == 0 { os.Exit(1) }\nfor a == 1 {}\nreturn []int{7, 8, 9}[int(a)]")

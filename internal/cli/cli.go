@@ -32,6 +32,8 @@ type App struct {
 	NewEvaluator func() kernel.Evaluator
 	// Course is the notebooks that "nabla lab" hands out.
 	Course fs.FS
+	// Class is the folder that "nabla class" starts a teacher with.
+	Class fs.FS
 }
 
 type command struct {
@@ -43,6 +45,7 @@ type command struct {
 var commands = []command{
 	{"lab", "[DIR | NOTEBOOK] [-- JUPYTER FLAGS]", "Install the kernel, and open the course in DIR, or NOTEBOOK, in JupyterLab", (*App).lab},
 	{"notebooks", "[DIR]", "Put the notebooks in DIR, and keep those that were edited", (*App).notebooks},
+	{"class", "[DIR]", "Put nbgrader's configuration and a sample assignment in DIR", (*App).class},
 	{"install", "[--prefix DIR | --sys-prefix]", "Register the kernel with Jupyter", (*App).install},
 	{"uninstall", "[--prefix DIR | --sys-prefix]", "Remove the kernel, and a JupyterLab that nabla set up", (*App).uninstall},
 	{"run", "NOTEBOOK [-o OUT] [-p NAME=VALUE]... [--timeout TIME]", "Run a notebook without Jupyter, and print its outputs", (*App).run},

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -28,6 +29,29 @@ func (a *App) notebooks(_ context.Context, line *commandLine) error {
 	return err
 }
 
+func (a *App) class(_ context.Context, line *commandLine) error {
+	if err := line.parse(1); err != nil {
+		return err
+	}
+	dir, err := filepath.Abs(line.Arg(0))
+	if err != nil {
+		return err
+	}
+	edited, err := handOut(a.Class, dir)
+	if err != nil {
+		return fmt.Errorf("cannot start a class in %s: %w", dir, err)
+	}
+	a.reportKept(edited)
+	fmt.Fprintf(a.Out, "The class is in %s. There, run: nbgrader generate_assignment derivatives\n", dir)
+	return nil
+}
+
+func (a *App) reportKept(edited []string) {
+	for _, name := range edited {
+		fmt.Fprintf(a.Out, "Kept your %s. Rename or delete it to get a fresh one.\n", name)
+	}
+}
+
 // placeCourse hands out the course in the given folder or else the usual one, and returns that.
 func (a *App) placeCourse(given string) (dir string, err error) {
 	if dir, err = workingFolder(given); err != nil {
@@ -38,9 +62,7 @@ func (a *App) placeCourse(given string) (dir string, err error) {
 		return "", fmt.Errorf("cannot put the notebooks in %s: %w", dir, err)
 	}
 	fmt.Fprintln(a.Out, "The notebooks are in", dir)
-	for _, name := range edited {
-		fmt.Fprintf(a.Out, "Kept your %s. Rename or delete it to get a fresh one.\n", name)
-	}
+	a.reportKept(edited)
 	return dir, nil
 }
 
@@ -60,6 +82,7 @@ func handOut(course fs.FS, dir string) (edited []string, err error) {
 		_ = json.Unmarshal(text, &before) // without it, whatever differs counts as edited
 	}
 	after := map[string]string{}
+	maps.Copy(after, before) // the lessons and a class may share a folder
 	err = fs.WalkDir(course, ".", func(name string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(dir, filepath.FromSlash(name))
 		if err != nil {

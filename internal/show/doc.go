@@ -1,5 +1,5 @@
-// Package show is the floor that draws: plots (chart), graphs (diagram) and
-// sliders (widget). It holds no code itself.
+// Package show is the floor that draws: plots (chart), graphs (diagram), their
+// files (picture) and sliders (widget). It holds no code itself.
 //
 // These hold throughout the floor:
 //

@@ -96,7 +96,13 @@ func escape(text string) string {
 	return markup
 }
 
-const tableTag = `<table style="margin-left:0;margin-bottom:6px;font-family:monospace;table-layout:auto">`
+// nbconvert's cleaner gives every table a tbody, and then prints that tag as text before the table.
+// On its pages this class, which it keeps, has clear text. The table sets a colour of its own.
+const (
+	tableTag = `<div class="jp-ToolbarButton" style="color:inherit">` +
+		`<table style="margin-left:0;margin-bottom:6px;font-family:monospace;table-layout:auto">`
+	tableEnd = "</table></div>\n"
+)
 
 // textTable writes rows of text under the first, which is the header, and tints those that are flagged.
 func textTable(rows [][]string, flagged []bool, colour string) string {
@@ -137,5 +143,5 @@ func table(header []string, body string) string {
 	for _, text := range header {
 		markup += fmt.Sprintf(`<td style="%s;font-family:sans-serif"><b>%s</b></td>`, cellStyle, escape(text))
 	}
-	return markup + "</tr>\n" + body + "</table>\n"
+	return markup + "</tr>\n" + body + tableEnd
 }

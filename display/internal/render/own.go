@@ -39,8 +39,8 @@ func ownDraft(v any) Draft {
 // untrustedSVG is a picture as an img element, the one way in which an untrusted notebook
 // shows SVG. It hides by a style that only such a notebook strips, so no page has it twice.
 func untrustedSVG(svg, description string) part {
-	const style = "max-width:100%;background-color:#ffffff;display:var(--nabla-unset,none)"
-	p := markupOnly(imageTag(svgType, []byte(svg), description, style))
+	image := imageTag(svgType, []byte(svg), description, "max-width:100%;background-color:#ffffff")
+	p := markupOnly(`<div style="content-visibility:hidden">` + image + "</div>")
 	p.data[scriptType] = "" // nbconvert prefers this, and has shown the SVG
 	return p
 }

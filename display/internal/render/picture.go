@@ -38,7 +38,7 @@ func (p part) addPictures(b *frontend.Bundle) {
 			b.Data[plainType] = fmt.Sprintf("%s, shown at %d×%d", p.data[plainType], size.X, size.Y)
 		}
 	case p.drawing != nil:
-		b.Data[pngType], _ = picture.PNG(p.drawing.Image(density), maxPNG)
+		b.Data[pngType], _ = picture.PNG(picture.Compact(p.drawing.Image(density)), maxPNG)
 		b.Metadata = SizeOnPage(p.drawing.Size())
 		if p.drawing.Segments > maxSegments {
 			return

@@ -65,7 +65,7 @@ func (v view) table(slice int) string {
 		}
 		b.WriteString("</tr>\n")
 	}
-	return b.String() + "</table>\n"
+	return b.String() + tableEnd
 }
 
 const plainRow = `<tr style="background-color:transparent">`
@@ -87,7 +87,7 @@ func (v view) wrappedVector() string {
 		}
 		b.WriteString("</tr>\n")
 	}
-	return b.String() + "</table>\n"
+	return b.String() + tableEnd
 }
 
 func writeIndex(b *strings.Builder, index int, ellipsis string) {

@@ -7,7 +7,7 @@ import (
 )
 
 // lineLength is how many characters of small type fit across nbconvert's page.
-const lineLength = 104
+const lineLength = 96
 
 // Typeset returns plain text as LaTeX for nbconvert's PDF, whose typewriter font has no ∂ or
 // Greek. It is no formula, so it goes only beside HTML, which every browser prefers.

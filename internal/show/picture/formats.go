@@ -18,9 +18,10 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// Image draws p with so many pixels to one of the page's, or with fewer if a side would pass 2048.
+// Image draws p with so many pixels to one of the page's, or with fewer if they would outnumber a square of 2048.
 func (p *Picture) Image(density float64) *image.RGBA {
-	density = min(density, maxSide/float64(max(p.Width, p.Height)/Pixel))
+	size := p.Size()
+	density = min(density, maxSide/math.Sqrt(float64(size.X*size.Y)))
 	dpi := max(1, int(density*float64(vg.Inch/Pixel)))
 	raster := vgimg.NewWith(vgimg.UseWH(p.Width, p.Height), vgimg.UseDPI(dpi))
 	p.replay(outlined{raster})

@@ -118,7 +118,12 @@ func (t *Thread) root(f func()) (ok bool) {
 	m.mu.Lock()
 	m.threads[id] = t
 	m.mu.Unlock()
+	returned := false
 	defer func() {
+		if !returned && t == t.run.main {
+			// Otherwise a test whose assertions never ran would pass.
+			t.run.failure.CompareAndSwap(nil, &Failure{Kind: Mistaken, Message: "runtime.Goexit ended the cell before its last statement"})
+		}
 		m.mu.Lock()
 		delete(m.threads, id)
 		m.mu.Unlock()
@@ -130,6 +135,7 @@ func (t *Thread) root(f func()) (ok bool) {
 		t.top, t.thrown = nil, nil // a Run outlives its cell, and must not keep the cell's values
 	}()
 	p := t.try(f)
+	returned = true
 	if p == nil {
 		return true
 	}
