@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 
 	"github.com/petermattis/goid"
+
+	"github.com/nabla-go/nabla/internal/base/fault"
 )
 
 var live atomic.Int32
@@ -37,6 +39,39 @@ func deepen(by int) (depth int) {
 		table.depths[id] = depth
 	}
 	return depth
+}
+
+// The limits of nesting. Each level multiplies the operations of the one inside it, and repeats
+// them on all around it. So a deep nest that has grown large would never be finished.
+const (
+	maxDepth = 1000
+	// In a nest of more than deepNest traces, the operations of one, times its depth, may be maxDeepWork.
+	deepNest    = 12
+	maxDeepWork = 2_000_000
+)
+
+// enter counts a new trace of the calling goroutine, and returns its depth.
+func enter() (depth int) {
+	depth = deepen(1)
+	if depth > maxDepth {
+		deepen(-1)
+		panic(fault.New("more than %d derivatives are being taken inside each other", maxDepth).
+			Advise("Look for a function that takes its own derivative without end. Taylor gives derivatives of high order."))
+	}
+	return depth
+}
+
+// limitNest follows the traced call.
+func (t *Trace) limitNest() {
+	nest := t.nest.Load()
+	if nest > deepNest && t.tape.Len()*t.depth > maxDeepWork {
+		t.Refuse(fault.New("%d derivatives are being taken inside each other, and the inner %d already take %d operations",
+			nest, int(nest)-t.depth+1, t.tape.Len()).
+			Advise("Each level multiplies the work. Taylor gives a derivative of high order along one direction at little cost."))
+	}
+	if t.depth > 1 {
+		t.eachEnclosing(func(outer *Trace) { outer.nest.Store(max(outer.nest.Load(), nest)) })
+	}
 }
 
 // Inside reports whether the calling goroutine has a trace in progress.

@@ -30,6 +30,10 @@ type Trace struct {
 	spans    [spansOfTrace]atomic.Pointer[span]
 	retained atomic.Bool
 
+	// depth counts the traces that its goroutine had in progress with it, and nest is the greatest depth inside it.
+	depth int
+	nest  atomic.Int32
+
 	watchesComparisons atomic.Bool
 
 	mu      sync.Mutex
@@ -52,16 +56,9 @@ func Of(x float64) *Trace {
 	return running(x)
 }
 
-// maxDepth is how many traces one goroutine may have in progress.
-const maxDepth = 1000
-
 func start(purpose Purpose) *Trace {
-	if deepen(1) > maxDepth {
-		deepen(-1)
-		panic(fault.New("more than %d derivatives are being taken inside each other", maxDepth).
-			Advise("Look for a function that takes its own derivative without end. Taylor gives derivatives of high order."))
-	}
-	t := &Trace{purpose: purpose, host: host.Current()}
+	t := &Trace{purpose: purpose, host: host.Current(), depth: enter()}
+	t.nest.Store(int32(t.depth))
 	t.tape = ir.NewTape(t, purpose != ToDifferentiate)
 	live.Add(1)
 	return t
@@ -97,7 +94,9 @@ func (t *Trace) run(inputs []ir.Value, body func([]ir.Value) []ir.Value) {
 	for i, v := range inputs {
 		traced[i] = t.tape.Watch(v, t.purpose == ToDifferentiate)
 	}
-	if !t.tape.SetOutputs(body(traced)) {
+	outputs := body(traced)
+	t.limitNest()
+	if !t.tape.SetOutputs(outputs) {
 		panic(fault.New("the function returned a value from another derivative that is still being taken").
 			Advise("Goroutines that differentiate at the same time must not share the variables that they write."))
 	}
@@ -114,6 +113,10 @@ func (t *Trace) end() {
 			t.eachEnclosing(func(outer *Trace) { outer.spoil(err) })
 		}
 	}()
+	if t.failure() != nil {
+		// The enclosing traces are spoiled too, so handing on its operations would only delay the error.
+		t.tape.Detach(t.tape.Result)
+	}
 	t.tape.End()
 	t.handOnComparisons()
 	handedOn = true

@@ -146,6 +146,23 @@ func (p point) directional(v []ir.Value, order int) []ir.Value {
 	return derivatives(p.pastKinks(order).taylor(order, true).Along(stretched(v, order)), order)
 }
 
+// maxPartialTerms bounds the coefficients of the nested series of Partial. The work is about their square.
+const maxPartialTerms = 1 << 16
+
+// requireFewTerms leaves out the first orders, which cost little where f is linear. The limit on nests covers those.
+func requireFewTerms(op string, orders []int) {
+	terms := 1.0
+	for _, order := range orders {
+		if requireOrder(op, order) > 1 {
+			terms *= float64(order + 1)
+		}
+	}
+	if terms > maxPartialTerms {
+		panic(fault.New("%s: these orders need a series of %.3g terms, and the limit is %d", op, terms, maxPartialTerms).
+			Advise("Taylor gives a derivative of high order along one direction at little cost."))
+	}
+}
+
 // Partial takes one series for each coordinate, each of the one before.
 func (c Func) Partial(at reflect.Value, orders []int) reflect.Value {
 	f, x := c.realAt(at)
@@ -154,9 +171,10 @@ func (c Func) Partial(at reflect.Value, orders []int) reflect.Value {
 		panic(fault.New("%s: x has %d coordinates, but there are %d orders", c.op, in.size(), len(orders)).
 			Advise("Give one order for each coordinate, with 0 for those to leave alone."))
 	}
+	requireFewTerms(c.op, orders)
 	g := f.apply
 	for i, order := range orders {
-		if requireOrder(c.op, order) > 0 {
+		if order > 0 {
 			inner := g
 			g = func(x []ir.Value) []ir.Value { return traceAt(inner, x).directional(in.unit(i), order) }
 		}
