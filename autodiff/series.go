@@ -17,15 +17,16 @@ import (
 
 // A Series is a power series in t, up to an order.
 type Series struct {
-	// Coeffs has the coefficient of t^k at k along its first axis.
+	// Coeffs has the coefficient of t^(Lowest+k) at k along its first axis.
 	Coeffs tensor.Tensor
+	// Lowest is 0, or at a pole of [Laurent] the negative power of the first coefficient.
+	Lowest int
 
-	subject transform.Subject // transform.CurveOf reads it
-	longer  transform.Longer
+	origin transform.Origin // transform.OriginOf reads the last field
 }
 
 func seriesOf(s transform.Series) Series {
-	return Series{Coeffs: tensorOf(s.Coeffs), subject: s.Subject, longer: s.Longer}
+	return Series{Coeffs: tensorOf(s.Coeffs), Lowest: s.Lowest, origin: s.Origin}
 }
 
 // String gives the coefficients.
@@ -54,7 +55,7 @@ func rowsOf(v ir.Value) []ir.Value {
 // coefficient has underflowed, as those of math.Exp do past order 170, it gives
 // NaN. [Partial] goes further.
 func (s Series) Derivatives() tensor.Tensor {
-	return tensor.Tensor(ir.Stack(polynomial.Derivatives(rowsOf(s.coeffs("Derivatives")))).Handle())
+	return tensor.Tensor(ir.Stack(polynomial.Derivatives(rowsOf(s.powerSeries("Derivatives")))).Handle())
 }
 
 // Eval returns the polynomial at t, a number or a tensor of them. The result
@@ -66,13 +67,16 @@ func (s Series) Eval(t any) tensor.Tensor {
 	// Adding zero gives t the dtype in which it meets the coefficients.
 	at := ir.Handle(tensor.Add(t, tensor.Tensor(ir.Float(0).As(coeffs.DType()).Handle()))).Value()
 	y := polynomial.Eval(rowsOf(coeffs.As(at.DType())), at.Expand(at.Rank(), coeffs.Rank()-1))
+	if s.Lowest != 0 {
+		y = y.Mul(ir.Apply(ir.OpPow, at.Expand(at.Rank(), coeffs.Rank()-1), ir.Lit(float64(s.Lowest))))
+	}
 	return tensor.Tensor(y.Broadcast(slices.Concat(at.Shape(), coeffs.Shape()[1:])...).Handle())
 }
 
 // Radius estimates the radius of convergence in t from the later coefficients:
 // the least of all elements'. For a small function it takes the series to order
-// 60 first. It is +Inf for a polynomial or where the coefficients fall as fast as
-// those of math.Exp, and NaN if they do not tell. It is a guide and no bound, and
+// 60 first. It is +Inf for a function that is made of entire ones, or where the coefficients
+// fall as fast as those of math.Exp, and NaN if they do not tell. It is a guide and no bound, and
 // has no derivative.
 func (s Series) Radius() float64 {
 	coeffs, tiny := s.coeffs("Radius"), 0x1p-969
@@ -97,8 +101,8 @@ func (s Series) Radius() float64 {
 		}
 		return radius
 	}
-	if s.longer != nil {
-		if series := s.longer(coeffs); series != nil {
+	if s.origin.Longer != nil {
+		if series := s.origin.Longer(coeffs); series != nil {
 			return least(slices.Values(series))
 		}
 	}

@@ -91,12 +91,13 @@ func (e *execution) compile(syntax *source.Syntax) (_ *vm.Function, err error) {
 		e.result = plainText(cell.Constant)
 	}
 	return e.linker.Cell(cell, map[string]any{
-		check.ShowName:       e.show,
-		check.ShowOrFailName: func(values ...any) { e.show(e.withoutError(values)...) },
-		check.DropName:       func(...any) {},
-		check.DropOrFailName: func(values ...any) { e.withoutError(values) },
-		check.UnreadName:     e.warnOfUnread,
-		source.TimeitName:    e.timeit,
+		check.ShowName:        e.show,
+		check.ShowOrFailName:  func(values ...any) { e.show(e.withoutError(values)...) },
+		check.DropName:        func(...any) {},
+		check.DropOrFailName:  func(values ...any) { e.withoutError(values) },
+		check.UnreadName:      e.warnOfUnread,
+		source.TimeitName:     e.timeit,
+		check.ShowWorkingName: e.showWorking,
 	}), nil
 }
 
@@ -112,6 +113,7 @@ func (e *execution) run(main *vm.Function) error {
 		run.Stop(vm.Interruption())
 	}
 	e.machine.Finish()
+	e.machine.TakeWorking()
 	select {
 	case <-run.Stopping():
 		e.endInput()
@@ -159,6 +161,17 @@ func (e *execution) show(values ...any) {
 			}
 		}
 		e.result = plainText(strings.Join(texts, separator))
+	}
+}
+
+// showWorking shows the values, and after them how the call came by them.
+func (e *execution) showWorking(values ...any) {
+	e.show(values...)
+	if working := e.machine.TakeWorking(); working != nil {
+		first := frontend.Render.Value(working)
+		rest := first.After
+		first.After = nil
+		e.result.After = append(append(e.result.After, first), rest...)
 	}
 }
 

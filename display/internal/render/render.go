@@ -19,6 +19,7 @@ import (
 	"github.com/nabla-go/nabla/internal/inspect/explain"
 	"github.com/nabla-go/nabla/internal/inspect/verify"
 	"github.com/nabla-go/nabla/internal/jupyter/frontend"
+	"github.com/nabla-go/nabla/internal/program/limit"
 )
 
 // Shown is embedded in a type that stands for something already on the page.
@@ -78,6 +79,10 @@ func stockDraft(v any) Draft {
 	switch v := v.(type) {
 	case autodiff.Series:
 		return seriesDraft(v)
+	case limit.Working:
+		return limitDraft(v)
+	case transform.Approximant:
+		return padeDraft(v)
 	case autodiff.Explanation:
 		return explanationDraft(explain.Explanation(v))
 	case autodiff.Report:

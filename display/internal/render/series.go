@@ -2,11 +2,9 @@ package render
 
 import (
 	"fmt"
-	"image/color"
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/nabla-go/nabla/autodiff"
 	"github.com/nabla-go/nabla/internal/calculus/transform"
@@ -14,7 +12,6 @@ import (
 	"github.com/nabla-go/nabla/internal/inspect/formula"
 	"github.com/nabla-go/nabla/internal/inspect/naming"
 	"github.com/nabla-go/nabla/internal/program/ir"
-	"github.com/nabla-go/nabla/internal/show/chart"
 	"github.com/nabla-go/nabla/tensor"
 )
 
@@ -22,13 +19,13 @@ const (
 	maxTerms      = 10
 	maxComponents = 3
 	maxOrders     = 22
-	// samplingTime is about how long the function may take to draw.
-	samplingTime = time.Second
 )
 
 // A component is the series of one number of the result.
 type component struct {
-	name                      string
+	name   string
+	lowest int
+	// derivatives is nil for a Laurent series.
 	coefficients, derivatives []complex128
 }
 
@@ -43,15 +40,21 @@ func seriesDraft(s autodiff.Series) Draft {
 	}
 	count := s.Coeffs.Size() / shape[0]
 	all := ir.Handle(s.Coeffs).Value().Concrete().Reshape(shape[0], count)
+	origin := transform.OriginOf(s)
+	function, argument, variable := lettersOf(origin)
 	var components []component
 	for i := range min(count, maxComponents) {
 		one := autodiff.Series{Coeffs: tensor.Tensor(all.SliceAxis(1, i, 1, 1).Reshape(shape[0]).Handle())}
-		components = append(components, component{"f" + naming.Index(shape[1:], i), complexes(one.Coeffs), complexes(one.Derivatives())})
+		c := component{name: function + naming.Index(shape[1:], i), lowest: s.Lowest, coefficients: complexes(one.Coeffs)}
+		if origin.Kind != transform.OfLaurent && s.Lowest == 0 {
+			c.derivatives = complexes(one.Derivatives())
+		}
+		components = append(components, c)
 	}
 	var plain, latex []string
 	for _, c := range components {
-		plain = append(plain, c.name+"(x + t v) = "+formula.Plain.Polynomial(c.coefficients, maxTerms))
-		latex = append(latex, c.name+`(x + t v) &= `+formula.LaTeX.Polynomial(c.coefficients, maxTerms))
+		plain = append(plain, c.name+argument+" = "+formula.Plain.In(variable).Laurent(c.coefficients, c.lowest, maxTerms))
+		latex = append(latex, c.name+argument+" &= "+formula.LaTeX.In(variable).Laurent(c.coefficients, c.lowest, maxTerms))
 	}
 	radius := s.Radius()
 	note := radiusNote(radius)
@@ -60,10 +63,25 @@ func seriesDraft(s autodiff.Series) Draft {
 	}
 	table := seriesTable(components)
 	columns := explain.Columns(table)
-	polynomial := part{data: forms{latexType: `$$\begin{aligned} ` + strings.Join(latex, ` \\ `) + ` \end{aligned}$$`}}
-	draft := withText(strings.Join(plain, "\n")+"\n"+note+"\n"+columns,
-		polynomial, prose(textTable(table, nil, "")+quiet(note), columns+"\n"+note))
-	return append(draft, seriesPlot(components[0], radius, transform.CurveOf(s))...)
+	// The table comes last, so that its growth under a slider for the order does not move the plot.
+	draft := withText(strings.Join(plain, "\n")+"\n"+note+"\n"+columns, aligned(latex))
+	draft = append(draft, seriesPlot(components[0], radius, origin)...)
+	return append(draft, prose(quiet(note)+textTable(table, nil, ""), note+"\n"+columns))
+}
+
+// lettersOf returns how to write the function of a series, its argument and its variable.
+func lettersOf(origin transform.Origin) (function, argument, variable string) {
+	switch {
+	case origin.Kind == transform.OfInverse:
+		return "t", "(s)", "s"
+	case origin.Kind == transform.OfTaylor:
+		return "f", "(x + t v)", "t"
+	case math.IsInf(origin.Point, 0):
+		return "f", "(1/t)", "t"
+	case origin.Point == 0:
+		return "f", "(t)", "t"
+	}
+	return "f", "(" + naming.Number(origin.Point, 6) + " + t)", "t"
 }
 
 func radiusNote(radius float64) string {
@@ -85,93 +103,26 @@ func seriesTable(components []component) [][]string {
 	}
 	rows := [][]string{{"k"}}
 	for _, c := range components {
-		of := strings.TrimSuffix(" of "+c.name, " of f")
-		rows[0] = append(rows[0], "coefficient"+of, "derivative"+of)
+		of := ""
+		if strings.Contains(c.name, "[") {
+			of = " of " + c.name
+		}
+		if rows[0] = append(rows[0], "coefficient"+of); c.derivatives != nil {
+			rows[0] = append(rows[0], "derivative"+of)
+		}
 	}
 	for _, k := range shownIndices(len(components[0].coefficients), maxOrders) {
-		row := slices.Repeat([]string{"⋮"}, len(rows[0]))
-		for i := 0; i < len(components) && k != leftOut; i++ {
-			row[0], row[1+2*i], row[2+2*i] = fmt.Sprint(k), text(components[i].coefficients[k]), text(components[i].derivatives[k])
+		if k == leftOut {
+			rows = append(rows, slices.Repeat([]string{"⋮"}, len(rows[0])))
+			continue
+		}
+		row := []string{fmt.Sprint(components[0].lowest + k)}
+		for _, c := range components {
+			if row = append(row, text(c.coefficients[k])); c.derivatives != nil {
+				row = append(row, text(c.derivatives[k]))
+			}
 		}
 		rows = append(rows, row)
 	}
 	return rows
-}
-
-// seriesPlot draws up to four partial sums, and the function if that is known and quick enough.
-func seriesPlot(series component, radius float64, curve transform.Curve) Draft {
-	var orders []int
-	for k, z := range series.coefficients {
-		if math.IsNaN(real(z)) || math.IsInf(real(z), 0) {
-			break
-		} else if real(z) != 0 && k > 0 {
-			orders = append(orders, k)
-		}
-	}
-	if len(orders) == 0 && curve == nil {
-		return nil
-	}
-	reach := 1.5 * radius
-	if !(reach > 1e-300 && reach < 1e300) {
-		// That is where the last term has overtaken the first.
-		if reach = 1; len(orders) > 1 {
-			j, k := orders[0], orders[len(orders)-1]
-			logRatio := math.Log(math.Abs(real(series.coefficients[j]))) - math.Log(math.Abs(real(series.coefficients[k])))
-			reach = 1.25 * math.Exp(min(max(logRatio/float64(k-j), -300), 300))
-		}
-	}
-	partialSum := func(order int) func(float64) float64 {
-		return func(t float64) (sum float64) {
-			for _, z := range slices.Backward(series.coefficients[:order+1]) {
-				sum = sum*t + real(z)
-			}
-			return sum
-		}
-	}
-	c := chart.New()
-	c.X.Label.Text = "t"
-	if slices.ContainsFunc(series.coefficients, func(z complex128) bool { return imag(z) != 0 }) {
-		c.Y.Label.Text = "real part"
-	}
-	low, high := math.Inf(1), math.Inf(-1)
-	if f, intervals := sampler(curve); intervals >= 20 {
-		exact := c.Function(series.name, f, -reach, reach, intervals)
-		exact.Color, exact.Width = color.Gray{Y: 0xa8}, 4
-		low, high = exact.Heights()
-	}
-	shown := min(len(orders), 4)
-	for i := range shown {
-		order := orders[(len(orders)-1)*(i*(i+1))/max(1, (shown-1)*shown)]
-		if len(orders) <= 7 {
-			order = orders[(len(orders)-1)*i/max(1, shown-1)]
-		}
-		c.Function(fmt.Sprint("order ", order), partialSum(order), -reach, reach, chart.Intervals)
-	}
-	if !(low < high) && shown > 0 {
-		low, high = chart.New().Function("", partialSum(orders[len(orders)-1]), -reach/2, reach/2, 50).Heights()
-	}
-	if room := high/2.5 - low/2.5; room > 1e-12*max(-low, high) {
-		c.Y.Min, c.Y.Max = low-room, high+room
-	}
-	if radius > 0 && radius < reach {
-		c.Rule(-radius)
-		c.Rule(radius)
-	}
-	return Draft{drawn(c.Picture(), "plot of the partial sums of a series")}
-}
-
-// sampler returns the first number of a curve, which is NaN where the function
-// panics, and how many intervals there is time for.
-func sampler(curve transform.Curve) (f func(float64) float64, intervals int) {
-	if curve == nil {
-		return nil, 0
-	}
-	f = func(t float64) float64 {
-		y := math.NaN()
-		transform.Attempt(func() { y = curve(t).Real().Peek().Float64s()[0] })
-		return y
-	}
-	start := time.Now()
-	f(0)
-	return f, int(min(samplingTime/(time.Since(start)+1), chart.Intervals))
 }

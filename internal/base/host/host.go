@@ -32,6 +32,8 @@ type Host interface {
 	Parameters(run func()) []string
 	// Warn shows a warning with its source line, once for each kind and site in a cell's run.
 	Warn(site Site, message string)
+	// Worked keeps the working behind what a library is about to return. It is shown if that call ends the cell.
+	Worked(working any)
 	// LeftInMap has the traced values that lie in table[key] itself turned back into numbers when their traces end.
 	LeftInMap(table, key reflect.Value)
 	// Copied tells of the memory that a function is given in place of its caller's,

@@ -37,6 +37,9 @@ func (None) Parameters(run func()) []string {
 // Warn implements Host.
 func (None) Warn(Site, string) {}
 
+// Worked implements Host.
+func (None) Worked(any) {}
+
 // LeftInMap implements Host.
 func (None) LeftInMap(_, _ reflect.Value) {}
 

@@ -8,7 +8,8 @@ import (
 )
 
 // A Longer takes a series' coefficients, and returns more of them for each of its elements, as
-// far as they stand out from rounding. It returns nil for any but those of the series that it came with.
+// far as they stand out from rounding. It returns nil for any but those of the series that it came with,
+// and no series at all for a function that is known to be entire.
 type Longer func(coeffs ir.Value) [][]float64
 
 // A few terms seldom tell a radius of convergence, so a short series of a small program can be taken this far.
@@ -20,6 +21,14 @@ const (
 
 // longer never calls the user's code again, which may have changed since. It may return nil.
 func (p point) longer(v []ir.Value, coeffs ir.Value) Longer {
+	if p.taylor(0, false).IsEntire(len(p.x)) {
+		return func(given ir.Value) [][]float64 {
+			if !given.Traced() && given.Peek() == coeffs.Peek() && ir.Uniform(given.Sub(given).IsNaN(), false) {
+				return [][]float64{}
+			}
+			return nil
+		}
+	}
 	if coeffs.Device() != nil || len(p.program.Nodes) > maxLongerNodes || p.program.Has(ir.OpCall) {
 		return nil
 	}
@@ -32,7 +41,8 @@ func (p point) longer(v []ir.Value, coeffs ir.Value) Longer {
 	}
 	n := max(coeffs.Shape()[0], longerOrder+1)
 	along := func(scale float64) []complex128 {
-		all := ir.Stack(p.coefficients(scaled(v, scale), n-1))
+		terms, _ := p.ray(scaled(v, scale), n-1, false)
+		all := ir.Stack(terms)
 		return all.MoveAxis(0, all.Rank()-1).Peek().Complex128s()
 	}
 	return func(given ir.Value) (series [][]float64) {

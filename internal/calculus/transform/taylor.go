@@ -41,13 +41,20 @@ func (f *function) coefficients(x, v []ir.Value, order int) []ir.Value {
 }
 
 func (p point) coefficients(v []ir.Value, order int) []ir.Value {
+	coeffs, remarks := p.ray(v, order, true)
+	tell(remarks)
+	return coeffs
+}
+
+// ray returns the coefficients of the one output. With judge, those that are only rounding are NaN.
+func (p point) ray(v []ir.Value, order int, judge bool) ([]ir.Value, []derive.Remark) {
 	array.Reserve(order+1, p.y[0].Size()*p.y[0].DType().Bytes())
-	series := p.taylor(order, false).Along(v)
+	series, remarks := p.taylor(order, false).Ray(v, judge)
 	coeffs := make([]ir.Value, order+1)
 	for k := range coeffs {
 		coeffs[k] = coefficient(series, k)[0]
 	}
-	return coeffs
+	return coeffs, remarks
 }
 
 // Taylor is autodiff.Taylor.
@@ -64,7 +71,7 @@ func (c Func) Taylor(at, along reflect.Value, order int) Series {
 	if coeffs.Traced() {
 		return Series{Coeffs: coeffs}
 	}
-	return Series{Coeffs: coeffs, Subject: f.subject(x, v, seen), Longer: p.longer(v, coeffs)}
+	return Series{Coeffs: coeffs, Origin: Origin{Subject: f.subject(x, v, seen), Longer: p.longer(v, coeffs)}}
 }
 
 // TaylorBatch is autodiff.TaylorBatch.

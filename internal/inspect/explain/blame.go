@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/inspect/naming"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
@@ -114,7 +115,7 @@ func (c *Call) badOperand(s spot, bad func(complex128) bool) (found spot, ok boo
 		var at int
 		switch v := c.Value(x); {
 		case c.elementwise(s.node):
-			at = unbroadcast(s.at, in.Type.Shape, v.Shape())
+			at = array.Unbroadcast(s.at, in.Type.Shape, v.Shape())
 		case in.Op == ir.OpBlock:
 			at = in.N*in.Type.Size() + s.at
 		default:
@@ -125,15 +126,6 @@ func (c *Call) badOperand(s spot, bad func(complex128) bool) (found spot, ok boo
 		}
 	}
 	return spot{}, false
-}
-
-// unbroadcast returns the element of a shape that is stretched to element i of another.
-func unbroadcast(i int, stretched, shape []int) (at int) {
-	for back, stride := 1, 1; back <= len(shape); back++ {
-		long, short := stretched[len(stretched)-back], shape[len(shape)-back]
-		at, i, stride = at+i%long%short*stride, i/long, stride*short
-	}
-	return at
 }
 
 // valueOrigin follows bad numbers back to where they start. It stops short of a constant, which has no place.
@@ -215,7 +207,7 @@ func (b backtrack) badTerm(x ir.Ref, bad func(complex128) bool) (suspect term, o
 		switch local, known := b.local(r, x); {
 		case local.Present():
 			for at, z := range numbers(local) {
-				if bad(times(adjoints[at], z)) && bad(sums[unbroadcast(at, local.Shape(), b.Type(x).Shape)]) {
+				if bad(times(adjoints[at], z)) && bad(sums[array.Unbroadcast(at, local.Shape(), b.Type(x).Shape)]) {
 					return term{spot{r, at}, adjoints[at], z, true}, true
 				}
 			}

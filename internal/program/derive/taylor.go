@@ -1,11 +1,6 @@
 package derive
 
-import (
-	"slices"
-
-	"github.com/nabla-go/nabla/internal/array"
-	"github.com/nabla-go/nabla/internal/program/ir"
-)
+import "github.com/nabla-go/nabla/internal/program/ir"
 
 // MaxOrder is the highest order of a series.
 const MaxOrder = 2000
@@ -22,13 +17,19 @@ type Taylor struct {
 }
 
 // Along returns the series of the outputs at x + t·v. Some of v may be Absent, and it may stop early.
-func (t Taylor) Along(v []ir.Value) []*ir.Series {
-	p := t.Program
-	series := make([]*ir.Series, len(p.Nodes))
-	for i, tangent := range v {
-		at := t.Value(p.Inputs[i])
-		series[p.Inputs[i]] = ir.Line(at, tangent.To(at.Device()))
+func (t Taylor) Along(v []ir.Value) []*ir.Series { return t.outputs(t.lines(v)) }
+
+// Through returns the series of the outputs for those of the first inputs.
+func (t Taylor) Through(x []*ir.Series) []*ir.Series {
+	series := t.lines(nil)
+	for i, s := range x {
+		series[t.Program.Inputs[i]] = s
 	}
+	return t.outputs(series)
+}
+
+func (t Taylor) outputs(series []*ir.Series) []*ir.Series {
+	p := t.Program
 	needed := p.Needed()
 	lastUse := p.LastUses(needed)
 	t.expand(series, needed, func(r ir.Ref) {
@@ -74,34 +75,6 @@ func (t Taylor) Flow(scale float64) (y, inner []*ir.Series) {
 		}
 	}
 	return t.at(series, state), inner
-}
-
-// expand gives a series to each needed node that depends on one, and visits it.
-func (t Taylor) expand(series []*ir.Series, needed []bool, visit func(ir.Ref)) {
-	p, e := t.Program, &ir.Expansion{Order: t.Order, TwoSided: t.TwoSided, Differentiate: differentiate}
-	array.Reserve(len(p.Nodes), 16)
-	active := make([]bool, len(p.Inputs))
-	for i, r := range p.Inputs {
-		active[i] = series[r] != nil && series[r].Moves()
-	}
-	motion := newMotion(p, constancyOf(p), active, t.Value)
-	for i := range p.Nodes {
-		ir.Pace(i)
-		r := ir.Ref(i)
-		if needed[i] {
-			motion.revise(r)
-		}
-		if needed[i] && slices.ContainsFunc(p.Operands(r), func(x ir.Ref) bool { return series[x] != nil }) {
-			x := t.at(series, p.Operands(r))
-			for k, operand := range p.Operands(r) {
-				if v, is := motion.revised[operand]; is {
-					x[k] = ir.Constant(v)
-				}
-			}
-			series[r] = motion.series(r, e.Expand(p.Instr(r), x, t.Value(r)))
-			visit(r)
-		}
-	}
 }
 
 func (t Taylor) at(series []*ir.Series, refs []ir.Ref) []*ir.Series {

@@ -35,7 +35,7 @@ func init() {
 
 func defineCircular() {
 	define(OpOneMinusSquare, Entry{
-		Name: "oneminussquare", Arity: 1,
+		Name: "oneminussquare", Arity: 1, Entire: true,
 		Formula: rewritten(func(a Algebra, x []Term) Term {
 			return a.Of(OpSub, a.Number(1), a.Of(OpPow, x[0], a.Number(2)))
 		}),
@@ -48,13 +48,13 @@ func defineCircular() {
 		Partials: slope(func(x, _ Value) Value { return Lit(-2).Mul(x) }),
 	})
 	define(OpSin, Entry{
-		Name: "sin", Arity: 1, Go: inMath("Sin"), Formula: written(Function, `\sin`),
+		Name: "sin", Arity: 1, Entire: true, Go: inMath("Sin"), Formula: written(Function, `\sin`),
 		Kernel:   unary(math.Sin, cmplx.Sin, vecmath.Sin),
 		Device:   onReals("sin(a)"),
 		Partials: slope(func(x, _ Value) Value { return Apply(OpCos, x) }),
 	})
 	define(OpCos, Entry{
-		Name: "cos", Arity: 1, Go: inMath("Cos"), Formula: written(Function, `\cos`),
+		Name: "cos", Arity: 1, Entire: true, Go: inMath("Cos"), Formula: written(Function, `\cos`),
 		Kernel:   unary(math.Cos, cmplx.Cos, vecmath.Cos),
 		Device:   onReals("cos(a)"),
 		Partials: slope(func(x, _ Value) Value { return Apply(OpSin, x).Neg() }),
@@ -100,13 +100,13 @@ func defineCircular() {
 
 func defineHyperbolic() {
 	define(OpSinh, Entry{
-		Name: "sinh", Arity: 1, Go: inMath("Sinh"), Formula: written(Function, `\sinh`),
+		Name: "sinh", Arity: 1, Entire: true, Go: inMath("Sinh"), Formula: written(Function, `\sinh`),
 		Kernel:   unary(special.Sinh, cmplx.Sinh, vecmath.Sinh),
 		Device:   onReals("sinh(a)"),
 		Partials: slope(func(x, _ Value) Value { return Apply(OpCosh, x) }),
 	})
 	define(OpCosh, Entry{
-		Name: "cosh", Arity: 1, Go: inMath("Cosh"), Formula: written(Function, `\cosh`),
+		Name: "cosh", Arity: 1, Entire: true, Go: inMath("Cosh"), Formula: written(Function, `\cosh`),
 		Kernel:   unary(special.Cosh, cmplx.Cosh, vecmath.Cosh),
 		Device:   onReals("cosh(a)"),
 		Partials: slope(func(x, _ Value) Value { return Apply(OpSinh, x) }),

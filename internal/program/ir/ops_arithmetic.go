@@ -110,7 +110,7 @@ func init() {
 		Transpose: selfAdjoint,
 	})
 	define(OpFMA, Entry{
-		Name: "fma", Arity: 3, Go: inMath("FMA"),
+		Name: "fma", Arity: 3, Entire: true, Go: inMath("FMA"),
 		Formula: rewritten(func(a Algebra, x []Term) Term { return a.Of(OpAdd, a.Of(OpMul, x[0], x[1]), x[2]) }),
 		Kernel:  array.Kernel{Real: math.FMA, Vector: vecmath.Ternary(lanes.MulAdd)},
 		Device:  onReals("fma(a, b, c)"),

@@ -18,21 +18,21 @@ var (
 
 func init() {
 	define(OpJ0, Entry{
-		Name: "j0", Arity: 1, Go: inMath("J0"), Formula: written(Function, `J_{0}`),
+		Name: "j0", Arity: 1, Entire: true, Go: inMath("J0"), Formula: written(Function, `J_{0}`),
 		Kernel:   unary(math.J0, nil, nil),
 		Device:   hostOnly,
 		Partials: slope(func(x, _ Value) Value { return Apply(OpJ1, x).Neg() }),
 		Series:   func(j *Jet) recurrence { return firstKindSeries(j, Lit(0), j.X[0]) },
 	})
 	define(OpJ1, Entry{
-		Name: "j1", Arity: 1, Go: inMath("J1"), Formula: written(Function, `J_{1}`),
+		Name: "j1", Arity: 1, Entire: true, Go: inMath("J1"), Formula: written(Function, `J_{1}`),
 		Kernel:   unary(math.J1, nil, nil),
 		Device:   hostOnly,
 		Partials: slope(func(x, _ Value) Value { return besselSlope(OpJn, Lit(1), x) }),
 		Series:   func(j *Jet) recurrence { return firstKindSeries(j, Lit(1), j.X[0]) },
 	})
 	define(OpJn, Entry{
-		Name: "jn", Arity: 2, Whole: 1, Go: inMath("Jn"), Formula: withOrder("J"),
+		Name: "jn", Arity: 2, Entire: true, Whole: 1, Go: inMath("Jn"), Formula: withOrder("J"),
 		Kernel:   binary(func(n, x float64) float64 { return math.Jn(int(n), x) }, nil),
 		Device:   hostOnly,
 		Partials: []Partial{nil, func(x []Value, _ Value) Value { return besselSlope(OpJn, x[0], x[1]) }},

@@ -22,7 +22,7 @@ var (
 
 func init() {
 	define(OpDet, Entry{
-		Name: "det", Arity: 1, Factorises: true, Formula: written(Function, `\det`),
+		Name: "det", Arity: 1, Entire: true, Factorises: true, Formula: written(Function, `\det`),
 		Shape:  oneForEachMatrix,
 		Eval:   eachMatrix(determinant),
 		Device: planned,
@@ -75,8 +75,8 @@ func determinant(out []float64, x []linalg.Matrix) { out[0] = linalg.Det(x[0]) }
 const (
 	// plainMinors is the size up to which minors lose no more digits than elimination does.
 	plainMinors = 3
-	// maxMinors is the size of the largest block that is expanded by minors, at n·2^n operations.
-	maxMinors = 12
+	// MaxMinors is the size of the largest block that is expanded by minors, at n·2^n operations.
+	MaxMinors = 12
 
 	deepRankLoss = "the series of Det, past a loss of rank of 12"
 )
@@ -89,14 +89,14 @@ func expandedDet(a Value) Value {
 		both := Apply(OpEliminators, a)
 		a = both.SliceAxis(rows, 0, n, 1).MatMul(a).MatMul(both.SliceAxis(rows, n, n, 1))
 	}
-	if n <= maxMinors {
+	if n <= MaxMinors {
 		return byMinors(a)
 	}
-	m := n - maxMinors
-	top, bottom := a.SliceAxis(rows, 0, m, 1), a.SliceAxis(rows, m, maxMinors, 1)
+	m := n - MaxMinors
+	top, bottom := a.SliceAxis(rows, 0, m, 1), a.SliceAxis(rows, m, MaxMinors, 1)
 	large := top.SliceAxis(cols, 0, m, 1)
-	taken := bottom.SliceAxis(cols, 0, m, 1).MatMul(Solve(deepRankLoss, large, top.SliceAxis(cols, m, maxMinors, 1)))
-	return Apply(OpRegularDet, large).Mul(byMinors(bottom.SliceAxis(cols, m, maxMinors, 1).Sub(taken)))
+	taken := bottom.SliceAxis(cols, 0, m, 1).MatMul(Solve(deepRankLoss, large, top.SliceAxis(cols, m, MaxMinors, 1)))
+	return Apply(OpRegularDet, large).Mul(byMinors(bottom.SliceAxis(cols, m, MaxMinors, 1).Sub(taken)))
 }
 
 // byMinors expands along each row in turn, and has one minor for each set of columns.

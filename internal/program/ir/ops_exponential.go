@@ -47,19 +47,19 @@ func defineExponentials() {
 		Series: linearSeries,
 	})
 	define(OpExp, Entry{
-		Name: "exp", Arity: 1, Go: inMath("Exp"), Formula: written(Template, `e^{%s}`),
+		Name: "exp", Arity: 1, Entire: true, Go: inMath("Exp"), Formula: written(Template, `e^{%s}`),
 		Kernel:   unary(special.Exp, cmplx.Exp, vecmath.Exp),
 		Device:   onReals("exp(a)"),
 		Partials: slope(func(_, y Value) Value { return y }),
 	})
 	define(OpExp2, Entry{
-		Name: "exp2", Arity: 1, Go: inMath("Exp2"), Formula: written(Template, `2^{%s}`),
+		Name: "exp2", Arity: 1, Entire: true, Go: inMath("Exp2"), Formula: written(Template, `2^{%s}`),
 		Kernel:   unary(math.Exp2, special.ComplexExp2, vecmath.Exp2),
 		Device:   onReals("exp2(a)"),
 		Partials: slope(func(_, y Value) Value { return Lit(math.Ln2).Mul(y) }),
 	})
 	define(OpExpm1, Entry{
-		Name: "expm1", Arity: 1, Go: inMath("Expm1"),
+		Name: "expm1", Arity: 1, Entire: true, Go: inMath("Expm1"),
 		Formula:  rewritten(func(a Algebra, x []Term) Term { return a.Of(OpSub, a.Of(OpExp, x[0]), a.Number(1)) }),
 		Kernel:   unary(math.Expm1, special.ComplexExpm1, vecmath.Expm1),
 		Device:   onReals("expm1(a)"),

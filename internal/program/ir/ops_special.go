@@ -33,13 +33,13 @@ func defineErrorFunctions() {
 		return slope(func(_, y Value) Value { return Lit(c).Mul(Apply(OpExp, y.Mul(y))) })
 	}
 	define(OpErf, Entry{
-		Name: "erf", Arity: 1, Go: inMath("Erf"),
+		Name: "erf", Arity: 1, Entire: true, Go: inMath("Erf"),
 		Kernel:   unary(math.Erf, nil, nil),
 		Device:   onReals("erf(a)"),
 		Partials: bell(2 / math.SqrtPi),
 	})
 	define(OpErfc, Entry{
-		Name: "erfc", Arity: 1, Go: inMath("Erfc"),
+		Name: "erfc", Arity: 1, Entire: true, Go: inMath("Erfc"),
 		Kernel:   unary(math.Erfc, nil, nil),
 		Device:   onReals("erfc(a)"),
 		Partials: bell(-2 / math.SqrtPi),

@@ -110,6 +110,8 @@ type Entry struct {
 	Compares bool
 	// Chooses means that it only picks among its operands, or says which one wins.
 	Chooses bool
+	// Entire means that it has no singularity anywhere in the complex plane. What is linear need not say so.
+	Entire bool
 	// Factorises means that it rests on a factorisation of a matrix.
 	Factorises bool
 

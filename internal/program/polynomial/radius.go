@@ -28,6 +28,11 @@ func Radius(coeffs []float64, tiny float64) float64 {
 			return math.NaN()
 		}
 	}
+	// The terms of exp(sin t) speed up so slowly that only a long stretch shows it.
+	const drift, enough = 1.1, 30
+	if early, _ := estimate(coeffs[:len(coeffs)/3]); len(coeffs) >= enough && radius > drift*early && !math.IsInf(radius, 0) {
+		return math.NaN()
+	}
 	return radius
 }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"github.com/nabla-go/nabla/interp/internal/pasted"
 	"github.com/nabla-go/nabla/interp/internal/source"
 )
@@ -19,6 +21,8 @@ const (
 	DefineName = source.Mark + "define"
 	// ShowName is a func(...any) that takes the last value.
 	ShowName = source.Mark + "show"
+	// ShowWorkingName is ShowName for the call of a function that shows how it came by its result.
+	ShowWorkingName = source.Mark + "showWorking"
 	// ShowOrFailName is ShowName for a value that ends in an error.
 	ShowOrFailName = source.Mark + "showOrFail"
 	// DropOrFailName is ShowOrFailName for a value that is not to be seen.
@@ -37,7 +41,7 @@ func (u *Unit) intrinsic(name string) types.Object {
 	switch name {
 	case DefineName:
 		parameter = types.NewParam(token.NoPos, nil, "", types.Typ[types.Int])
-	case ShowName, ShowOrFailName, DropOrFailName, DropName, UnreadName:
+	case ShowName, ShowWorkingName, ShowOrFailName, DropOrFailName, DropName, UnreadName:
 	case source.TimeitName:
 		times := types.NewTuple(types.NewParam(token.NoPos, nil, "", types.Typ[types.Int]))
 		parameter = types.NewParam(token.NoPos, nil, "", types.NewSignatureType(nil, nil, nil, times, nil, false))
@@ -94,8 +98,21 @@ func (u *Unit) showFunction(e ast.Expr, quiet bool) string {
 		return DropName
 	case fails:
 		return ShowOrFailName
+	case u.hasWorking(e):
+		return ShowWorkingName
 	}
 	return ShowName
+}
+
+// hasWorking reports whether e is a call of Limit or Pade.
+func (u *Unit) hasWorking(e ast.Expr) bool {
+	c, ok := ast.Unparen(e).(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	callee := typeutil.StaticCallee(u.Info, c)
+	isLibrary := callee != nil && callee.Pkg() != nil && strings.HasSuffix(callee.Pkg().Path(), "nabla/autodiff")
+	return isLibrary && (callee.Name() == "Limit" || callee.Name() == "Pade")
 }
 
 // prints reports whether e is a call that returns how many bytes it wrote.

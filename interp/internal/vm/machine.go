@@ -45,6 +45,7 @@ type Machine struct {
 
 	threadCount atomic.Int32
 	lastStream  atomic.Pointer[os.File]
+	working     atomic.Pointer[any]
 	// methodChanges counts the cells that have changed which methods a type has.
 	methodChanges atomic.Uint64
 	// redescribed is set once any type has had a second descriptor.

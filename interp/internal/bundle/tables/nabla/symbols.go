@@ -63,6 +63,8 @@ func Symbols(importPath string) map[string]any {
 			"JVP":                       autodiff.JVP[erased.T, erased.T],
 			"Jacobian":                  autodiff.Jacobian[erased.T, erased.T],
 			"Laplacian":                 autodiff.Laplacian[erased.T, erased.T],
+			"Laurent":                   autodiff.Laurent,
+			"Limit":                     autodiff.Limit,
 			"Must":                      autodiff.Must[erased.T, erased.T],
 			"Pack":                      autodiff.Pack,
 			"Partial":                   autodiff.Partial[erased.T, erased.T],
