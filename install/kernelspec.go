@@ -17,11 +17,12 @@ import (
 const specFile = "kernel.json"
 
 type spec struct {
-	Argv          []string `json:"argv"`
-	DisplayName   string   `json:"display_name"`
-	Language      string   `json:"language"`
-	InterruptMode string   `json:"interrupt_mode"`
-	Protocol      string   `json:"kernel_protocol_version"`
+	Argv          []string       `json:"argv"`
+	DisplayName   string         `json:"display_name"`
+	Language      string         `json:"language"`
+	InterruptMode string         `json:"interrupt_mode"`
+	Protocol      string         `json:"kernel_protocol_version"`
+	Metadata      map[string]any `json:"metadata"`
 }
 
 // Kernel registers the running program as the kernel "nabla", and returns the
@@ -52,6 +53,7 @@ func Kernel(prefix string) (dir string, err error) {
 	text, err := json.MarshalIndent(spec{
 		Argv:        []string{program, "kernel", "-f", "{connection_file}"},
 		DisplayName: about.DisplayName, Language: about.Language, InterruptMode: interruptMode, Protocol: about.Protocol,
+		Metadata: map[string]any{"debugger": true},
 	}, "", " ")
 	if err != nil {
 		return "", err

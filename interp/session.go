@@ -16,6 +16,7 @@ import (
 	"github.com/nabla-go/nabla/interp/internal/assist"
 	"github.com/nabla-go/nabla/interp/internal/bundle"
 	"github.com/nabla-go/nabla/interp/internal/check"
+	"github.com/nabla-go/nabla/interp/internal/debugger"
 	"github.com/nabla-go/nabla/interp/internal/link"
 	"github.com/nabla-go/nabla/interp/internal/rtype"
 	"github.com/nabla-go/nabla/interp/internal/source"
@@ -26,14 +27,15 @@ import (
 // A Session is the state of one notebook.
 type Session struct {
 	// mu guards the namespace, the linker and the bundle. It is not held while cell code runs.
-	mu      sync.Mutex
-	sources *source.Set
-	names   *check.Namespace
-	linker  *link.Linker
-	machine *vm.Machine
-	streams *stdio.Streams
-	args    []string
-	closed  chan struct{}
+	mu       sync.Mutex
+	sources  *source.Set
+	names    *check.Namespace
+	linker   *link.Linker
+	machine  *vm.Machine
+	streams  *stdio.Streams
+	debugger *debugger.Debugger
+	args     []string
+	closed   chan struct{}
 	// unfit tells why no cell can run in this build.
 	unfit error
 }
@@ -46,6 +48,7 @@ func New() *Session {
 	s.names = check.NewNamespace(s.sources)
 	s.machine = vm.NewMachine(environment{s})
 	s.linker = link.New(&s.mu, s.names, s.machine)
+	s.debugger = debugger.New(debuggee{s}, s.machine)
 	host.Use(s.machine)
 	s.args, os.Args = os.Args, os.Args[:1:1] // the kernel's arguments are not the cells'
 	go s.machine.WatchMemory(s.closed)
@@ -72,6 +75,8 @@ func (s *Session) Execute(ctx context.Context, cell frontend.Cell, out frontend.
 	if len(cell.Source) > source.MaxCell {
 		return nil, s.report(vm.NewMistake(fmt.Sprintf("the cell has more than %d MB, which is the limit", source.MaxCell>>20), "Read large data from a file."))
 	}
+	s.debugger.CellStarts()
+	defer s.debugger.CellEnds()
 	// Input ends only once the run is stopped, or the cell would go on without it.
 	inputs, endInput := context.WithCancel(context.WithoutCancel(ctx))
 	defer endInput()

@@ -70,9 +70,12 @@ func readCases(t testing.TB, path string) (cases []transcript) {
 	return cases
 }
 
-func (c transcript) run(t *testing.T) {
+func (c transcript) run(t *testing.T) { c.runIn(t, func(*notebook) {}) }
+
+func (c transcript) runIn(t *testing.T, prepare func(*notebook)) {
 	t.Chdir(t.TempDir())
 	n := open(t)
+	prepare(n)
 	for i, s := range c.sections {
 		switch s.kind {
 		case "file":

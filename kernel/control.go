@@ -7,7 +7,9 @@ func (s *server) answerControl(r *request) {
 	s.respond(r, func() (object, error) {
 		switch r.Type {
 		case "kernel_info_request":
-			return kernelInfo(), nil
+			return s.kernelInfo(), nil
+		case "debug_request":
+			return s.debug(r)
 		case "interrupt_request":
 			s.interrupt()
 			return object{"status": "ok"}, nil

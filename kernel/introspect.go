@@ -9,7 +9,12 @@ import (
 	"github.com/nabla-go/nabla/kernel/internal/history"
 )
 
-func kernelInfo() object {
+func (s *server) kernelInfo() object {
+	features := []string{}
+	_, debugs := s.evaluator.(Debugger)
+	if debugs {
+		features = append(features, "debugger")
+	}
 	return object{
 		"status":                 "ok",
 		"protocol_version":       about.Protocol,
@@ -18,8 +23,8 @@ func kernelInfo() object {
 		"language_info":          about.LanguageInfo(),
 		"banner":                 "nabla " + about.Version() + ": differentiable Go. Type %help to begin, or ?name to read about a name.\n",
 		"help_links":             []object{{"text": "Go", "url": "https://go.dev/doc/"}},
-		"debugger":               false,
-		"supported_features":     []string{},
+		"debugger":               debugs,
+		"supported_features":     features,
 	}
 }
 

@@ -78,7 +78,7 @@ func (s *server) answerShell(r *request) {
 		case "execute_request":
 			return s.execute(ctx, r)
 		case "kernel_info_request":
-			return kernelInfo(), nil
+			return s.kernelInfo(), nil
 		case "complete_request":
 			return s.complete(r)
 		case "inspect_request":

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"go/ast"
@@ -46,6 +47,8 @@ type cellChecker struct {
 	leading []*ast.ValueSpec // the var declarations before any other statement
 	// variables holds the cell's variables so far, which the namespace gets only as they run.
 	variables map[string]*Definition
+	// locals holds the variables of the frame in which the debugger runs the cell.
+	locals    map[string]*Definition
 	functions []*Definition
 	inits     []*ast.FuncDecl
 	declared  map[string]*ast.Ident
@@ -115,7 +118,7 @@ func (c *cellChecker) fail(at ast.Node, message, advice string) {
 }
 
 func (c *cellChecker) lookup(name string) *Definition {
-	if v := c.variables[name]; v != nil {
+	if v := cmp.Or(c.variables[name], c.locals[name]); v != nil {
 		return v
 	}
 	return c.ns.Lookup(name)

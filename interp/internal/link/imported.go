@@ -34,8 +34,10 @@ func (l *Linker) versionOf(pkg *imports.Package) *version {
 }
 
 func (v *version) ssa() *ssa.Package {
-	if v.built == nil {
+	if v.built == nil || v.program.hasStops != v.program.withStops {
+		v.program = v.program.newSourceProgram()
 		p := v.program
+		defer p.mark(v.Files, v.Info)()
 		v.built = p.ssa.CreatePackage(v.Types, v.Files, v.Info, false)
 		p.includeUses(v.Info)
 		v.built.SetDebugMode(true)
@@ -51,7 +53,8 @@ func (l *Linker) Initialiser(pkg *imports.Package) *vm.Function {
 		for _, embed := range pkg.Embeds {
 			v.embed(embed)
 		}
-		return v.program.lower(v.ssa().Func("init"), true)
+		initialiser := v.ssa().Func("init") // which may give v another program
+		return v.program.lower(initialiser, true)
 	})
 }
 
@@ -125,10 +128,10 @@ func (l *Linker) memberKey(obj *types.Func) string {
 func (l *Linker) following(compile func() *vm.Body) *vm.Function {
 	var renewed func() *vm.Body
 	renewed = func() *vm.Body {
-		generation := l.ns.Library.Generation
+		generation, relinks := l.ns.Library.Generation, l.relinks
 		body := compile()
 		body.Renew = l.locked(func() *vm.Body {
-			if generation == l.ns.Library.Generation {
+			if generation == l.ns.Library.Generation && relinks == l.relinks {
 				return body
 			}
 			return renewed()
@@ -151,7 +154,8 @@ func (m *member) compile() *vm.Body {
 			"Run the cell that made this func value again."))
 	}
 	v := m.versionOf(imports.Of(m.obj.Pkg()))
-	return v.program.lower(v.function(m.obj, m.typeArgs), true)
+	fn := v.function(m.obj, m.typeArgs) // which may give v another program
+	return v.program.lower(fn, true)
 }
 
 func (m *member) successor() *types.Func {
@@ -173,6 +177,7 @@ func (v *version) function(obj *types.Func, typeArgs []types.Type) *ssa.Function
 	if len(typeArgs) == 0 {
 		return program.FuncValue(obj)
 	}
+	defer v.program.mark(v.Files, v.Info)()
 	unit := v.program.ns.NewUnit()
 	var copies []types.Type
 	for _, t := range typeArgs {

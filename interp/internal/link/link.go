@@ -30,6 +30,10 @@ type Linker struct {
 	functions map[string]*vm.Function // by name, type and type arguments
 	variables map[string]*variable    // by name
 	bundled   map[string]*variable    // of the bundled generics
+
+	// withStops is set while the debugger is attached, and relinks counts the calls of Relink.
+	withStops bool
+	relinks   int
 }
 
 // New returns a linker. Its caller holds lock while it calls any method.

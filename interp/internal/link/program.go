@@ -27,6 +27,9 @@ type program struct {
 	root *ssa.Function
 	origin
 	checkedAt changes
+	hasStops  bool
+	// isAside is set for statements that the debugger runs, which are never compiled again.
+	isAside bool
 
 	// These are set only while a cell's statements are lowered.
 	pending    map[*check.Definition]*variable
@@ -40,13 +43,19 @@ type origin struct {
 	changed  map[string]*check.Definition // the names that mean something else than when it was defined
 }
 
+const buildMode = ssa.InstantiateGenerics | ssa.BareInits
+
 func (l *Linker) newProgram() *program {
-	return &program{Linker: l, ssa: ssa.NewProgram(bundle.Files, ssa.InstantiateGenerics|ssa.BareInits), checkedAt: l.changes()}
+	return &program{Linker: l, ssa: ssa.NewProgram(bundle.Files, buildMode), checkedAt: l.changes()}
 }
 
 // load builds the SSA form of a unit's first declaration.
 func (l *Linker) load(u *check.Unit, from origin) *program {
-	p := l.newProgram()
+	return l.build(l.newSourceProgram(), u, from)
+}
+
+func (l *Linker) build(p *program, u *check.Unit, from origin) *program {
+	defer p.mark([]*ast.File{u.File}, u.Info)()
 	p.unit, p.origin = u, from
 	u.SetContext(l.keys(from.typeArgs))
 	p.includeUses(u.Info)
@@ -159,10 +168,10 @@ func (p *program) Callee(fn *ssa.Function) (*vm.Function, *vm.Compiled) {
 	}
 	obj, _ := top.Object().(*types.Func)
 	switch {
-	case fn != top && top == p.root:
+	case fn != top && top == p.root && !p.isAside:
 		return p.literal(fn), nil
 	case fn != top && isImported(top):
-		return p.following(func() *vm.Body { return p.lower(fn, true) }), nil
+		return p.following(func() *vm.Body { return p.lowerImportedLiteral(fn) }), nil
 	case fn != top || isWrapper(fn):
 		return p.deferred(func() *vm.Body { return p.lower(fn, false) }), nil
 	case obj.Name() == pasted.FillName:
@@ -187,6 +196,9 @@ func (p *program) Callee(fn *ssa.Function) (*vm.Function, *vm.Compiled) {
 
 func (p *program) bundledFunction(fn *ssa.Function) *vm.Function {
 	key := fn.Object().(*types.Func).Origin().FullName() + p.keys(fn.TypeArgs())
+	if p.hasStops {
+		key += " in naive form" // which is slower
+	}
 	if p.functions[key] == nil {
 		p.functions[key] = p.deferred(func() *vm.Body {
 			if fn.Blocks == nil {

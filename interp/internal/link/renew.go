@@ -182,9 +182,11 @@ func (l *Linker) redefinition(d *check.Definition) string {
 }
 
 // changes counts what can give code another meaning though its names keep theirs.
-type changes struct{ methods, imports int }
+type changes struct{ methods, imports, relinks int }
 
-func (l *Linker) changes() changes { return changes{l.ns.MethodChanges, l.ns.Library.Generation} }
+func (l *Linker) changes() changes {
+	return changes{l.ns.MethodChanges, l.ns.Library.Generation, l.relinks}
+}
 
 // meaning returns what is the same for two lists of definitions if code checks alike with both.
 func (r *recipe) meaning(definitions []*check.Definition, at changes) (meaning []any) {
@@ -201,7 +203,7 @@ func (r *recipe) meaning(definitions []*check.Definition, at changes) (meaning [
 	if r.usesImported {
 		meaning = append(meaning, at.imports)
 	}
-	return meaning
+	return append(meaning, at.relinks)
 }
 
 // state returns what is the same for as long as the compiled code is right.

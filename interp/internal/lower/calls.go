@@ -82,6 +82,7 @@ func Name(fn *ssa.Function) string {
 		return "a func literal"
 	}
 	name, _, _ := strings.Cut(fn.Name(), source.Mark)
+	name, _, _ = strings.Cut(name, "[") // the type arguments of an imported function
 	if receiver := fn.Signature.Recv(); receiver != nil {
 		base := types.TypeString(receiver.Type(), func(*types.Package) string { return "" })
 		return strings.TrimPrefix(base, "*") + "." + name

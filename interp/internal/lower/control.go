@@ -23,9 +23,15 @@ func (l *lowerer) blocks() {
 		if l.isJoin[b] {
 			l.block.Join = &code.Join{StopAt: l.stopVariable(), Mark: l.integer(joinMark(b))}
 		}
+		if l.hasStops && b.Index == 0 {
+			l.stop(vm.Stop(vm.AtEntry, l.site))
+		}
 		instructions := l.inCompilerOrder(b)
 		for i, instr := range instructions {
 			l.instruction(instr, instructions[i+1:])
+			if l.hasStops {
+				l.stopAfter(instr)
+			}
 		}
 	}
 }

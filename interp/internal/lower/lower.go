@@ -47,6 +47,7 @@ type lowerer struct {
 	site       host.Site
 	callStarts map[token.Pos]token.Pos // by opening parenthesis
 	statements map[token.Pos]ast.Node  // by the positions within them
+	hasStops   bool
 	branches
 }
 
@@ -75,7 +76,11 @@ func Function(fn *ssa.Function, linker Linker, sited bool) *code.Function {
 	}
 	l.allocateResults()
 	l.planBranches()
+	l.hasStops = hasMarks(fn)
 	l.blocks()
+	if l.hasStops {
+		body.Debug = l.debugInfo()
+	}
 	if body.Memory.Size() > maxFrame {
 		message := fmt.Sprintf("this code copies arrays of more than %d MB, which is the limit", maxFrame>>20)
 		panic(vm.NewMistake(message, "Use a slice, or a pointer to the array."))

@@ -3,6 +3,7 @@ package lower
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -29,7 +30,7 @@ func (l *lowerer) inCompilerOrder(b *ssa.BasicBlock) []ssa.Instruction {
 		case canWait(instr) && len(held) < maxHeld:
 			held = append(held, instr)
 			continue
-		case isValue && len(held) < maxHeld:
+		case isValue && len(held) < maxHeld && !isMark(instr):
 			due := l.due(held, instr, readAt)
 			for _, h := range held {
 				if due[h] {
@@ -62,7 +63,9 @@ func canWait(instr ssa.Instruction) bool {
 		return true
 	case *ssa.UnOp:
 		// The compiler builds a literal at once if an interface needs its address.
-		return i.Op != token.ARROW && (literalOf(i.X) == nil || !slices.ContainsFunc(users(i), isBoxing))
+		// A slice's literal is loaded only in the debugger's naive form.
+		_, isSlice := i.Type().Underlying().(*types.Slice)
+		return i.Op != token.ARROW && (literalOf(i.X) == nil || isSlice || !slices.ContainsFunc(users(i), isBoxing))
 	case *ssa.BinOp:
 		return !isString(i.Type())
 	case *ssa.Convert:

@@ -71,9 +71,12 @@ func cellsOf(p Program, seed uint64) []string {
 }
 
 // interpreted returns what cells print in a fresh session, and after that their failure, if any.
-func interpreted(cells []string) string {
+func interpreted(cells []string, debugged bool) string {
 	session := interp.New()
 	defer session.Close()
+	if debugged {
+		session.Debug([]byte(`{"command": "attach"}`), func(any) {})
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	var out console
@@ -88,6 +91,9 @@ func interpreted(cells []string) string {
 	defer out.mu.Unlock()
 	return out.stdout.String()
 }
+
+// isDebugged chooses the programs that run with the debugger's stops, which change how they are built.
+func isDebugged(seed uint64) bool { return seed%7 == 3 }
 
 // listing is for the report of a failure.
 func listing(p Program) string {
@@ -120,7 +126,7 @@ func TestCellsPrintWhatTheCompilerPrints(t *testing.T) {
 				batch = append(batch, New(seed))
 			}
 			for i, want := range compiled(t, Prelude, batch) {
-				if got := interpreted(cellsOf(batch[i], seeds[i])); readable(got) != readable(want) {
+				if got := interpreted(cellsOf(batch[i], seeds[i]), isDebugged(seeds[i])); readable(got) != readable(want) {
 					t.Errorf("seed %d differs at %s\n%s", seeds[i], firstDifference(readable(got), readable(want)), listing(batch[i]))
 				}
 			}
@@ -208,7 +214,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 			batch, calls = append(batch, p), append(calls, fmt.Sprintf(derivatives, name, x))
 		}
 		for i, want := range compiled(t, Prelude+differences, batch) {
-			got := interpreted(cellsOf(Program{batch[i].Declarations, calls[i : i+1]}, seeds[i]))
+			got := interpreted(cellsOf(Program{batch[i].Declarations, calls[i : i+1]}, seeds[i]), isDebugged(seeds[i]))
 			count, err := checkDerivatives(got, want)
 			if confirmed += count; err != nil {
 				t.Errorf("seed %d: %v\n%s", seeds[i], err, listing(batch[i]))

@@ -46,6 +46,8 @@ type Body struct {
 	Lines                 []Line
 	// Source is the typed instructions that Lines were printed from.
 	Source any
+	// Debug is set if the body has the debugger's stops. It then never becomes machine code.
+	Debug *DebugInfo
 
 	// Renew is called after any definition has changed. It returns this body,
 	// a new one, or an error if the function can no longer run.

@@ -50,6 +50,7 @@ type Machine struct {
 	methodChanges atomic.Uint64
 	// redescribed is set once any type has had a second descriptor.
 	redescribed atomic.Bool
+	debugger    atomic.Pointer[Debugger]
 }
 
 // maxStack keeps Go's own stack, which may not pass 1 GB, well below that.
@@ -140,11 +141,12 @@ func (t *Thread) root(f func()) (ok bool) {
 	if p == nil {
 		return true
 	}
+	t.tellDebugger(p, true)
 	if failure := t.failure(p); t == t.run.main {
 		// Goroutines that the cell started live on, as after any other cell.
 		t.run.failure.CompareAndSwap(nil, failure)
 	} else {
-		m.fail(failure)
+		t.fail(failure)
 	}
 	return false
 }
@@ -162,12 +164,21 @@ func (m *Machine) fail(f *Failure) {
 	}
 }
 
+// fail is Machine.fail, but the debugger's own work fails alone.
+func (t *Thread) fail(f *Failure) {
+	if t.owner.aside {
+		t.owner.Stop(f)
+	} else {
+		t.machine.fail(f)
+	}
+}
+
 // abort fails the running cell and ends the goroutine, past any recover.
 func (t *Thread) abort(kind, message, advice string) {
 	if t.rehearses {
 		t.endRehearsal()
 	}
-	t.machine.fail(&Failure{Kind: kind, Message: message, Advice: advice, Stack: t.top.traceback()})
+	t.fail(&Failure{Kind: kind, Message: message, Advice: advice, Stack: t.top.traceback()})
 	t.exit()
 }
 

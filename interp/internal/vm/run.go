@@ -26,6 +26,8 @@ type Run struct {
 	failure  atomic.Pointer[Failure]
 	main     *Thread
 	threads  atomic.Int32
+	// aside marks a run of the debugger's own.
+	aside bool
 	// cleanup is the run in which stopped goroutines make their deferred calls.
 	// It has none itself, so stopping it is final.
 	cleanup *Run

@@ -43,7 +43,9 @@ func (t *Thread) caught(value any) *Panic {
 			value = explained(line.Explain, t.top, value)
 		}
 	}
-	return &Panic{value: value, top: t.top}
+	p := &Panic{value: value, top: t.top}
+	t.tellDebugger(p, false)
+	return p
 }
 
 // explained returns Go's panic in place of the one that yaegi got from reflect.
@@ -210,7 +212,7 @@ func (fr *Frame) unwindExit() {
 	t.top = fr
 	if !t.exiting {
 		if p := fr.unwind(nil); p != nil {
-			t.machine.fail(t.failure(p))
+			t.fail(t.failure(p))
 		}
 		return
 	}
