@@ -54,8 +54,21 @@ func TestSolveODE(t *testing.T) {
 		{"a kink", clock(func(t, _ T) T { return tensor.Abs(sub(t, 1)) }), vec(0, 0), 0, 3, 2.5, 1e-12},
 		{"a pulse", clock(func(t, _ T) T { return tensor.Less(tensor.Abs(sub(t, 1)), 0.3) }), vec(0, 0), 0, 3, 0.6, 1e-12},
 		{"a narrow pulse", clock(func(t, _ T) T { return tensor.Less(tensor.Abs(sub(t, 1.1)), 1e-3) }), vec(0, 0), 0, 3, 2e-3, 1e-11},
+		{"a pulse between probes", clock(func(t, _ T) T { return tensor.Less(tensor.Pow(sub(t, 41.3), 2), 0.0625) }), vec(0, 0), 0, 100, 0.5, 1e-12},
+		{"a pulse below the rounding of a long step", clock(func(t, _ T) T {
+			return tensor.Less(mul(sub(t, 41.3), sub(t, 41.3)), 1e-16)
+		}), vec(0, 0), 0, 100, 2e-8, 1e-5},
+		{"a bump", clock(func(t, _ T) T { return tensor.Maximum(0, sub(1, tensor.Pow(sub(t, 5), 2))) }), vec(0, 0), 0, 100, 4. / 3, 1e-12},
+		{"daily doses", clock(func(t, _ T) T { return tensor.Equal(tensor.Floor(tensor.Mod(t, 24)), 8) }), vec(0, 0), 0, 192, 8, 1e-12},
+		{"the crests of a wave", clock(func(t, _ T) T { return tensor.Greater(tensor.Sin(t), math.Cos(1e-3)) }), vec(0, 0), 0, 20 * math.Pi, 2e-2, 1e-8},
 		{"a smooth pulse", clock(func(t, _ T) T { return tensor.Exp(tensor.Neg(tensor.Pow(sub(t, 10), 2))) }), vec(0, 1), 0, 100, 1 + math.SqrtPi, 1e-13},
 		{"a pulse past underflow", clock(func(t, _ T) T { return tensor.Exp(tensor.Neg(tensor.Pow(sub(t, 50), 2))) }), vec(0, 1), 0, 100, 1 + math.SqrtPi, 1e-13},
+		{"a narrow pulse past underflow", clock(func(t, _ T) T {
+			return tensor.Exp(tensor.Neg(tensor.Pow(mul(sub(t, 37), 1000), 2)))
+		}), vec(0, 0), 0, 100, math.SqrtPi / 1000, 1e-10},
+		{"a start at a root", clock(func(t, _ T) T { return tensor.Sqrt(sub(t, 1)) }), vec(1, 0), 0, 4, 16. / 3, 1e-12},
+		{"a start at 0/0", clock(func(t, _ T) T { return div(tensor.Expm1(t), t) }), vec(0, 0), 0, 1, 1.3179021514544038, 1e-11},
+		{"a root that stays 0", func(y T) T { return sub(tensor.Sqrt(y.Index(0)), mul(y, vec(0, 1))) }, vec(0, 1), 0, 0.1, math.Exp(-0.1), 1e-13},
 		{"a rectified wave", clock(func(t, _ T) T { return tensor.Maximum(tensor.Sin(t), 0) }), vec(4, 0), 0, 16 * math.Pi, 16, 1e-12},
 		{"a square wave", clock(func(t, _ T) T { return tensor.Greater(tensor.Sin(t), 0) }), vec(4, 0), 0, 16 * math.Pi, 8 * math.Pi, 1e-12},
 		{"a square wave by Mod", clock(func(t, _ T) T { return tensor.Less(tensor.Mod(t, 1), 0.25) }), vec(0.5, 0), 0, 16, 4, 1e-12},
@@ -107,4 +120,30 @@ func TestASolutionCanBeDifferentiated(t *testing.T) {
 	compiled(vec(1, 0.01))
 	near(t, "Compile", compiled(vec(1, 20)), math.Exp(40), 1e-13)
 	near(t, "Batch", autodiff.Batch(end)([][]float64{{1, 0.01}, {1, 20}}), tensor.Exp(vec(0.02, 40)), 1e-13)
+}
+
+func TestTheDerivativeOfASolutionFollowsASwitch(t *testing.T) {
+	// driven gives y at time 3, for y' = f(t, a) - y.
+	driven := func(f func(t, a T) T) func(T) T {
+		return func(a T) T {
+			slope := func(s pair) pair { return pair{of(1.0), sub(f(s.A, a), s.B)} }
+			return autodiff.SolveODE(slope, pair{}, []float64{0, 3}, 0).Index(1, 1)
+		}
+	}
+	// A dose until a leaves 2(exp(a-3) - exp(-3)).
+	dose := driven(func(t, a T) T { return tensor.Where(tensor.Less(t, a), 2.0, 0.0) })
+	near(t, "a jump", autodiff.Grad(dose)(of(1.0)), 2*math.Exp(-2), 1e-12)
+	near(t, "its series", autodiff.Taylor(dose, of(1.0), of(1.0), 5).Coeffs.Index(5), 2*math.Exp(-2)/120, 1e-10)
+
+	// A ramp from a leaves 2 - a + exp(a-3).
+	ramp := driven(func(t, a T) T { return tensor.Maximum(sub(t, a), 0) })
+	near(t, "a kink", autodiff.Grad(autodiff.Grad(ramp))(of(1.0)), math.Exp(-2), 1e-12)
+
+	nothing := driven(func(t, a T) T { return tensor.Where(tensor.Less(t, 1.1), a, 0.0) })
+	near(t, "a jump of 0", autodiff.Grad(nothing)(of(0.0)), math.Exp(-1.9)-math.Exp(-3), 1e-12)
+
+	both := driven(func(t, a T) T {
+		return add(tensor.Where(tensor.Less(t, a), 2.0, 0.0), tensor.Where(tensor.Less(t, 1), 1.0, 0.0))
+	})
+	refused(t, func() { autodiff.Grad(both)(of(1.0)) }, "no derivative", "fall together")
 }

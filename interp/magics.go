@@ -32,7 +32,7 @@ var magicHelp = [][2]string{
 }
 
 const generalHelp = `A cell mixes Go's imports, declarations and statements, and shows its last value.
-The standard library, tensor, autodiff, display and gonum need no import:
+The standard library, tensor, autodiff, solve, display and gonum need no import:
 
     func f(x float64) float64 { return x * math.Sin(x) }
     Grad(f)(2)

@@ -15,8 +15,9 @@ const probes = 8
 type step struct {
 	solver
 	Expansion
-	scale  float64
-	slopes []ir.Value
+	scale   float64
+	slopes  []ir.Value
+	margins []margin
 }
 
 func newStep(s solver, e Expansion, scale float64) step {
@@ -24,23 +25,26 @@ func newStep(s solver, e Expansion, scale float64) step {
 	for k, c := range e.Coeffs {
 		e.Coeffs[k] = c.Concrete()
 	}
-	return step{s, e, scale, polynomial.Derivative(e.Coeffs)}
+	return step{s, e, scale, polynomial.Derivative(e.Coeffs), s.marginsOf(e)}
 }
 
 // length returns a length up to a limit, which is 0 if the polynomial holds
 // nowhere, and whether it ends just past a switch of branches. The polynomial is
-// checked against f, since a series sees no branch ahead, nor terms beyond a run of zeros.
+// checked against f, since a series sees no terms beyond a run of zeros.
 func (s step) length(limit float64) (length float64, switched bool) {
 	points := 1.0
 	if len(s.Path) > 0 {
 		points = probes
 	}
+	length, crossed := s.edge(min(limit, s.bound(), math.MaxFloat64))
 shorter:
-	for length = min(limit, s.bound(), math.MaxFloat64); length > 0; length /= 2 {
+	for ; length > 0; length, crossed = length/2, false {
 		for i := 1.0; i <= points; i++ {
-			at := length * (i / points)
-			if holds, onPath := s.probe(at); !onPath {
-				return s.across(length*((i-1)/points), at), true
+			before, at := length*((i-1)/points), length*(i/points)
+			if holds, onPath := s.probe(at); !onPath && crossed && i == points {
+				return s.bisect(before, at, s.onPath), true
+			} else if !onPath {
+				return s.across(before, at), true
 			} else if !holds {
 				continue shorter
 			}
@@ -48,6 +52,27 @@ shorter:
 		break
 	}
 	return length, false
+}
+
+// edge returns how far, up to a limit, the margins let a step go, and whether one has turned negative there.
+func (s step) edge(limit float64) (length float64, crossed bool) {
+	length = limit
+	for _, m := range s.margins {
+		if at, negative := m.edge(length); at < length {
+			length, crossed = at, negative
+		}
+	}
+	// The state, once rounded, may lie short of the switch.
+	span := s.span / math.Abs(s.scale)
+	for more := s.roundoff * span; crossed && more < 1e-6*span && length < limit && s.onPath(length); more *= 4 {
+		length = min(length+more, limit)
+	}
+	return length, crossed
+}
+
+func (s step) onPath(length float64) bool {
+	_, onPath := s.probe(length)
+	return onPath
 }
 
 // bound returns the length that the series allow.
@@ -61,11 +86,34 @@ func (s step) bound() float64 {
 		// A singularity there need not be one of the solution.
 		bound = min(bound, max(length, span*0x1p-24))
 	}
+	for _, series := range [][]ir.Value{s.Above, s.Below, s.Steep} {
+		length, _ := reach(series, s.tolerance)
+		bound = min(bound, max(length, span*0x1p-24))
+	}
 	for _, series := range append(s.Sensitivities, s.Coeffs) {
 		length, _ := reach(series, s.tolerance)
 		bound = min(bound, length)
 	}
-	return bound
+	return s.beforePulse(min(bound, span))
+}
+
+// beforePulse shortens a step that would come upon a pulse whose own series has underflowed, and so gives no sign.
+func (s step) beforePulse(length float64) float64 {
+	const near, far = 40, 45
+	for i, start := range s.Steep[0].Concrete().Array().Float64s() {
+		if !(math.Abs(start) > far) {
+			continue
+		}
+		distance := make([]float64, len(s.Steep))
+		for k, c := range s.Steep {
+			distance[k] = math.Copysign(1, start) * c.Array().Float64s()[i]
+		}
+		distance[0] -= near
+		if at, found := firstNegative(distance, 0, length); found {
+			length = at
+		}
+	}
+	return length
 }
 
 // reach returns the length that a series allows, and whether some element of it
@@ -114,7 +162,7 @@ func reachOf(sizes []float64, tolerance float64) float64 {
 // across returns the first length at which the polynomial fails, given that f
 // leaves its path between two lengths. It is the second if the change makes no difference.
 func (s step) across(before, after float64) float64 {
-	change := s.bisect(before, after, func(at float64) bool { _, onPath := s.probe(at); return onPath })
+	change := s.bisect(before, after, s.onPath)
 	holds := func(at float64) bool { holds, _ := s.probe(at); return holds }
 	// Ever wider strides find the other piece, however soon it ends.
 	for stride := 0.0; before < after; stride = max(4*stride, s.roundoff*after) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/calculus/ode"
+	"github.com/nabla-go/nabla/internal/calculus/piece"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
@@ -46,6 +47,12 @@ func (s system) Slope(y ir.Value) (ir.Value, ode.Path) {
 	return s.state.join(concrete(tape.Results(tape.Outputs))), pathOf(tape)
 }
 
+// Rate is ode.System's.
+func (s system) Rate(y ir.Value) ir.Value {
+	tape := s.record(y)
+	return s.state.join(tape.Results(tape.Outputs))
+}
+
 func pathOf(tape *ir.Tape) (path ode.Path) {
 	p := tape.Recorded()
 	for i := range p.Nodes {
@@ -61,12 +68,18 @@ func pathOf(tape *ir.Tape) (path ode.Path) {
 // record traces f. A tie is no fault here, since the solver checks each step.
 func (s system) record(y ir.Value) *ir.Tape { return trace.Record(trace.ToKeep, s.leaves(y), s.slopes) }
 
-// flow returns the coefficients of the solution and of the functions in p, from the values of a run of it.
-func (s system) flow(p *ir.Program, value func(ir.Ref) ir.Value, scale float64, order int) (e ode.Expansion) {
-	y, inner := derive.Taylor{Program: p, Value: value, Order: order}.Flow(scale)
+// flow returns the series of the solution and of the functions in the smooth piece p, for its inputs.
+func (s system) flow(p *ir.Program, inputs []ir.Value, scale float64, order int) (e ode.Expansion) {
+	values, n := p.Replay(inputs), len(s.start)
+	taylor := derive.Taylor{Program: p, Value: func(r ir.Ref) ir.Value { return values[r] }, Order: order}
+	series, inner := taylor.Flow(n, scale)
 	e.Inner = make([][]ir.Value, len(inner))
 	for k := range order + 1 {
-		e.Coeffs = append(e.Coeffs, s.state.join(coefficient(y, k)))
+		all := coefficient(series, k)
+		e.Coeffs = append(e.Coeffs, s.state.join(all[:n]))
+		e.Above = append(e.Above, all[n])
+		e.Below = append(e.Below, all[n+1])
+		e.Steep = append(e.Steep, all[n+2])
 	}
 	for k := range order {
 		for i, c := range coefficient(inner, k) {
@@ -79,15 +92,19 @@ func (s system) flow(p *ir.Program, value func(ir.Ref) ir.Value, scale float64, 
 // Expand is ode.System's.
 func (s system) Expand(y ir.Value, scale float64, order int) ode.Expansion {
 	tape := s.record(y)
-	p, sources := tape.Recorded(), tape.Sources()
-	e := s.flow(p, tape.Result, scale, order)
+	split, sources := piece.Of(tape.Recorded(), len(s.start)), tape.Sources()
+	choices := split.Choose.Replay(concrete(sources)).At(split.Choose.Outputs)
+	e := s.flow(split.Smooth, slices.Concat(sources, choices), scale, order)
 	e.Path = pathOf(tape)
 	if !slices.ContainsFunc(sources, trace.MayDifferentiate) {
 		return e
 	}
 	again := traceAt(func(x []ir.Value) []ir.Value {
-		values := p.Replay(x)
-		return s.flow(p, func(r ir.Ref) ir.Value { return values[r] }, scale, order).Coeffs
+		moved := s.flow(split.Smooth, slices.Concat(x, choices), scale, order)
+		for k, above := range moved.Above {
+			moved.Coeffs = append(moved.Coeffs, above.Sub(moved.Below[k]))
+		}
+		return moved.Coeffs
 	}, concrete(sources))
 	// One direction moves the state, and one what f captures.
 	all := side{typesOf(sources), inexact}
@@ -100,7 +117,9 @@ func (s system) Expand(y ir.Value, scale float64, order int) ode.Expansion {
 				v[i] = v[i].Row(0)
 			}
 		}
-		e.Sensitivities = append(e.Sensitivities, again.push(v))
+		changes := again.push(v)
+		e.Sensitivities = append(e.Sensitivities, changes[:order+1])
+		e.MarginChanges = append(e.MarginChanges, changes[order+1:])
 	}
 	return e
 }
@@ -114,7 +133,12 @@ func (c Func) TaylorODE(at reflect.Value, order int) Series {
 	requireOrder(c.op, order)
 	s, y := c.system(at)
 	tape := s.record(y)
-	return Series{Coeffs: s.stacked(s.flow(tape.Recorded(), tape.Result, 1, order).Coeffs)}
+	series, _ := derive.Taylor{Program: tape.Recorded(), Value: tape.Result, Order: order}.Flow(len(s.start), 1)
+	coeffs := make([]ir.Value, order+1)
+	for k := range coeffs {
+		coeffs[k] = s.state.join(coefficient(series, k))
+	}
+	return Series{Coeffs: s.stacked(coeffs)}
 }
 
 // SolveODE is autodiff.SolveODE.

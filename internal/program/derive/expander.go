@@ -33,7 +33,7 @@ func (t Taylor) newExpander(series []*ir.Series) *expander {
 	p := t.Program
 	active := make([]bool, len(p.Inputs))
 	for i, r := range p.Inputs {
-		active[i] = series[r] != nil && series[r].Moves()
+		active[i] = (series[r] != nil && series[r].Moves()) || t.Value(r).Varied()
 	}
 	return &expander{
 		expansion: &ir.Expansion{Order: t.Order, TwoSided: t.TwoSided, Differentiate: differentiate},

@@ -43,12 +43,12 @@ func (t Taylor) outputs(series []*ir.Series) []*ir.Series {
 	return t.at(series, p.Outputs)
 }
 
-// Flow returns the series of the y for which y' = scale·p(y). The first inputs
-// of the program are y, and its outputs are like them. It also returns the
-// series of all functions in p that are no polynomial, up to one order less.
-func (t Taylor) Flow(scale float64) (y, inner []*ir.Series) {
+// Flow returns the series of the y for which y' = scale·p(y), and then of p's other outputs.
+// The first inputs of the program, as many as leaves, are y, and its first outputs are like them.
+// It also returns the series of all functions in p that are no polynomial, up to one order less.
+func (t Taylor) Flow(leaves int, scale float64) (y, inner []*ir.Series) {
 	p := t.Program
-	series, state := make([]*ir.Series, len(p.Nodes)), p.Inputs[:len(p.Outputs)]
+	series, state := make([]*ir.Series, len(p.Nodes)), p.Inputs[:leaves]
 	var slopes, moving []*ir.Series
 	for i, r := range state {
 		if p.Type(r).DType.Inexact() {
@@ -74,7 +74,7 @@ func (t Taylor) Flow(scale float64) (y, inner []*ir.Series) {
 			s.At(k)
 		}
 	}
-	return t.at(series, state), inner
+	return append(t.at(series, state), slopes[leaves:]...), inner
 }
 
 func (t Taylor) at(series []*ir.Series, refs []ir.Ref) []*ir.Series {

@@ -17,6 +17,9 @@ const (
 	flipRight
 )
 
+// Flips reports whether a MatMul transposes its left and its right operand.
+func (in *Instr) Flips() (left, right bool) { return in.N&flipLeft != 0, in.N&flipRight != 0 }
+
 func init() {
 	define(OpMatMul, Entry{
 		Name: "matmul", Arity: 2, Linear: InEach, JVP: multilinear, Batch: batchMatMul,

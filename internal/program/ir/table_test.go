@@ -63,6 +63,7 @@ func TestEveryEntryIsComplete(t *testing.T) {
 
 func TestEveryOperationHasASample(t *testing.T) {
 	sampled := map[ir.Op]bool{ir.OpCall: true, ir.OpMove: true} // the tests of Custom and of package gpu cover these
+	sampled[ir.OpSolved], sampled[ir.OpSolvedBack] = true, true // and those of package solve these
 	for dtype := range array.NumDTypes {
 		for _, s := range irtest.Samples(irtest.Seeded(1), dtype) {
 			for _, n := range s.Program.Nodes {

@@ -80,7 +80,7 @@ func (u *Unit) advice(e source.Error) string {
 	return ""
 }
 
-var wrongArguments = regexp.MustCompile(`(?m)(?:arguments in call|in argument) to (?:(autodiff|tensor|display)\.)?(\w+)$`)
+var wrongArguments = regexp.MustCompile(`(?m)(?:arguments in call|in argument) to (?:(autodiff|tensor|display|solve)\.)?(\w+)$`)
 
 // usage names the parameters of a function of nabla's, since Go's message has only their types.
 func (u *Unit) usage(library, name string) string {

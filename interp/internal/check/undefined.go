@@ -45,7 +45,7 @@ func (u *Unit) undefined(id *ast.Ident, parent ast.Node) string {
 	if assign, ok := parent.(*ast.AssignStmt); ok && assign.Tok == token.ASSIGN && slices.Contains(assign.Lhs, ast.Expr(id)) {
 		return "A new variable is declared with := in place of =."
 	}
-	for _, library := range []string{"autodiff", "tensor", "display"} {
+	for _, library := range []string{"autodiff", "tensor", "display", "solve"} {
 		if path, _ := bundle.Default(library); slices.Contains(exported(path), id.Name) && !slices.Contains(exported("math"), id.Name) {
 			return "Did you mean " + library + "." + id.Name + "?"
 		}

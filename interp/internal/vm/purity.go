@@ -122,7 +122,7 @@ const pureInAutodiff = `
 	Program.Go Program.JVP Program.LaTeX Program.Run Program.String Program.VJP
 	Series.Derivatives Series.Eval Series.Inverse Series.Pade Series.Radius Series.String`
 
-const pureInSolve = "Bounds Event Fit Integral KnownErrors Minimize ODE Root Tolerance Report.String"
+const pureInSolve = "Bounds Event Fit Integral KnownErrors Minimize ODE Root Tolerance Report.HTML Report.String"
 
 type member struct{ pkgPath, name string }
 

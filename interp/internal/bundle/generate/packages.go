@@ -41,7 +41,10 @@ var patterns = map[string][]string{
 		"gonum.org/v1/plot/vg/vgimg",
 		"gonum.org/v1/plot/vg/vgsvg",
 	},
-	"nabla": {module + "autodiff", module + "display", module + "gpu", module + "tensor", module + "interp/internal/testing"},
+	"nabla": {
+		module + "autodiff", module + "autodiff/solve", module + "display", module + "gpu", module + "tensor",
+		module + "interp/internal/testing",
+	},
 }
 
 var private = regexp.MustCompile(`(^|/)(internal|vendor)(/|$)`)

@@ -7,6 +7,7 @@ import (
 	_ "embed"
 
 	autodiff "github.com/nabla-go/nabla/autodiff"
+	autodiff_solve "github.com/nabla-go/nabla/autodiff/solve"
 	display "github.com/nabla-go/nabla/display"
 	gpu "github.com/nabla-go/nabla/gpu"
 	"github.com/nabla-go/nabla/internal/base/erased"
@@ -22,6 +23,7 @@ var Archive string
 // Paths lists the packages, in order.
 var Paths = []string{
 	"github.com/nabla-go/nabla/autodiff",
+	"github.com/nabla-go/nabla/autodiff/solve",
 	"github.com/nabla-go/nabla/display",
 	"github.com/nabla-go/nabla/gpu",
 	"github.com/nabla-go/nabla/interp/internal/testing",
@@ -82,6 +84,20 @@ func Symbols(importPath string) map[string]any {
 			"Trace":                     autodiff.Trace[erased.T, erased.T],
 			"VJP":                       autodiff.VJP[erased.T, erased.T],
 			"ValueAndGrad":              autodiff.ValueAndGrad[erased.T, erased.T],
+		}
+	case "github.com/nabla-go/nabla/autodiff/solve":
+		return map[string]any{
+			"Bounds":      autodiff_solve.Bounds,
+			"Event":       autodiff_solve.Event[erased.T],
+			"Fit":         autodiff_solve.Fit[erased.T, erased.T],
+			"Integral":    autodiff_solve.Integral,
+			"KnownErrors": autodiff_solve.KnownErrors,
+			"Minimize":    autodiff_solve.Minimize[erased.T, erased.T],
+			"ODE":         autodiff_solve.ODE[erased.T],
+			"Option":      (*autodiff_solve.Option)(nil),
+			"Report":      (*autodiff_solve.Report)(nil),
+			"Root":        autodiff_solve.Root[erased.T],
+			"Tolerance":   autodiff_solve.Tolerance,
 		}
 	case "github.com/nabla-go/nabla/display":
 		return map[string]any{

@@ -1,0 +1,475 @@
+package solver
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/calculus/method/ivp"
+	"github.com/nabla-go/nabla/internal/calculus/method/linear"
+	"github.com/nabla-go/nabla/internal/calculus/piece"
+	"github.com/nabla-go/nabla/internal/program/derive"
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
+
+// An Event changes the state as When falls through 0. Both take the time and then the state. Then may be nil.
+type Event struct{ When, Then Function }
+
+// ODE returns the solution of y' = f(t, y) at each time, one state after another. f takes the time and then the state.
+func ODE(f Function, start, times ir.Value, events []Event, settings Settings) ir.Value {
+	s := &session{op: "ODE"}
+	// Whether each When is negative is one more result of f. An event is then a switch like any other.
+	m := &model{session: s, f: func(u ir.Value) ir.Value {
+		results := []ir.Value{f(u)}
+		for _, e := range events {
+			results = append(results, e.When(u).Less(ir.Lit(0)).As(array.Float64))
+		}
+		return ir.Concat(0, results...)
+	}}
+	thens := make([]*model, len(events))
+	for i, e := range events {
+		if e.Then != nil {
+			thens[i] = &model{session: s, f: e.Then}
+		}
+	}
+	traced := start.Traced() || times.Traced()
+	return s.answer([]ir.Value{start, times}, func(args [][]float64) []answer {
+		requireTimes(args[1])
+		if !linear.Finite(args[0]) {
+			panic(fault.New("ODE: the start, %s, is not finite", linear.Text(args[0])))
+		}
+		t := &trajectory{model: m, thens: thens, n: len(args[0]), times: args[1], traced: traced}
+		// The errors of the steps add up.
+		t.tolerance = max(settings.Tolerance/20, 1e-15)
+		t.follow(args[0])
+		return []answer{{t.rows, t.near}}
+	})[0]
+}
+
+func requireTimes(times []float64) {
+	fault.Unless(len(times) > 0, "ODE: there are no times; the first is that of the start")
+	span := times[len(times)-1] - times[0]
+	for i, t := range times {
+		fault.Unless(math.Abs(t) <= math.MaxFloat64, "ODE: times[%d] is %v", i, t)
+	}
+	for i, t := range times[1:] {
+		if t != times[i] && (t < times[i]) != (span < 0) {
+			panic(fault.New("ODE: the times must ascend or descend, but times[%d] = %v follows %v", i+1, t, times[i]))
+		}
+	}
+}
+
+// A clock measures the way from the first time by s, which rises.
+type clock struct{ origin, direction float64 }
+
+func (c clock) time(s float64) float64 { return c.origin + c.direction*s }
+
+func (c clock) elapsed(t float64) float64 { return c.direction * (t - c.origin) }
+
+// A trajectory is the solve of a differential equation, as a chain of legs.
+type trajectory struct {
+	*model
+	clock
+	thens     []*model
+	n         int
+	times     []float64
+	tolerance float64
+	traced    bool
+
+	rows []float64
+	legs []*leg
+	room int // how many bytes of steps the legs may yet keep
+
+	stepper *ivp.Stepper
+	now     *leg
+	u, y    []float64 // the argument and the results of f
+	peak    []float64 // of each element of the state
+	fired   []float64 // when each event last came
+	crowded int       // how many crossings in a row have come next to no time apart
+	blind   bool      // the next step ignores the margins
+}
+
+// A leg is the part of a trajectory that lies in one stretch.
+type leg struct {
+	stretch
+	from, to    float64 // in s
+	start, end  []float64
+	first, last int       // its rows
+	signs       []float64 // whether each When is negative
+	track       *track    // if a derivative may be asked for
+	// mesh has the ends of the steps, where a narrow pulse may have bounded them.
+	mesh     []float64
+	crossing *crossing
+	// fired has the paths of the events at its end, with nil for one that holds the state.
+	fired []*path
+}
+
+func (t *trajectory) done() int { return len(t.rows) / t.n }
+
+func (t *trajectory) span() float64 { return t.elapsed(t.times[len(t.times)-1]) }
+
+func (t *trajectory) argument(s float64, y []float64) []float64 {
+	t.u[0] = t.time(s)
+	copy(t.u[1:], y)
+	return t.u
+}
+
+// Slope is ivp.System's.
+func (t *trajectory) Slope(s float64, y, dst []float64) {
+	t.along(t.now.stretch, t.argument(s, y), t.y)
+	for i := range dst {
+		dst[i] = t.direction * t.y[i]
+	}
+}
+
+// Jacobian is ivp.System's.
+func (t *trajectory) Jacobian(s float64, y []float64) linear.Operator {
+	rough := differences(func(y, dst []float64) { t.Slope(s, y, dst) }, y, make([]float64, t.n), firstStep)
+	if t.now.smoothPiece == nil {
+		typical := slices.Clone(y)
+		for i := range typical {
+			typical[i] = max(1e-3*t.peak[i], 1e-6*linear.Largest(y))
+		}
+		return differences(func(y, dst []float64) { t.Slope(s, y, dst) }, y, typical, firstStep)
+	}
+	sweep := &sweep{field: t.now.flowField(t.n), clock: t.clock, parameters: t.parameters, choices: t.now.choices}
+	return orElse(sweep.Jacobian(s, y), rough)
+}
+
+func (t *trajectory) follow(start []float64) {
+	t.clock = clock{t.times[0], math.Copysign(1, t.times[len(t.times)-1]-t.times[0])}
+	array.Reserve(array.Count([]int{len(t.times), t.n}), 8)
+	t.rows, t.room = make([]float64, 0, len(t.times)*t.n), trackBytes
+	t.u, t.y, t.peak = make([]float64, 1+t.n), make([]float64, t.n+len(t.thens)), make([]float64, t.n)
+	t.fired = slices.Repeat([]float64{math.Inf(-1)}, len(t.thens))
+	t.stepper = ivp.New(t, t.n, t.tolerance)
+	t.stepper.Origin = math.Abs(t.origin)
+	t.begin(0, start)
+	t.output(0, func(_ float64, dst []float64) { copy(dst, start) })
+	for limit := t.span(); t.now != nil && t.done() < len(t.times); {
+		limit = t.step(limit)
+	}
+	if t.now != nil {
+		t.finish(t.stepper.S, t.stepper.Y)
+	}
+}
+
+// begin starts a leg.
+func (t *trajectory) begin(s float64, y []float64) {
+	t.now = &leg{from: s, start: slices.Clone(y), first: t.done()}
+	t.now.stretch = t.enter(t.argument(s, y))
+	t.now.signs = t.signsAt(s, y)
+	if t.traced || len(t.parameters) > 0 {
+		t.now.track = &track{room: &t.room}
+	}
+	t.stepper.Start(s, y)
+}
+
+func (t *trajectory) finish(s float64, y []float64) {
+	t.now.to, t.now.end, t.now.last = s, slices.Clone(y), t.done()
+	// Only a later event could bring in something traced, and make earlier legs matter.
+	if t.now.track != nil || len(t.legs) < mostSwitches {
+		t.legs = append(t.legs, t.now)
+	}
+}
+
+// signsAt returns for each event whether its When is negative.
+func (t *trajectory) signsAt(s float64, y []float64) []float64 {
+	if len(t.thens) == 0 {
+		return nil
+	}
+	t.at(t.argument(s, y), t.y)
+	return slices.Clone(t.y[t.n:])
+}
+
+// output adds the rows up to a time.
+func (t *trajectory) output(upTo float64, at func(s float64, dst []float64)) {
+	for k := t.done(); k < len(t.times) && t.elapsed(t.times[k]) <= upTo; k++ {
+		t.rows = t.rows[:(k+1)*t.n]
+		at(t.elapsed(t.times[k]), t.rows[k*t.n:])
+	}
+}
+
+// step takes one, up to a limit, and returns the limit for the next.
+func (t *trajectory) step(limit float64) float64 {
+	stepper, from := t.stepper, t.stepper.S
+	t.report(func() string { return fmt.Sprintf("t = %.6g, %.0f%% of the way", t.time(from), 100*from/t.span()) })
+	if err := stepper.Step(limit); err != nil {
+		panic(stepFailure("ODE", err, t.time(stepper.S), stepper.Y))
+	}
+	to := stepper.S
+	edge, found := t.firstSwitch(from, to)
+	if found {
+		to = edge.After
+	}
+	if resolved := t.resolved(from, to); resolved < to {
+		stepper.Back()
+		return resolved
+	}
+	for i, y := range stepper.Y {
+		if size := math.Abs(y); size > t.peak[i] {
+			t.peak[i] = size
+		}
+	}
+	if t.now.track != nil {
+		t.now.track.add(stepper.Dense())
+	}
+	switch {
+	case found:
+		t.output(edge.Before, stepper.Dense().At)
+		t.cross(edge)
+	case t.blind:
+		t.output(to, t.stateAt)
+		t.blind = false
+		t.finish(to, stepper.Y)
+		t.begin(to, stepper.Y)
+	default:
+		t.output(to, t.stateAt)
+	}
+	return t.span()
+}
+
+// stateAt gives the state during the last step.
+func (t *trajectory) stateAt(s float64, dst []float64) {
+	if s == t.stepper.S {
+		copy(dst, t.stepper.Y)
+	} else {
+		t.stepper.Dense().At(s, dst)
+	}
+}
+
+func stepFailure(subject string, err error, time float64, y []float64) *fault.Error {
+	failure := fault.New("%s: %v at time %.9g, where the state is %s", subject, err, time, linear.Text(y))
+	switch {
+	case errors.Is(err, ivp.ErrBlowUp):
+		return failure.Advise("Check the signs in f, or stop before that time, as with a solve.Event.")
+	case errors.Is(err, ivp.ErrNotFinite):
+		return failure.Advise("The solution leaves the domain of f there. Stop it with a solve.Event, or keep a root's argument from going below 0 with max.")
+	}
+	return failure.Advise("The solution blows up there, or f is singular or noisy. Stop before that time, or ask for fewer digits with solve.Tolerance.")
+}
+
+// At is piece.Curve's, for the last step.
+func (t *trajectory) At(s float64, dst []float64) {
+	dst[0] = t.time(s)
+	t.stepper.Dense().At(s, dst[1:])
+}
+
+// Between is piece.Curve's.
+func (t *trajectory) Between(a, b float64, lo, hi []float64) {
+	lo[0], hi[0] = min(t.time(a), t.time(b)), max(t.time(a), t.time(b))
+	t.stepper.Dense().Between(a, b, lo[1:], hi[1:])
+}
+
+// resolved returns how far the last step may go without passing over a narrow pulse.
+func (t *trajectory) resolved(from, to float64) float64 {
+	if t.now.smoothPiece == nil || t.now.watch == nil || !t.now.watch.Steep() {
+		return to
+	}
+	end := to
+	for !t.now.watch.Resolves(t, from, end) && end-from > 1e-13*(math.Abs(t.origin)+end) && end-from > 1e-30*t.span() {
+		end = from + (end-from)/2
+	}
+	if end == to {
+		t.now.mesh = append(t.now.mesh, to)
+	}
+	return end
+}
+
+func (t *trajectory) firstSwitch(from, to float64) (edge piece.Switch, found bool) {
+	switch {
+	case t.now.smoothPiece == nil || t.blind:
+		return t.firstChangeOfSign(from, to)
+	case t.now.Margins == 0:
+		return edge, false
+	}
+	return t.now.watch.FirstSwitch(t, from, to)
+}
+
+// firstChangeOfSign finds events by sampling, for want of margins.
+func (t *trajectory) firstChangeOfSign(from, to float64) (edge piece.Switch, found bool) {
+	const samples = 8
+	y := make([]float64, t.n)
+	changed := func(s float64) bool {
+		t.stepper.Dense().At(s, y)
+		return !slices.Equal(t.signsAt(s, y), t.now.signs)
+	}
+	edge.After = from
+	for k := 1.0; k <= samples && !found && len(t.thens) > 0; k++ {
+		edge = piece.Switch{Before: edge.After, After: min(from+(to-from)*k/samples, to)}
+		found = changed(edge.After)
+	}
+	for range 200 {
+		middle := edge.Before + (edge.After-edge.Before)/2
+		if !found || middle == edge.Before || middle == edge.After {
+			break
+		}
+		if changed(middle) {
+			edge.After = middle
+		} else {
+			edge.Before = middle
+		}
+	}
+	return edge, found
+}
+
+// cross ends a leg at a switch, lets events act, and starts the next.
+func (t *trajectory) cross(edge piece.Switch) {
+	old, dense := t.now, t.stepper.Dense()
+	before, after := make([]float64, t.n), make([]float64, t.n)
+	dense.At(edge.Before, before)
+	dense.At(edge.After, after)
+	slope, usual := make([]float64, t.n), make([]float64, t.n)
+	t.Slope(edge.Before, before, slope)
+	dense.At(dense.From, usual)
+	t.Slope(dense.From, usual, usual)
+
+	c := &crossing{u: slices.Clone(t.argument(edge.After, after)), atStart: edge.After <= 1e-13*t.span()}
+	c.doubts = floats.ScaleTo(make([]float64, 1+t.n), t.tolerance, append([]float64{0}, t.peak...))
+	old.crossing, t.blind = c, false
+	t.finish(edge.After, after)
+
+	s, y := edge.After, after
+	var fired []int
+	for i, negative := range t.signsAt(s, y) {
+		if negative > old.signs[i] {
+			fired = append(fired, i)
+		}
+	}
+	if len(fired) > 0 {
+		c.jumps = true
+		if s, y = t.fire(fired, edge.Before, before, dense.Length); t.now == nil {
+			return
+		}
+	}
+	t.begin(s, y)
+	t.Slope(s, y, before)
+	for i := range slope {
+		size := math.Abs(usual[i]) + t.peak[i]/t.span()
+		c.jumps = c.jumps || !(math.Abs(before[i]-slope[i]) <= 1e-7*size+1e-30*linear.Largest(usual))
+	}
+	t.output(s, t.stateAt)
+	t.countCrowding(old, len(fired) > 0)
+}
+
+// fire applies some events to the state just before them, and returns where to go on. The step's length gives a scale of time.
+func (t *trajectory) fire(events []int, s float64, y []float64, step float64) (float64, []float64) {
+	for _, i := range events {
+		// Any closer, and rounding would let the solution slip through.
+		if s-t.fired[i] <= 1e-12*max(s, 1e-3*math.Abs(t.origin), 1e-9*t.span()) {
+			panic(t.endless(s, y))
+		}
+		t.fired[i] = s
+		if t.thens[i] == nil {
+			t.now.fired = append(t.now.fired, nil)
+			t.output(math.Inf(1), func(_ float64, dst []float64) { copy(dst, y) })
+			t.now = nil
+			return s, y
+		}
+		u := slices.Clone(t.argument(s, y))
+		y = make([]float64, t.n)
+		t.now.fired = append(t.now.fired, t.thens[i].at(u, y))
+		if !linear.Finite(y) {
+			panic(fault.New("ODE: the event at time %.9g gives the state %s", t.time(s), linear.Text(y)))
+		}
+	}
+	// When is not negative yet. If it is still falling, the solution must be moved past 0, or the event would come again.
+	t.at(t.argument(s, y), t.y)
+	slope := floats.ScaleTo(make([]float64, t.n), t.direction, t.y[:t.n])
+	moved := make([]float64, t.n)
+	passed := func(time float64) (count int) {
+		signs := t.signsAt(s+time, floats.AddScaledTo(moved, y, time, slope))
+		for _, i := range events {
+			count += int(signs[i])
+		}
+		return count
+	}
+	time := max(0x1p-52*(math.Abs(t.origin)+s), 0x1p-60*step)
+	falling := passed(max(1e-8*step, 8*time))
+	if falling == 0 {
+		return s, y
+	}
+	for passed(time) < falling && time < step {
+		time *= 2
+	}
+	return s + time, moved
+}
+
+func (t *trajectory) endless(s float64, y []float64) *fault.Error {
+	return fault.New("ODE: events come without end at time %.9g, where the state is %s", t.time(s), linear.Text(y)).
+		Advise("Add an event with a nil then, which holds the state once the motion is small, or let f keep it at rest.")
+}
+
+// countCrowding ends a solve whose crossings pile up. Where f does not jump at them, they are only rounding, and a step ignores them.
+func (t *trajectory) countCrowding(old *leg, event bool) {
+	if t.crowded++; old.to-old.from > 1e-11*max(old.to, 1e-6*t.span()) {
+		t.crowded = 0
+	}
+	switch time := t.time(old.to); {
+	case t.crowded >= 8 && !old.crossing.jumps:
+		t.blind, t.crowded = true, 0
+	case t.crowded < 40+2*t.n:
+	case event:
+		panic(t.endless(old.to, old.end))
+	default:
+		panic(fault.New("ODE: f keeps switching between its branches at time %.9g, where the state is %s", time, linear.Text(old.end)).
+			Advise("Each branch drives the solution into the other. Make the switch smooth, as with Tanh, or keep its side in the state and change that by events."))
+	}
+}
+
+// near returns the rows as the start, the times and the parameters move.
+//
+// A leg is integrated between fixed times, on and past its switches. Its series then carries
+// the state to where a switch, or the time of a row, has moved.
+func (t *trajectory) near(n *nearby) ir.Value {
+	fault.Unless(len(t.legs) < mostSwitches, "ODE: a derivative cannot be taken across more than %d switches", mostSwitches)
+	moves := n.args[1].Sub(vector(t.times))
+	delay, y := moves.Block(0, nil), n.args[0]
+	var rows []ir.Value
+	for _, l := range t.legs {
+		y = part(l.shifted(withTime(ir.Float(t.time(l.from)).Add(delay), y), delay.Neg(), n), 1, t.n)
+		flow := &flow{trajectory: t, leg: l, field: l.flowField(t.n), layout: layout{1}}
+		states := ir.Solved(flow, ir.Concat(0, y, part(n.parameters, 0, inputLengths(l.Smooth)[1])))
+		count := l.last - l.first
+		rows = append(rows, t.movedRows(l, part(states, 0, count*t.n), moves, n))
+		if l.crossing == nil {
+			break
+		}
+		u := withTime(ir.Float(t.time(l.to)), part(states, count*t.n, t.n))
+		if delay = ir.Float(0); l.crossing.jumps || n.order > 1 {
+			delay = t.delay(l.stretch, *l.crossing, u, n)
+		}
+		u = l.shifted(u, delay, n)
+		y = part(u, 1, t.n)
+		for _, then := range l.fired {
+			if then == nil {
+				rows = append(rows, slices.Repeat([]ir.Value{y}, len(t.times)-l.last)...)
+				break
+			}
+			y = replay(then.program.Unchecked(), withTime(u.Block(0, nil), y), n.parameters)[0]
+		}
+	}
+	return ir.Concat(0, rows...)
+}
+
+func withTime(time, y ir.Value) ir.Value { return ir.Concat(0, time.Reshape(1), y) }
+
+// movedRows carries the rows of a leg to where their times have moved.
+func (t *trajectory) movedRows(l *leg, states, moves ir.Value, n *nearby) ir.Value {
+	count := l.last - l.first
+	if count == 0 || ir.AllConcrete([]ir.Value{moves}) {
+		return states
+	}
+	one := programOf([]int{1, t.n, 1, n.parameters.Size()}, func(in []ir.Value) []ir.Value {
+		u := l.shifted(ir.Concat(0, in[0], in[1]), in[2].Reshape(), &nearby{parameters: in[3], order: n.order})
+		return []ir.Value{part(u, 1, t.n)}
+	}).Unchecked()
+	all := derive.Batch(one, []bool{true, true, true, false}, count)
+	times := vector(t.times[l.first:l.last]).Reshape(count, 1)
+	return replay(all, times, states.Reshape(count, t.n), part(moves, l.first, count).Reshape(count, 1), n.parameters)[0].Reshape(count * t.n)
+}
