@@ -30,7 +30,7 @@ func ExampleCheckpoint() {
 	layer := autodiff.Checkpoint(func(x tensor.Tensor) tensor.Tensor { return tensor.Tanh(tensor.Mul(x, x)) })
 	twice := func(x tensor.Tensor) tensor.Tensor { return layer(layer(x)) }
 	fmt.Printf("%.4f\n", autodiff.Grad(twice)(tensor.Of(1.0)).Float64())
-	// Output: 0.9298
+	// Output: 0.9299
 }
 
 // A compiled program cannot see a function keep a tensor.
