@@ -87,6 +87,19 @@ func (g *Generator) Uniform(shape ...int) Tensor {
 	return g.draw(shapeOf("Uniform", shape), (*rand.Rand).Float64)
 }
 
+// Perm returns the Int64 numbers 0, 1, …, n-1 in a random order. Take with it shuffles rows.
+func (g *Generator) Perm(n int) Tensor {
+	order := array.Iota(shapeOf("Perm", []int{n})[0])
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	data := order.Data.([]int64)
+	rand.New(&g.source).Shuffle(n, func(i, j int) {
+		ir.Pace(i)
+		data[i], data[j] = data[j], data[i]
+	})
+	return wrap(ir.FromArray(order))
+}
+
 func (g *Generator) draw(shape []int, next func(*rand.Rand) float64) Tensor {
 	out := array.New(ir.Type{Shape: shape})
 	g.mu.Lock()

@@ -60,7 +60,6 @@ func TestMistakesNameTheOperationAndTheValues(t *testing.T) {
 		"Solve: the 3×3 matrix is singular":                                       func() { tensor.Solve(singular, tensor.Ones(3)) },
 		"Solve: shapes [3 3] and [2] do not have the same number of rows":         func() { tensor.Solve(singular, v) },
 		"Det: shape [2 3] is not square":                                          func() { tensor.Det(m) },
-		"Inv: the matrix is complex128, and linear algebra is for real ones only": func() { tensor.Inv(z.Reshape(1, 1)) },
 		"Cholesky: the 3×3 matrix is not positive definite":                       func() { tensor.Cholesky(singular) },
 	} {
 		t.Run(want, func(t *testing.T) { irtest.Refused(t, f, want) })

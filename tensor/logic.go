@@ -71,6 +71,27 @@ func IsInf(t Tensor, sign ...int) Tensor {
 // Signbit returns where t is negative or negative zero.
 func Signbit(t Tensor) Tensor { return elementwise("Signbit", ir.OpSignbit, t) }
 
+// AllClose reports whether |a - b| ≤ absolute + relative·|b| in every element, as in NumPy.
+// The two broadcast. An infinity is close only to itself, and NaN to nothing.
+func AllClose(a, b any, relative, absolute float64) bool {
+	const op = "AllClose"
+	number := func(v any) ir.Value {
+		value := valueOf(op, v).StopGrad().To(nil)
+		return value.As(array.Promote(value.DType(), array.Float64))
+	}
+	got, want, share, margin := number(a), number(b), number(relative), number(absolute)
+	if !(share.Number() >= 0 && margin.Number() >= 0) {
+		panic(fault.New("%s: the tolerances must not be negative or NaN, but they are %v and %v", op, share.Number(), margin.Number()))
+	}
+	requireBroadcast(op, got, want)
+	x := together(op, wrap(got), wrap(want))
+	got, want = x[0], x[1]
+	allowed := margin.Add(share.Mul(ir.Apply(ir.OpAbs, want)))
+	near := ir.Apply(ir.OpLessEqual, ir.Apply(ir.OpAbs, got.Sub(want)), allowed)
+	finite := ir.Apply(ir.OpIsInf, got).Or(ir.Apply(ir.OpIsInf, want)).Not()
+	return wrap(near.And(finite).Or(got.Equal(want)).All()).Bool()
+}
+
 // All returns whether no element along the axes is zero or false.
 func (t Tensor) All(axes ...int) Tensor {
 	r := reductionOf("All", t.ir().As(array.Bool), axes)

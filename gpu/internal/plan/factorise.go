@@ -19,6 +19,7 @@ type expansion func(w *preparation, u *ir.Use, x []ir.Value) ir.Value
 var factorisations = map[ir.Op]expansion{
 	ir.OpSolve: solve, ir.OpDet: det, ir.OpRegularDet: det, ir.OpCofactor: cofactor, ir.OpEliminators: eliminators,
 	ir.OpCholesky: cholesky, ir.OpEigh: eigh, ir.OpQR: qr, ir.OpSVD: svd,
+	ir.OpSolveTriangular: substitute, ir.OpLogDet: logDet,
 }
 
 func columns(v ir.Value) int { return v.Shape()[v.Rank()-1] }
@@ -30,7 +31,11 @@ func (w *preparation) factorise(u *ir.Use, expand expansion) ir.Value {
 			Advise("Move the matrix to the CPU with To(tensor.Device{})."))
 	}
 	if u.Type.Size() == 0 || a.Size() == 0 {
-		return w.number(1, a).Broadcast(u.Type.Shape...)
+		empty := 1.0 // the determinant of no rows
+		if u.Op == ir.OpLogDet {
+			empty = 0
+		}
+		return w.number(empty, a).Broadcast(u.Type.Shape...)
 	}
 	lead := a.Rank() - 2
 	count, x := array.Count(a.Shape()[:lead]), make([]ir.Value, len(u.X))
@@ -145,7 +150,7 @@ func (e elimination) product(skip func(i int) ir.Value) ir.Value {
 
 func solve(w *preparation, u *ir.Use, x []ir.Value) ir.Value {
 	a, n := x[0], columns(x[0])
-	if u.Params.Start[0] == 1 {
+	if u.Transposes() {
 		a = a.T()
 	}
 	// Rows and columns come to one scale first, by powers of two.
@@ -156,6 +161,30 @@ func solve(w *preparation, u *ir.Use, x []ir.Value) ir.Value {
 	least := ir.Lit(4 * math.Sqrt(float64(n)) * roundoff(a))
 	w.require(least.Less(abs(ir.Stack(e.pivots))), "%s: the %d×%d matrix is singular to working precision", u.Params.Name, n, n)
 	return ldexp(ir.Lit(0).Sub(e.corner), after.T())
+}
+
+// substitute solves with a triangular matrix, a row at a time.
+func substitute(w *preparation, u *ir.Use, x []ir.Value) ir.Value {
+	a, b, n, lower := x[0], x[1], columns(x[0]), u.Params.Start[1] == 1
+	if u.Transposes() {
+		a, lower = a.T(), !lower
+	}
+	w.require(a.Diagonal().As(array.Bool), ir.ZeroOnDiagonal, u.Params.Name, n, n)
+	solved := make([]ir.Value, n)
+	for i := range n {
+		if !lower {
+			i = n - 1 - i
+		}
+		column := a.SliceAxis(2, i, 1, 1)
+		solved[i] = b.SliceAxis(1, i, 1, 1).Div(column.SliceAxis(1, i, 1, 1))
+		b = b.Sub(column.Mul(solved[i]))
+	}
+	return ir.Concat(1, solved...)
+}
+
+func logDet(w *preparation, _ *ir.Use, x []ir.Value) ir.Value {
+	pivots := w.eliminate(x[0], x[0].SliceAxis(2, 0, 1, 1)).pivots
+	return ir.Apply(ir.OpLog, abs(ir.Stack(pivots))).Sum(0)
 }
 
 func det(w *preparation, _ *ir.Use, x []ir.Value) ir.Value {

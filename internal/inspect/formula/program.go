@@ -271,8 +271,8 @@ func (t *translator) asWhole(r ir.Ref, values []value) *expr {
 			return transposed(x[0])
 		}
 		below = joined(in.Params.Axes, ",")
-	case ir.OpSolve:
-		if in.Params.Start[0] != 0 {
+	case ir.OpSolve, ir.OpSolveTriangular:
+		if in.Transposes() {
 			x[0] = transposed(x[0])
 		}
 		how = named("solve")

@@ -10,6 +10,8 @@ import (
 
 var (
 	OpDet = newOp()
+	// OpLogDet gives the logarithm of the determinant's absolute value.
+	OpLogDet = newOp()
 	// OpRegularDet is Det for a matrix that is not singular, where its derivative is cheaper.
 	OpRegularDet = newOp()
 	// OpCofactor of a and e… is the derivative of the gradient of Det along each e in
@@ -24,7 +26,7 @@ func init() {
 	define(OpDet, Entry{
 		Name: "det", Arity: 1, Entire: true, Factorises: true, Formula: written(Function, `\det`),
 		Shape:  oneForEachMatrix,
-		Eval:   eachMatrix(determinant),
+		Eval:   determinants,
 		Device: planned,
 		JVP: func(u *Use, dx []Value) Value {
 			return Apply(OpCofactor, u.X[0]).Mul(dx[0]).Sum(u.Type.Rank(), u.Type.Rank()+1)
@@ -32,10 +34,26 @@ func init() {
 		Series: composed(func(_ *Jet, x []Value) Value { return expandedDet(x[0]) }),
 		Batch:  batchLeading,
 	})
+	define(OpLogDet, Entry{
+		Name: "logdet", Go: Spelling{Name: "LogDet"}, Arity: 1, Factorises: true,
+		Shape: func(in *Instr, x []Type) Type {
+			return Type{DType: x[0].DType.RealPart(), Shape: oneForEachMatrix(in, x).Shape}
+		},
+		Eval: eachMatrix(
+			func(out []float64, x []linalg.Matrix) { out[0] = linalg.LogDet(x[0]) },
+			func(out []complex128, x []linalg.Complex) { out[0] = complex(x[0].LogDet(), 0) },
+		),
+		Device: planned,
+		JVP: func(u *Use, dx []Value) Value {
+			inverse := Inv("the derivative of LogDet", u.X[0])
+			return inverse.T().Mul(dx[0]).Sum(u.Type.Rank(), u.Type.Rank()+1).Real()
+		},
+		Batch: batchLeading,
+	})
 	define(OpRegularDet, Entry{
 		Name: "regulardet", Arity: 1, Factorises: true, Formula: written(Function, `\det`),
 		Shape:  oneForEachMatrix,
-		Eval:   eachMatrix(determinant),
+		Eval:   determinants,
 		Device: planned,
 		JVP: func(u *Use, dx []Value) Value {
 			return u.Y.Mul(Solve(deepRankLoss, u.X[0], dx[0]).Diagonal().Sum(u.Type.Rank()))
@@ -43,9 +61,13 @@ func init() {
 		Batch: batchLeading,
 	})
 	define(OpCofactor, Entry{
-		Name: "cofactor", Arity: -1, Linear: InRest, Shape: likeLast, Transpose: selfAdjoint, Batch: batchLeading,
+		Name: "cofactor", Arity: -1, Linear: InRest, Shape: likeLast, Batch: batchLeading,
 		Device: planned, Factorises: true,
-		Eval: eachMatrix(func(out []float64, x []linalg.Matrix) { linalg.Cofactors(out, x[0], x[1:]) }),
+		Eval: eachMatrix(
+			func(out []float64, x []linalg.Matrix) { linalg.Cofactors(out, x[0], x[1:]) },
+			func(out []complex128, x []linalg.Complex) { x[0].Cofactors(out, x[1:]) },
+		),
+		Transpose: func(u *Use, i int, ct Value) Value { return u.replacing(i, ct.Conj()).Conj() },
 		JVP: func(u *Use, dx []Value) Value {
 			dy := multilinear(u, append([]Value{Absent}, dx[1:]...))
 			if dx[0].Present() {
@@ -62,7 +84,10 @@ func init() {
 			n, _ := requireMatrices(in, x, true)
 			return x[0].WithShape(withSides(x[0].Shape, 2*n, n)...)
 		},
-		Eval: eachMatrix(func(out []float64, x []linalg.Matrix) { linalg.Eliminators(out, x[0]) }),
+		Eval: eachMatrix(
+			func(out []float64, x []linalg.Matrix) { linalg.Eliminators(out, x[0]) },
+			func(out []complex128, x []linalg.Complex) { x[0].Eliminators(out) },
+		),
 	})
 }
 
@@ -70,7 +95,10 @@ func oneForEachMatrix(in *Instr, x []Type) Type {
 	return x[0].WithShape(withSides(likeLast(in, x).Shape)...)
 }
 
-func determinant(out []float64, x []linalg.Matrix) { out[0] = linalg.Det(x[0]) }
+var determinants = eachMatrix(
+	func(out []float64, x []linalg.Matrix) { out[0] = linalg.Det(x[0]) },
+	func(out []complex128, x []linalg.Complex) { out[0] = x[0].Det() },
+)
 
 const (
 	// plainMinors is the size up to which minors lose no more digits than elimination does.
@@ -139,7 +167,11 @@ func (j *Jet) expandedCofactor(x []Value) Value {
 	last := len(x) - 1
 	if last == 0 {
 		p := programOf(func(x []Value) Value { return expandedDet(x[0]) }, j.X[0])
-		return j.Differentiate(p, true, x, j.X[0].scalar(1).Broadcast(p.Type(p.Outputs[0]).Shape...))
+		gradient := j.Differentiate(p, true, x, j.X[0].scalar(1).Broadcast(p.Type(p.Outputs[0]).Shape...))
+		if !gradient.Present() {
+			return Absent
+		}
+		return gradient.Conj()
 	}
 	p := programOf(j.expandedCofactor, j.X[:last]...)
 	if len(p.Outputs) == 0 {

@@ -9,7 +9,7 @@ import (
 
 // Each factor is a result of its own, so that values have a derivative even where their vectors do not.
 var (
-	// OpEigh gives the ascending eigenvalues of a symmetric matrix, and its eigenvectors as columns.
+	// OpEigh gives the ascending eigenvalues of a symmetric or Hermitian matrix, and its eigenvectors as columns.
 	OpEigh = newOp()
 	// OpQR gives Q and R of a matrix that is not wide.
 	OpQR = newOp()
@@ -22,7 +22,7 @@ func init() {
 		Name: "eigh", Arity: 1, Device: planned, Factorises: true, Kink: true,
 		Several: &Several{
 			Shapes: factorShapes(true, vector, square),
-			Eval:   eachFactorised(linalg.Eigh),
+			Eval:   eachFactorised(linalg.Eigh, linalg.Complex.Eigh),
 			JVP:    eighTangents,
 			Series: spectrumAt(0),
 			Batch:  batchLeadingAll,
@@ -32,7 +32,7 @@ func init() {
 		Name: "qr", Go: Spelling{Name: "QR"}, Arity: 1, Device: planned, Factorises: true,
 		Several: &Several{
 			Shapes: factorShapes(false, tall, square),
-			Eval:   eachFactorised(linalg.QR),
+			Eval:   eachFactorised(linalg.QR, linalg.Complex.QR),
 			JVP:    qrTangents,
 			Batch:  batchLeadingAll,
 		},
@@ -41,7 +41,7 @@ func init() {
 		Name: "svd", Go: Spelling{Name: "SVD"}, Arity: 1, Device: planned, Factorises: true, Kink: true,
 		Several: &Several{
 			Shapes: factorShapes(false, tall, vector, square),
-			Eval:   eachFactorised(linalg.SVD),
+			Eval:   eachFactorised(linalg.SVD, linalg.Complex.SVD),
 			JVP:    svdTangents,
 			Series: spectrumAt(1),
 			Batch:  batchLeadingAll,
@@ -56,16 +56,23 @@ func factorShapes(square bool, factors ...func(m, n int) []int) func(*Instr, []T
 		types := make([]Type, len(factors))
 		for i, sides := range factors {
 			types[i] = x[0].WithShape(withSides(x[0].Shape, sides(m, n)...)...)
+			if types[i].Rank() < x[0].Rank() {
+				types[i].DType = x[0].DType.RealPart() // eigenvalues and singular values
+			}
 		}
 		return types
 	}
 }
 
 // eachFactorised is the Eval of a function that writes the factors of one matrix one after another.
-func eachFactorised(factorise func(out []float64, a linalg.Matrix)) func(*Use) []Value {
+func eachFactorised(onReal func([]float64, linalg.Matrix), onComplex func(linalg.Complex, []complex128)) func(*Use) []Value {
+	joined := eachMatrix(
+		func(out []float64, x []linalg.Matrix) { onReal(out, x[0]) },
+		func(out []complex128, x []linalg.Complex) { onComplex(x[0], out) },
+	)
 	return func(u *Use) []Value {
-		all := linalg.Each(u.Joined(), arraysOf(u.X), func(out []float64, x []linalg.Matrix) { factorise(out, x[0]) })
-		return u.Split(FromArray(all))
+		u.Type = u.Joined()
+		return u.Split(FromArray(joined(u)))
 	}
 }
 
@@ -84,7 +91,7 @@ func (u *Use) Split(all Value) []Value {
 	factors := make([]Value, len(u.Params.Results))
 	for i, t := range u.Params.Results {
 		size := array.Count(t.Shape[last:])
-		factors[i] = all.SliceAxis(last, at, size, 1).Reshape(t.Shape...)
+		factors[i] = all.SliceAxis(last, at, size, 1).Reshape(t.Shape...).As(t.DType)
 		at += size
 	}
 	return factors
@@ -119,8 +126,8 @@ func overGap(a, gap, w Value) Value {
 	if w.DType() == array.Float32 {
 		huge = math.MaxFloat32
 	}
-	boost := Select(blurred(gap, w), Float(huge).As(w.DType()), Lit(1))
-	return a.Div(gap).Mul(boost).Mul(boost)
+	boost := Select(blurred(gap, w), Float(huge).As(w.DType()), Lit(1)).As(a.DType())
+	return a.Div(gap.As(a.DType())).Mul(boost).Mul(boost)
 }
 
 // offDiagonal is overGap, with the diagonal cleared.
@@ -164,34 +171,61 @@ func spectrumAt(place int) func(*Jet, int) recurrence {
 	}
 }
 
+// adjointTimes returns aᴴ·b.
+func adjointTimes(a, b Value) Value { return product(a.Conj(), true, b, false) }
+
+// anchorTurn returns, as a row, the factor of each complex vector in v that has to be added to its
+// tangent in dv, so that its anchor stays real. See linalg.AnchorShare.
+func anchorTurn(v, dv Value) Value {
+	rows := v.Rank() - 2
+	least := asRow(Apply(OpAbs, v).Along(OpReduceMax, rows)).Mul(Lit(linalg.AnchorShare))
+	near := Apply(OpLessEqual, least, v.Real())
+	anchor := near.And(near.As(array.Int64).Along(OpCumSum, rows).Equal(Int(1)))
+	height := Select(anchor, v.Real(), Lit(0)).Sum(rows)
+	rise := Select(anchor, Apply(OpImag, dv), Lit(0)).Sum(rows)
+	return asRow(rise.Div(height).Neg().As(v.DType()).Mul(ImaginaryUnit(v.DType())))
+}
+
 func eighTangents(u *Use, dx []Value) []Value {
 	w, v := u.Results[0], u.Results[1]
 	moved := dx[0].MatMul(v)
-	dw := sharedEvenly(v.Mul(moved).Sum(v.Rank()-2), w)
-	dv := v.MatMul(offDiagonal(product(v, true, moved, false), gapsOf(w), w))
+	dw := sharedEvenly(v.Conj().Mul(moved).Sum(v.Rank()-2).Real(), w)
+	dv := v.MatMul(offDiagonal(adjointTimes(v, moved), gapsOf(w), w))
+	if v.IsComplex() {
+		dv = dv.Add(v.Mul(anchorTurn(v, dv)))
+	}
 	return []Value{dw, dv}
 }
 
 func qrTangents(u *Use, dx []Value) []Value {
 	q, r, n := u.Results[0], u.Results[1], columns(dx[0])
-	scaled := solve("the derivative of QR", r, 1, dx[0].T()).T() // dA·R⁻¹
-	c := product(q, true, scaled, false)
-	upper := Select(below(n), Lit(0), Select(on(n), c, c.Add(c.T()))) // dR·R⁻¹
+	scaled := Solve("the derivative of QR", r.T(), dx[0].T()).T() // dA·R⁻¹
+	c := adjointTimes(q, scaled)
+	both := c.Add(c.H())
+	upper := Select(below(n), Lit(0), Select(on(n), both.Mul(Lit(0.5)), both)) // dR·R⁻¹
 	return []Value{scaled.Sub(q.MatMul(upper)), upper.MatMul(r)}
 }
 
 func svdTangents(use *Use, dx []Value) []Value {
 	u, s, v := use.Results[0], use.Results[1], use.Results[2]
 	moved := dx[0].MatMul(v)
-	ds := sharedEvenly(u.Mul(moved).Sum(u.Rank()-2), s)
+	ds := sharedEvenly(u.Conj().Mul(moved).Sum(u.Rank()-2).Real(), s)
 
-	// U and V turn partly together, and partly against each other.
-	p := product(u, true, moved, false)
-	shared := offDiagonal(p.Add(p.T()), gapsOf(s), s).Mul(Lit(0.5))
-	opposed := offDiagonal(p.Sub(p.T()), asRow(s).Add(asColumn(s)), s).Mul(Lit(0.5))
-	du := u.MatMul(shared.Add(opposed))
+	// U and V turn partly together, and partly against each other. Only complex vectors can turn about themselves.
+	p, sums := adjointTimes(u, moved), asRow(s).Add(asColumn(s))
+	shared := offDiagonal(p.Add(p.H()), gapsOf(s), s).Mul(Lit(0.5))
+	against := offDiagonal
+	if u.IsComplex() {
+		against = overGap
+	}
+	opposed := against(p.Sub(p.H()), sums, s).Mul(Lit(0.5))
+	du, dv := u.MatMul(shared.Add(opposed)), v.MatMul(shared.Sub(opposed))
 	if m, n := sides(u.Shape(), false); m > n {
 		du = du.Add(overGap(moved.Sub(u.MatMul(p)), asRow(s), s))
 	}
-	return []Value{du, ds, v.MatMul(shared.Sub(opposed))}
+	if u.IsComplex() {
+		turn := anchorTurn(u, du)
+		du, dv = du.Add(u.Mul(turn)), dv.Add(v.Mul(turn))
+	}
+	return []Value{du, ds, dv}
 }

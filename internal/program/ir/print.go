@@ -43,8 +43,6 @@ func (in *Instr) parameters() string {
 		return fmt.Sprint("start=", p.Start, " step=", p.Step)
 	case OpMatMul:
 		return []string{"", "transposed=left", "transposed=right", "transposed=both"}[in.N]
-	case OpSolve:
-		return []string{"", "transposed=left"}[p.Start[0]]
 	default:
 		if describe := table[in.Op].Parameters; describe != nil {
 			return describe(in)

@@ -40,8 +40,6 @@ func Samples(r *rand.Rand, dtype array.DType) []Sample {
 	if dtype.Inexact() {
 		s.add("sumproducts", ir.SumProducts, s.any(), s.any(), s.any(), s.any())
 		s.add("sumproducts-broadcast", ir.SumProducts, s.any(2, 3), s.any(3), s.any(2, 1), s.any())
-	}
-	if dtype.Kind() == array.Real {
 		s.linearAlgebra()
 	}
 	return s.samples
@@ -151,6 +149,7 @@ func (s *sampler) structural() {
 		}
 	}
 	if s.dtype.Kind() != array.Complex {
+		s.unary("sort", s.any(2, 3), ir.Value.Sorted)
 		for _, op := range []ir.Op{ir.OpReduceMax, ir.OpReduceMin, ir.OpArgMax, ir.OpArgMin} {
 			s.unary(op.String(), s.any(2, 3, 2), func(v ir.Value) ir.Value { return v.Along(op, 1) })
 		}
@@ -185,15 +184,29 @@ func (s *sampler) spread(m, n int) ir.Value {
 }
 
 func (s *sampler) linearAlgebra() {
-	symmetric := func(v ir.Value) ir.Value { return v.Add(v.T()).Mul(ir.Lit(0.5)) }
+	symmetric := func(v ir.Value) ir.Value { return v.Add(v.H()).Mul(ir.Lit(0.5)) }
 	s.add("solve", func(x []ir.Value) ir.Value { return ir.Solve("Solve", x[0], x[1]) }, s.spread(3, 3), s.any(2, 3, 2))
 	s.unary("cholesky", s.spread(3, 3), func(v ir.Value) ir.Value { return ir.Apply(ir.OpCholesky, symmetric(v)) })
 	for rank := 1; rank <= 4; rank++ {
 		a := s.any(2, 4, rank).MatMul(s.any(2, rank, 4))
 		s.unary(fmt.Sprint("det-rank-", rank), a, func(v ir.Value) ir.Value { return ir.Apply(ir.OpDet, v) })
 	}
-	s.unary("peak", s.any(2, 3, 2), func(v ir.Value) ir.Value { return v.Along(ir.OpPeak, 0, 2) })
-	s.unary("norm", s.any(2, 3, 2), func(v ir.Value) ir.Value { return v.Along(ir.OpNorm, 0, 2) })
+	if s.dtype.Kind() == array.Real {
+		s.unary("peak", s.any(2, 3, 2), func(v ir.Value) ir.Value { return v.Along(ir.OpPeak, 0, 2) })
+		s.unary("norm", s.any(2, 3, 2), func(v ir.Value) ir.Value { return v.Along(ir.OpNorm, 0, 2) })
+	}
+	for _, lower := range []bool{true, false} {
+		s.add(fmt.Sprint("solvetriangular-", lower), func(x []ir.Value) ir.Value {
+			a := ir.Select(ir.Diagonals(3, 3).Less(ir.Int(1)), x[0], ir.Lit(0))
+			if !lower {
+				a = a.T()
+			}
+			return ir.SolveTriangular("SolveTriangular", a, x[1], lower)
+		}, s.spread(3, 3), s.any(2, 3, 2))
+	}
+	s.unary("logdet", s.spread(3, 3), func(v ir.Value) ir.Value { return ir.Apply(ir.OpLogDet, v) })
+	s.unary("expm", s.any(2, 2, 2), func(v ir.Value) ir.Value { return ir.Apply(ir.OpExpm, v) })
+	s.add("expmslope", func(x []ir.Value) ir.Value { return ir.Apply(ir.OpExpmSlope, x...) }, s.any(2, 2), s.any(2, 2))
 	s.unary("regulardet", s.spread(3, 3), func(v ir.Value) ir.Value { return ir.Apply(ir.OpRegularDet, v) })
 	s.unary("eliminators", s.spread(3, 3), func(v ir.Value) ir.Value {
 		// They have no derivative, and the determinant does not depend on them.
