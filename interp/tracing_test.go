@@ -1,6 +1,7 @@
 package interp_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -51,6 +52,28 @@ func BenchmarkUncompiledGrad(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(slices.Min(gradient).Seconds()*1e3, "ms")
 			b.ReportMetric(slices.Min(gradient).Seconds()/slices.Min(plain).Seconds(), "x-plain")
+		})
+	}
+}
+
+// BenchmarkSmallCalls reports the best time of one call that does little beside crossing into the library and back.
+func BenchmarkSmallCalls(b *testing.B) {
+	const calls = 500
+	for _, c := range [][3]string{
+		{"grad-of-one-line", differentiated[0][1], "Grad(f)"},
+		{"compiled-grad-of-100", differentiated[1][1], "Compile(Grad(f))"},
+	} {
+		b.Run(c[0], func(b *testing.B) {
+			n := open(b)
+			n.run(c[1])
+			n.run(fmt.Sprintf("g := %s\nfunc repeat(n int) { for range n { g(x) } }", c[2]))
+			var times, idle []time.Duration
+			for b.Loop() {
+				times = append(times, timed(func() { n.run(fmt.Sprintf("repeat(%d)", calls)) }))
+				idle = append(idle, timed(func() { n.run("repeat(0)") }))
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric((slices.Min(times)-slices.Min(idle)).Seconds()*1e6/calls, "µs/call")
 		})
 	}
 }

@@ -11,17 +11,11 @@ func Restore(f reflect.Value, signature reflect.Type) reflect.Value {
 	if f.IsNil() {
 		return reflect.Zero(signature)
 	}
-	// These two are what Grad and its kin return. They may run millions of times.
-	switch f := f.Interface().(type) {
+	switch erasedForm := f.Interface().(type) {
 	case func(T) T:
-		return reflect.MakeFunc(signature, func(args []reflect.Value) []reflect.Value {
-			return []reflect.Value{f(T{value: args[0]}).as(signature.Out(0))}
-		})
+		return reflect.MakeFunc(signature, (&Unary{signature: signature, one: erasedForm}).made())
 	case func(T) (T, T):
-		return reflect.MakeFunc(signature, func(args []reflect.Value) []reflect.Value {
-			first, second := f(T{value: args[0]})
-			return []reflect.Value{first.as(signature.Out(0)), second.as(signature.Out(1))}
-		})
+		return reflect.MakeFunc(signature, (&Unary{signature: signature, two: erasedForm}).made())
 	}
 	return reflect.MakeFunc(signature, func(args []reflect.Value) []reflect.Value {
 		results := host.None{}.Call(f, convertAll(args, f.Type().In, erase))
@@ -30,8 +24,11 @@ func Restore(f reflect.Value, signature reflect.Type) reflect.Value {
 }
 
 func (t T) as(want reflect.Type) reflect.Value {
-	if !t.value.IsValid() {
+	switch {
+	case !t.value.IsValid():
 		return reflect.Zero(want)
+	case t.value.Type() != want && want.Kind() == reflect.Interface:
+		return t.value.Convert(want)
 	}
 	return t.value
 }

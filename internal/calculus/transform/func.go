@@ -39,10 +39,12 @@ func (c Func) Call(args ...reflect.Value) []reflect.Value { return erased.Call(c
 func (c Func) invoke(args ...reflect.Value) reflect.Value { return c.Call(args...)[0] }
 
 // callee returns the function as one that a tree can be passed to.
-func (c Func) callee(standsIn bool) tree.Callee {
-	call := func(x reflect.Value) reflect.Value { return c.invoke(x) }
-	return tree.Callee{Op: c.op, Host: c.host, Call: call, StandsIn: standsIn}
+func (c *Func) callee(standsIn bool) tree.Callee {
+	return tree.Callee{Op: c.op, Host: c.host, Caller: c, StandsIn: standsIn}
 }
+
+// CallOn implements tree.Caller.
+func (c Func) CallOn(x reflect.Value) reflect.Value { return c.invoke(x) }
 
 // argument returns the type of the function's first parameter.
 func (c Func) argument() reflect.Type { return c.value.Type().In(0) }

@@ -111,7 +111,12 @@ func typesOf(values []ir.Value) []ir.Type {
 	return types
 }
 
-func filled(t ir.Type, x float64) ir.Value { return ir.Float(x).As(t.DType).Broadcast(t.Shape...) }
+func filled(t ir.Type, x float64) ir.Value {
+	if t.Equal(ir.Type{}) {
+		return ir.Float(x)
+	}
+	return ir.Float(x).As(t.DType).Broadcast(t.Shape...)
+}
 
 // withZeros puts zeros in place of the derivatives that are absent.
 func withZeros(derivatives []ir.Value, types []ir.Type) []ir.Value {

@@ -79,16 +79,16 @@ func (it *iteration) call(shape, row *tree.Tree, x []ir.Value) (*tree.Tree, []ir
 		return shape.Apply(step, name, x)
 	}
 	var made ir.Value
-	step.Call = func(state reflect.Value) reflect.Value {
+	step.Caller = tree.CallerFunc(func(state reflect.Value) reflect.Value {
 		withState := it.callee(false)
-		withState.Call = func(row reflect.Value) reflect.Value {
+		withState.Caller = tree.CallerFunc(func(row reflect.Value) reflect.Value {
 			results := it.Call(state, row)
 			other, y := tree.Flatten(it.op, "the step's second result", results[1])
 			made = asOne(it.op, other, y)
 			return results[0]
-		}
+		})
 		return row.Pass(withState, x[len(shape.Leaves):])
-	}
+	})
 	next, leaves := shape.Apply(step, name, x)
 	return next, append(leaves, made)
 }

@@ -186,7 +186,7 @@ func (c Func) ODE(start reflect.Value, givenTimes any, options SolverOptions) ir
 	}
 	call := func(f *Func, x ir.Value) reflect.Value {
 		callee := f.callee(false)
-		callee.Call = func(state reflect.Value) reflect.Value { return f.invoke(firstOf(x), state) }
+		callee.Caller = tree.CallerFunc(func(state reflect.Value) reflect.Value { return f.invoke(firstOf(x), state) })
 		return u.tree.Pass(callee, u.leavesAt(x.SliceAxis(0, 1, y.Size(), 1)))
 	}
 	events := make([]solver.Event, len(options.Events))

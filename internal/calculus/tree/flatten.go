@@ -30,8 +30,17 @@ func Flatten(op, name string, v reflect.Value) (*Tree, []ir.Value) {
 	return &f.Tree, f.leaves
 }
 
+// float64Tree is that of every float64. No tree is changed once it has been made, unless it has blocks.
+var float64Tree = &Tree{
+	nodes:  []node{{typ: reflect.TypeFor[float64](), class: scalar, hasLeaves: true, parent: -1, same: -1}},
+	Leaves: []ir.Type{{}},
+}
+
 // flattenLeaf serves most values, with few allocations.
 func flattenLeaf(v reflect.Value, c class) (*Tree, []ir.Value) {
+	if v.Type() == float64Tree.Type() {
+		return float64Tree, []ir.Value{leafOf(v, c)}
+	}
 	small := new(struct {
 		Tree
 		node [1]node

@@ -15,10 +15,21 @@ import (
 type Callee struct {
 	Op   string
 	Host host.Host
-	Call func(x reflect.Value) reflect.Value
+	Caller
 	// StandsIn means that the caller expects the plain call, so that a write that stays in the copy deserves a warning.
 	StandsIn bool
 }
+
+// A Caller calls a function of one argument and one result.
+type Caller interface {
+	CallOn(x reflect.Value) reflect.Value
+}
+
+// A CallerFunc is a function as a Caller.
+type CallerFunc func(x reflect.Value) reflect.Value
+
+// CallOn implements Caller.
+func (f CallerFunc) CallOn(x reflect.Value) reflect.Value { return f(x) }
 
 // A pass is one call on a copy.
 type pass struct {
@@ -40,13 +51,13 @@ type passedBlock struct {
 // Pass calls f on a copy of the tree's value with the given leaves. The writes
 // of f never reach the original. It panics if f could tell the copy from that.
 func (t *Tree) Pass(f Callee, leaves []ir.Value) (y reflect.Value) {
-	t.pass(f, leaves, func(x reflect.Value) { y = f.Call(x) })
+	t.pass(f, leaves, func(x reflect.Value) { y = f.CallOn(x) })
 	return y
 }
 
 // Apply is Pass, and then Flatten of the result under the given name. The result shows the writes of f, even so.
 func (t *Tree) Apply(f Callee, name string, leaves []ir.Value) (result *Tree, y []ir.Value) {
-	undone := t.pass(f, leaves, func(x reflect.Value) { result, y = Flatten(f.Op, name, f.Call(x)) })
+	undone := t.pass(f, leaves, func(x reflect.Value) { result, y = Flatten(f.Op, name, f.CallOn(x)) })
 	result.release(undone)
 	return result, y
 }

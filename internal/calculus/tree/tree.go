@@ -122,6 +122,9 @@ func (t *Tree) Tensors() (tensors []bool) {
 // Shape returns the shape of the array that the counted leaves make: that of a
 // leaf, or of slices and arrays of one shape. All else counts as a vector.
 func (t *Tree) Shape(counted func(ir.Type) bool) []int {
+	if t.nodes[0].class.isLeaf() && counted(t.Leaves[0]) {
+		return t.Leaves[0].Shape
+	}
 	// Going backwards, the shapes of a node's parts are on top of the stack.
 	var stack [][]int
 	leaf := len(t.Leaves)

@@ -39,6 +39,9 @@ func (c class) isLeaf() bool {
 var classes sync.Map
 
 func classOf(t reflect.Type) class {
+	if t.Kind() == reflect.Float64 {
+		return scalar
+	}
 	c, known := classes.Load(t)
 	if !known {
 		c = classify(t)
@@ -186,7 +189,7 @@ func Tensor(t reflect.Type, v ir.Value) reflect.Value {
 	return reflect.NewAt(t, unsafe.Pointer(&handle)).Elem()
 }
 
-func addressOf(v reflect.Value) unsafe.Pointer { return v.Addr().UnsafePointer() }
+func addressOf(v reflect.Value) unsafe.Pointer { return unsafe.Pointer(v.UnsafeAddr()) }
 
 // addressable returns v, or a copy of it that has an address.
 func addressable(v reflect.Value) reflect.Value {

@@ -83,6 +83,9 @@ func (l *Linear) Inputs(residuals, seeds []ir.Value) []ir.Value {
 
 // Spread puts Absent between what the program gives.
 func (l *Linear) Spread(results []ir.Value) []ir.Value {
+	if len(results) == len(l.Present) {
+		return results
+	}
 	all := slices.Repeat([]ir.Value{ir.Absent}, len(l.Present))
 	for i, present := range l.Present {
 		if present {

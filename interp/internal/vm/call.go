@@ -163,7 +163,8 @@ func closureOf(f unsafe.Pointer) *closure {
 
 // funcWord returns the pointer that a func value is.
 func funcWord(f reflect.Value) unsafe.Pointer {
-	return *(*unsafe.Pointer)(addressOf(addressable(f)))
+	held := f.Interface()
+	return (*iface)(unsafe.Pointer(&held)).data
 }
 
 var nowhere *int

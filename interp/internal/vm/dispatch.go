@@ -75,6 +75,9 @@ func (d *Dispatch) callValue(c *Call) Op {
 		m := fr.thread.machine
 		k := closureOf(funcValue)
 		if k == nil {
+			if fr.thread.callUnary(fr, funcValue, c) {
+				return
+			}
 			value := fr.value(d.Callee, d.Signature.Reflect())
 			m.compiledValue(value).callFrom(fr, value, c, nil)
 			return

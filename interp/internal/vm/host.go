@@ -2,8 +2,12 @@ package vm
 
 import (
 	"reflect"
+	"unsafe"
 
+	"github.com/nabla-go/nabla/internal/base/erased"
 	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
+	"github.com/nabla-go/nabla/interp/internal/rtype"
 )
 
 // A Machine is the host of nabla's libraries.
@@ -22,20 +26,21 @@ func (m *Machine) Call(f reflect.Value, args []reflect.Value) (results []reflect
 	}
 	signature := f.Type()
 	m.onThread(func(t *Thread) {
-		typed := make([]reflect.Value, len(args))
 		for i, arg := range args {
-			typed[i] = reflect.New(signature.In(i)).Elem()
-			typed[i].Set(arg)
+			if arg.Type() != signature.In(i) {
+				args[i] = reflect.New(signature.In(i)).Elem()
+				args[i].Set(arg)
+			}
 		}
 		if t.observer != nil {
-			t.observer.own(typed)
+			t.observer.own(args)
 		}
 		outer := t.inside.Swap(library)
 		if k := closureOf(funcWord(f)); k != nil {
 			t.noteCallee(k)
-			results = k.call(t, typed)
+			results = k.call(t, args)
 		} else {
-			results = m.compiledValue(f).call(t, f, t.top.site(), typed)
+			results = m.compiledValue(f).call(t, f, t.top.site(), args)
 		}
 		t.inside.Store(outer)
 		if t.observer != nil { // the library reads all of them
@@ -46,6 +51,27 @@ func (m *Machine) Call(f reflect.Value, args []reflect.Value) (results []reflect
 		results[i] = viewAs(signature.Out(i), result)
 	}
 	return results
+}
+
+// callUnary is a shortcut for a function that Grad or its kin have returned, where
+// nothing watches the border. It reports whether it has made the call.
+func (t *Thread) callUnary(fr *Frame, f unsafe.Pointer, c *Call) bool {
+	unary := erased.UnaryOf(rtype.MadeFrom(f))
+	if unary == nil || t.observer != nil || trace.Live() {
+		return false
+	}
+	x := c.Args[0]
+	if x.mayHoldTracer(fr.at(x), 1) {
+		eachTracer(x.Shape, fr.at(x), settle)
+	}
+	var room [2]reflect.Value
+	outer := t.inside.Swap(library)
+	results := unary.Call(fr.value(x, unary.Argument()), room[:0])
+	t.inside.Store(outer)
+	for i, result := range results {
+		fr.set(c.Results[i], result)
+	}
+	return true
 }
 
 // Poll implements host.Host.

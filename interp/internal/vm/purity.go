@@ -94,7 +94,7 @@ var declarations = map[string]declaration{
 	// What these do beyond their arguments, they do by calling the user's functions, which are observed.
 	modulePrefix + "autodiff":                    {isPure: pureInAutodiff, isOpaque: "Cache", hasEffects: "ClearCache"},
 	modulePrefix + "autodiff/solve":              {isPure: pureInSolve},
-	modulePrefix + "internal/base/erased":        {isPure: "Restore"},
+	modulePrefix + "internal/base/erased":        {isPure: "Restore Unary.call"},
 	modulePrefix + "internal/calculus/transform": {isPure: "Pack Returning"},
 }
 
