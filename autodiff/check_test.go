@@ -215,3 +215,36 @@ func TestAFunctionMayFailNearThePoint(t *testing.T) {
 		}
 	}
 }
+
+func TestARightFormulaMayLoseDigitsAndAWrongOneIsStillCaught(t *testing.T) {
+	for name, c := range map[string]struct{ f, slope func(T) T }{
+		"Tanh":    {tensor.Tanh, func(x T) T { y := tensor.Tanh(x); return sub(1, mul(y, y)) }},
+		"Sigmoid": {tensor.Sigmoid, func(x T) T { s := tensor.Sigmoid(x); return mul(s, sub(1, s)) }},
+	} {
+		for dtype, epsilon := range map[tensor.DType]float64{tensor.Float64: 0x1p-52, tensor.Float32: 0x1p-23} {
+			for at := 0.5; at < 42; at += 0.75 {
+				x := vec(0.3, at).As(dtype)
+				if r := CheckGrad(summed(c.f), c.slope, x); !r.OK {
+					t.Errorf("%s in %v at %v:\n%v", name, dtype, at, r)
+				}
+				// The least error that stands out from the formula's rounding.
+				off := max(12*epsilon/Grad(summed(c.f))(x).At(1), 1e-4)
+				wrong := func(x T) T { return mul(c.slope(x), vec(1, 1+off).As(dtype)) }
+				if r := CheckGrad(summed(c.f), wrong, x); off < 0.1 && r.OK {
+					t.Errorf("%s in %v at %v, off by %.1g:\n%v", name, dtype, at, off, r)
+				}
+			}
+		}
+	}
+	// Neither function can be traced here.
+	slope := func(x float64) float64 { return 1 - math.Tanh(x)*math.Tanh(x) }
+	opaque := func(x T) T { return of(slope(x.Float64())) }
+	for _, at := range []float64{4, 10, 15, 22} {
+		if r := CheckGrad(tensor.Tanh, opaque, of(at)); !r.OK {
+			t.Errorf("at %v:\n%v", at, r)
+		}
+		if r := CheckGrad(math.Tanh, slope, at); strings.Contains(r.String(), "off by") {
+			t.Errorf("at %v, by differences alone:\n%v", at, r)
+		}
+	}
+}

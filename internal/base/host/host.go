@@ -60,6 +60,8 @@ type Source struct {
 	Variable string // what the expression is assigned to
 	// Arguments are those of a call.
 	Arguments []string
+	// Operands are those of an operator, or the arguments of a call.
+	Operands []string
 }
 
 // An Observation tells whether a traced call can stand for later ones.

@@ -66,7 +66,7 @@ func (c Func) CheckGrad(gradient Func, at reflect.Value) verify.Report {
 	f, x := c.differentiableAt(at)
 	given := func(x []ir.Value) [][]ir.Value {
 		got := f.in.Pass(gradient.callee(false), x)
-		return [][]ir.Value{numbersOf(f.in.Match(c.op, "grad(x)", got, "x"))}
+		return [][]ir.Value{f.in.Match(c.op, "grad(x)", got, "x")}
 	}
 	return f.check(verify.Problem{X: numbersOf(x), Given: given, GivenName: "gradient"}, f.scalar)
 }
@@ -83,7 +83,7 @@ func (c Func) CheckJacobian(jacobian Func, at reflect.Value) verify.Report {
 	}
 	given := func(x []ir.Value) (rows [][]ir.Value) {
 		got := tree.Literal(c.op, f.in.Pass(jacobian.callee(false), x).Interface())
-		matrix := f.jacobianMatrix(numbersOf([]ir.Value{got})[0], out)
+		matrix := f.jacobianMatrix(got, out)
 		for i := range matrix.Shape()[0] {
 			rows = append(rows, side{f.in.Leaves, inexact}.split(matrix.Row(i)))
 		}
@@ -113,6 +113,16 @@ func (f *function) check(p verify.Problem, apply mapping) verify.Report {
 		Attempt(func() { tape = f.inspect(x) })
 		return tape
 	}
+	if given := p.Given; given != nil {
+		p.TraceGiven = func() *ir.Tape { return traceGiven(given, p.X) }
+		p.Given = func(x []ir.Value) [][]ir.Value {
+			rows := given(x)
+			for i, row := range rows {
+				rows[i] = numbersOf(row)
+			}
+			return rows
+		}
+	}
 	if p.Given == nil {
 		p.Tape = f.inspect(p.X)
 	} else if failure := Attempt(func() { p.Tape = f.inspect(p.X) }); failure != nil {
@@ -120,6 +130,19 @@ func (f *function) check(p verify.Problem, apply mapping) verify.Report {
 		p.Untraced = naming.Clip(line, 200)
 	}
 	return verify.Run(p)
+}
+
+// traceGiven records a derivative of the user's, or returns nil.
+func traceGiven(given func([]ir.Value) [][]ir.Value, x []ir.Value) (tape *ir.Tape) {
+	Attempt(func() {
+		tape = inlined(trace.Record(trace.ToKeep, x, func(x []ir.Value) (leaves []ir.Value) {
+			for _, row := range given(x) {
+				leaves = append(leaves, withZeros(row, typesOf(x))...)
+			}
+			return leaves
+		}))
+	})
+	return tape
 }
 
 // nearby returns f on numbers. It gives nil where f panics or gives a result of other shapes, as it may outside its domain.

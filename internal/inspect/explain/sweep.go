@@ -25,9 +25,9 @@ type Call struct {
 	// needed marks what a result or a branch depends on, and varied what a derivative passes through.
 	needed, varied []bool
 
-	probes  []ir.Ref
-	reverse *derive.Linear
-	reads   []ir.Value
+	probes    []ir.Ref
+	reverse   *derive.Linear
+	residuals []ir.Value
 }
 
 // NewCall takes a tape that has ended, and the names of the leaves of x.
@@ -75,7 +75,7 @@ func (c *Call) Adjoints(seeds []ir.Value) ir.Values {
 		c.probe()
 	}
 	adjoints := slices.Repeat(ir.Values{ir.Absent}, len(c.Nodes))
-	for i, v := range run.Linear(c.reverse, c.reads, seeds)[len(c.Inputs):] {
+	for i, v := range run.Linear(c.reverse, c.residuals, seeds)[len(c.Inputs):] {
 		adjoints[c.probes[i]] = v
 	}
 	return adjoints
@@ -107,7 +107,7 @@ func (c *Call) probe() {
 	active := slices.Concat(make([]bool, len(c.Inputs)), derive.All(len(c.probes)))
 	c.reverse = derive.Of(b.Finish(copies.At(c.Outputs)), derive.Reverse, active, derive.All(len(c.Outputs)))
 	for _, r := range c.reverse.Residuals {
-		c.reads = append(c.reads, c.Value(origins[r]))
+		c.residuals = append(c.residuals, c.Value(origins[r]))
 	}
 }
 

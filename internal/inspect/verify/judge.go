@@ -34,6 +34,8 @@ type entry struct {
 	claims []float64
 	// atOdds means that the claims differ among themselves by more than rounding.
 	atOdds bool
+	// slack is the rounding in the given derivative, once that has been needed.
+	slack *float64
 
 	reading
 	ladder  ladder
@@ -97,13 +99,24 @@ func (l *line) judgeWith(e *entry, noise float64) {
 		e.verdict, e.blunt = notFinite, false
 	case e.kink || e.jump:
 		e.verdict, e.blunt = kinked, false
-	case e.atOdds || slices.ContainsFunc(e.claims, func(x float64) bool { return math.Abs(x-e.value) > room+l.tolerance(e)*math.Abs(x) }):
+	case e.atOdds || l.contradicts(e, room):
 		e.verdict = wrong
 	case !finite(e.value) || e.blunt && !l.trusted:
 		e.verdict = unclear
 	default:
 		e.verdict = right
 	}
+}
+
+// contradicts reports whether a claim is farther from the differences than they can be off.
+func (l *line) contradicts(e *entry, room float64) bool {
+	for i, claim := range e.claims {
+		allowed := room + l.tolerance(e)*math.Abs(claim)
+		if math.Abs(claim-e.value) > allowed && (i > 0 || !l.excuses(e, e.value, allowed)) {
+			return true
+		}
+	}
+	return false
 }
 
 // atLimit reports whether the differences are as sharp as they can be asked to be,
@@ -127,7 +140,11 @@ func (c *checker) tolerance(e *entry) float64 {
 // atOdds compares the claims with each other. That is sharper than any
 // difference, above all where f is large beside its changes.
 func (c *checker) atOdds(e *entry) bool {
-	gap := slices.Max(e.claims) - slices.Min(e.claims) - c.tolerance(e)*e.size()
+	claims, room := e.claims, c.tolerance(e)*e.size()
+	if reverse := claims[len(claims)-1]; math.Abs(claims[0]-reverse) > room && c.excuses(e, reverse, room) {
+		claims = claims[1:]
+	}
+	gap := slices.Max(claims) - slices.Min(claims) - room
 	if !(gap > 0) {
 		return false
 	}
@@ -139,7 +156,7 @@ func (c *checker) atOdds(e *entry) bool {
 		// A derivative is no better than it stays when x moves in its last places.
 		moved := c.nudged(i, e.result)
 		spread := math.Abs(e.input.of(moved.reverse) - e.input.of(r.gradient))
-		if c.given != nil {
+		if c.given != nil && c.givenCall() == nil {
 			spread += math.Abs(e.input.of(moved.given) - e.input.of(r.given))
 		}
 		if moved.samePath && gap <= safety*spread {

@@ -77,7 +77,7 @@ func (c *checker) report(entries []entry) Report {
 		for _, claim := range e.claims {
 			row = append(row, naming.Number(claim, 12))
 		}
-		d.Table, d.Failed = append(d.Table, append(row, e.outcome()...)), append(d.Failed, e.verdict != right)
+		d.Table, d.Failed = append(d.Table, append(row, c.outcome(&e)...)), append(d.Failed, e.verdict != right)
 	}
 	return Report{worst.verdict == right, d}
 }
@@ -97,7 +97,7 @@ func (c *checker) name(e *entry) string {
 }
 
 // outcome gives the last three cells of a row.
-func (e *entry) outcome() []string {
+func (c *checker) outcome(e *entry) []string {
 	cells := []string{naming.Number(e.value, 12), fmt.Sprintf("%.1e", safety*e.err), "agree"}
 	switch {
 	case e.verdict == notFinite:
@@ -107,9 +107,13 @@ func (e *entry) outcome() []string {
 	case e.kink:
 		return []string{fmt.Sprintf("%s left, %s right", e.left.rounded(), e.right.rounded()), "", "kink"}
 	case e.verdict == wrong:
-		cells[2] = fmt.Sprintf("off by %.1e", e.gap())
+		culprit, truth, _ := e.culprit()
+		cells[2] = fmt.Sprintf("off by %.1e", math.Abs(e.claims[culprit]-truth))
 	case e.verdict == unclear:
 		cells[2] = "unclear"
+	}
+	if digits, hasLost := c.goodDigits(e); hasLost {
+		cells[2] = "agree to rounding, with " + digitsText(digits)
 	}
 	if !finite(e.value) {
 		cells[0], cells[1] = "none", ""
@@ -144,26 +148,32 @@ func (c *checker) verdict(entries []entry) string {
 	return fmt.Sprintf("OK: %s and finite differences agree.", strings.Replace(strings.Join(c.claimNames(), ", "), "given", "the given "+c.GivenName, 1))
 }
 
-// accusation names the claim that is farthest from the best witness.
-func (c *checker) accusation(entries []entry) string {
-	e := &entries[0]
-	truth, witness := e.value, "finite differences give"
+// culprit returns the claim that is farthest from the best witness.
+func (e *entry) culprit() (culprit int, truth float64, witness string) {
+	truth, witness = e.value, "finite differences give"
 	if reverse := e.claims[len(e.claims)-1]; e.atOdds && !(math.Abs(reverse-e.value) > safety*e.err) {
 		truth, witness = reverse, "reverse mode gives"
 	}
-	culprit := 0
 	for i, claim := range e.claims {
 		if math.Abs(claim-truth) > 2*math.Abs(e.claims[culprit]-truth) {
 			culprit = i
 		}
 	}
+	return culprit, truth, witness
+}
+
+// accusation names that claim.
+func (c *checker) accusation(entries []entry) string {
+	e := &entries[0]
+	culprit, truth, witness := e.culprit()
 	who := c.claimNames()[culprit]
 	if who == "given" {
 		who = "the given " + c.GivenName
 	} else if !e.atOdds {
 		who = "automatic differentiation"
 	}
-	text := fmt.Sprintf("Not OK: for %s, %s has %s, but %s %s.", c.name(e), who, naming.Number(e.claims[culprit], 9), witness, naming.Number(truth, 9))
+	claim, other := distinct(e.claims[culprit], truth)
+	text := fmt.Sprintf("Not OK: for %s, %s has %s, but %s %s.", c.name(e), who, claim, witness, other)
 	if others := count(entries[1:], func(e entry) bool { return e.verdict == wrong }); others > 0 {
 		text += fmt.Sprintf(" %d more of the %d compared are wrong too.", others, len(entries))
 	}
@@ -188,6 +198,9 @@ func (c *checker) notes(entries []entry, hasFindings bool) (notes []string) {
 		notes = append(notes, "Two calls at this point gave different values. Draw random numbers outside the function, or from a fixed seed.")
 	} else if worst.verdict == wrong && !worst.atOdds && c.call != nil && !hasFindings {
 		notes = append(notes, "Look for a Custom rule that is wrong, a StopGrad, or a function that keeps state between calls.")
+	}
+	if note := c.lostDigitsNote(entries); note != "" {
+		notes = append(notes, note)
 	}
 	if blunt := count(entries, func(e entry) bool { return e.blunt }); blunt > 0 && worst.verdict == right {
 		notes = append(notes, fmt.Sprintf("For %d of %d derivatives the differences have under 4 good digits, "+

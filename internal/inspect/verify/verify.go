@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/base/host"
@@ -28,6 +29,8 @@ type Problem struct {
 	// Given, if set, is the user's derivative, as leaves like X for each real number of Y. GivenName says what it is.
 	Given     func(x []ir.Value) [][]ir.Value
 	GivenName string
+	// TraceGiven records Given at X, with its rows one after another, or returns nil.
+	TraceGiven func() *ir.Tape
 }
 
 // Limits on how much is differenced. The budget counts scalar operations.
@@ -47,7 +50,8 @@ type checker struct {
 	results []result
 	nudges  map[[2]int]nudge
 
-	call *explain.Call
+	call      *explain.Call
+	givenCall func() *explain.Call
 	// trusted means that the tape stands for every call, and all its derivatives come from nabla's own rules.
 	trusted bool
 	// unsteady means that two calls at x gave different results.
@@ -68,7 +72,7 @@ func Run(p Problem) Report {
 	c := &checker{Problem: p, in: newSpace(p.X, p.XNames), out: newSpace(p.Y, p.YNames), nudges: map[[2]int]nudge{}}
 	c.x, c.y = c.in.vector(p.X), c.out.vector(p.Y)
 	if p.Given != nil {
-		c.given = c.givenAt(p.X)
+		c.given, c.givenCall = c.givenAt(p.X), sync.OnceValue(c.traceGiven)
 	}
 	if again := p.F(p.X); again != nil {
 		c.unsteady = slices.Compare(c.out.vector(again), c.y) != 0

@@ -76,6 +76,14 @@ func (x operations) add(n ast.Node, positions ...token.Pos) {
 			source.Arguments = append(source.Arguments, x.brief(arg))
 		}
 	}
+	switch n := n.(type) {
+	case *ast.BinaryExpr:
+		source.Operands = []string{x.brief(n.X), x.brief(n.Y)}
+	case *ast.AssignStmt:
+		source.Operands = []string{x.brief(n.Lhs[0]), x.brief(n.Rhs[0])}
+	default:
+		source.Operands = source.Arguments
+	}
 	for _, pos := range positions {
 		if p, ok := x.Locate(pos); ok {
 			x.found[p.Offset] = source
