@@ -86,6 +86,9 @@ func (w *preparation) rewrite(u *ir.Use) ir.Value {
 	if u.Op.Entry().Device.HostOnly {
 		w.refuse(u)
 	}
+	if byOthers := u.Op.Entry().Device.ByOthers; byOthers != nil {
+		return byOthers(u)
+	}
 	if expand := factorisations[u.Op]; expand != nil {
 		return w.factorise(u, expand)
 	}

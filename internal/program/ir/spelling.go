@@ -18,6 +18,8 @@ type DeviceText struct {
 	Real, Int string
 	// Planned means that gpu/internal/plan makes the kernels, as for a view or a reduction.
 	Planned bool
+	// ByOthers does it by operations that a GPU has. Unlike with Lower, the CPU keeps its own kernel.
+	ByOthers func(u *Use) Value
 	// HostOnly means that a GPU refuses it.
 	HostOnly bool
 }

@@ -45,7 +45,7 @@ func TestEveryEntryIsComplete(t *testing.T) {
 			t.Errorf("%s needs a Series of its own", op)
 		}
 		text := e.Device
-		if count(text.Real != "" || text.Int != "", text.Planned, text.HostOnly, e.Lower != nil) != 1 ||
+		if count(text.Real != "" || text.Int != "", text.Planned, text.HostOnly, text.ByOthers != nil, e.Lower != nil) != 1 ||
 			!text.HostOnly && ((text.Real != "") != (e.Real != nil) || (text.Int != "") != (e.Int != nil)) {
 			t.Errorf("%s does not say in exactly one way how a GPU does it, for each kind that it takes", op)
 		}

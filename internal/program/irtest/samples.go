@@ -41,6 +41,7 @@ func Samples(r *rand.Rand, dtype array.DType) []Sample {
 		s.add("sumproducts", ir.SumProducts, s.any(), s.any(), s.any(), s.any())
 		s.add("sumproducts-broadcast", ir.SumProducts, s.any(2, 3), s.any(3), s.any(2, 1), s.any())
 		s.linearAlgebra()
+		s.signals()
 	}
 	return s.samples
 }
@@ -174,6 +175,23 @@ func (s *sampler) sums() {
 		s.add(fmt.Sprint("matmul-", flips), func(x []ir.Value) ir.Value { return ir.Instr{Op: ir.OpMatMul, N: flips}.Apply(x...) }, a, b)
 	}
 	s.add("matmul-large", func(x []ir.Value) ir.Value { return x[0].MatMul(x[1]) }, s.any(40, 30), s.any(30, 1))
+}
+
+func (s *sampler) signals() {
+	convolve := func(x []ir.Value) ir.Value { return ir.Conv(x[0], x[1], []int{2, 1}, []int{1, 0}) }
+	x, w := s.any(2, 2, 2, 4, 3), s.any(2, 3, 2, 2, 2)
+	s.add("conv", convolve, x, w)
+	if s.dtype.Kind() == array.Complex {
+		s.unary("fft", s.any(2, 6, 2), func(v ir.Value) ir.Value { return v.FFT(1) })
+		s.unary("ifft", s.any(2, 3), func(v ir.Value) ir.Value { return v.IFFT(1) })
+		return
+	}
+	y, params := s.any(2, 2, 3, 3, 2), &ir.Params{Step: []int{2, 1}, Start: []int{1, 0}}
+	for i, op := range []ir.Op{ir.OpConvInputs, ir.OpConvFilters} {
+		operands := []ir.Value{x, w}
+		in := ir.Instr{Op: op, Type: operands[i].Type(), Params: params}
+		s.add(op.String(), func(x []ir.Value) ir.Value { return in.Apply(x...) }, operands[1-i], y)
+	}
 }
 
 // spread returns a stack of matrices whose singular values and eigenvalues lie well apart.

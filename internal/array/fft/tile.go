@@ -1,0 +1,145 @@
+package fft
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/base/parallel"
+)
+
+// lines are the lines of an array that are read or written.
+type lines[F float] struct {
+	data  []pair[F]
+	start func(line int) int
+	step  int
+	// scale has a factor for the real part of each element, and one for the imaginary part.
+	scale pair[F]
+}
+
+// A plane holds the real or the imaginary parts of a tile: a row for each element, and a lane in it for each line.
+type planes[F float] struct{ re, im []F }
+
+const (
+	// tileBytes is about what one plane takes, so that four stay in the second cache.
+	tileBytes = 128 << 10
+	// The bounds on the bytes of a plane's row.
+	narrowestRow, widestRow = 64, 512
+)
+
+func isSingle[F float]() bool { return unsafe.Sizeof(F(0)) == 4 }
+
+// pass transforms some lines. If there are turns, it multiplies the results of each line by those.
+func (p *plan[F]) pass(to, from lines[F], count int, turns func(line int) []pair[F]) {
+	dtype := array.Float64
+	if isSingle[F]() {
+		dtype = array.Float32
+	}
+	width := min(max(tileBytes/p.n&^(narrowestRow-1), narrowestRow), widestRow) / dtype.Bytes()
+	width = min(width, count)
+	// The odd gap keeps the planes from falling on the same lines of the cache.
+	size := p.n*width + 5*narrowestRow/dtype.Bytes()
+	workers := parallel.Workers(count * p.n * (4 + bits.Len(uint(p.n))) / 3)
+	parallel.Do((count-1)/width+1, workers, func(tasks *parallel.Tasks) {
+		loan := array.Borrow(dtype, 4*size)
+		memory := loan.Data.([]F)
+		for tasks.Next() {
+			tile := planes[F]{memory, memory[size:]}
+			spare := planes[F]{memory[2*size:], memory[3*size:]}
+			first := tasks.Index * width
+			lanes := min(width, count-first)
+			tile.fill(from, p.n, first, lanes)
+			run := lanes
+			for _, s := range p.stages {
+				s.apply(spare, tile, run)
+				tile, spare, run = spare, tile, run*s.radix
+			}
+			tile.empty(to, p.n, first, lanes, turns)
+		}
+		loan.Return()
+	})
+}
+
+// together is how many elements of a line are moved before those of the next, so that the caches hold what both sides touch.
+const together = 8
+
+func startsOf[F float](l lines[F], first, lanes int) (starts [widestRow / 4]int, adjacent bool) {
+	for lane := range lanes {
+		starts[lane] = l.start(first + lane)
+	}
+	return starts, l.step > 1 && starts[lanes-1] == starts[0]+lanes-1
+}
+
+func (t planes[F]) fill(from lines[F], n, first, lanes int) {
+	starts, adjacent := startsOf(from, first, lanes)
+	sign := from.scale.im
+	if adjacent {
+		for j := range n {
+			row := from.data[starts[0]+j*from.step:][:lanes]
+			re, im := t.re[j*lanes:][:len(row)], t.im[j*lanes:][:len(row)]
+			for lane, z := range row {
+				re[lane], im[lane] = z.re, z.im*sign
+			}
+		}
+		return
+	}
+	for block := 0; block < n; block += together {
+		end := min(block+together, n) * lanes
+		re, im := t.re[:end], t.im[:end]
+		for lane, start := range starts[:lanes] {
+			source := start + block*from.step
+			for at := uint(block*lanes + lane); at < uint(len(re)); at += uint(lanes) {
+				z := from.data[source]
+				re[at], im[at] = z.re, z.im*sign
+				source += from.step
+			}
+		}
+	}
+}
+
+func (t planes[F]) empty(to lines[F], n, first, lanes int, turns func(line int) []pair[F]) {
+	starts, adjacent := startsOf(to, first, lanes)
+	scale := to.scale
+	switch {
+	case turns != nil:
+		t.emptyTurned(to, n, first, starts[:lanes], turns)
+	case adjacent:
+		for j := range n {
+			row := to.data[starts[0]+j*to.step:][:lanes]
+			re, im := t.re[j*lanes:][:len(row)], t.im[j*lanes:][:len(row)]
+			for lane := range row {
+				row[lane] = pair[F]{re[lane] * scale.re, im[lane] * scale.im}
+			}
+		}
+	default:
+		for block := 0; block < n; block += together {
+			end := min(block+together, n) * lanes
+			re, im := t.re[:end], t.im[:end]
+			for lane, start := range starts[:lanes] {
+				target := start + block*to.step
+				for at := uint(block*lanes + lane); at < uint(len(re)); at += uint(lanes) {
+					to.data[target] = pair[F]{re[at] * scale.re, im[at] * scale.im}
+					target += to.step
+				}
+			}
+		}
+	}
+}
+
+func (t planes[F]) emptyTurned(to lines[F], n, first int, starts []int, turns func(line int) []pair[F]) {
+	const together = 4 * together
+	lanes := len(starts)
+	var ofLane [widestRow / 4][]pair[F]
+	for lane := range lanes {
+		ofLane[lane] = turns(first + lane)
+	}
+	for block := 0; block < n; block += together {
+		for lane, start := range starts {
+			at, target := block*lanes+lane, start+block*to.step
+			for _, turn := range ofLane[lane][block:min(block+together, n)] {
+				to.data[target] = pair[F]{t.re[at], t.im[at]}.times(turn)
+				at, target = at+lanes, target+to.step
+			}
+		}
+	}
+}
