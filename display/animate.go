@@ -69,7 +69,7 @@ func draftFrames(frames int, f func(int) any) (drafts []func() render.Draft) {
 		if figure, ok := v.(*Figure); ok && figure != nil && render.ChartOf(figure).IsSteady() {
 			c := render.ChartOf(figure).Copy()
 			charts = append(charts, c)
-			drafts = append(drafts, func() render.Draft { return render.Prepare(render.Chart(c)) })
+			drafts = append(drafts, func() render.Draft { return render.Prepare(c) })
 			continue
 		}
 		draft := render.Prepare(v)

@@ -5,7 +5,6 @@ import (
 
 	"gonum.org/v1/plot"
 
-	"github.com/nabla-go/nabla/display/internal/render"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/show/chart"
@@ -23,20 +22,16 @@ const maxSeries = 100
 //	p
 type Figure struct {
 	*plot.Plot
-	charted
-	chart *chart.Chart
+	chart *chart.Chart // render.ChartOf looks for it here
 	// functions are those of its curves, and height that of its contours or surface.
 	functions []func(float64) float64
 	height    func([]float64) float64
 }
 
-// charted has a Figure shown with its legend and size, which its plot alone does not know.
-type charted = render.Charted
-
 func newFigure() *Figure { return figureOf(chart.New()) }
 
 func figureOf(c *chart.Chart) *Figure {
-	return &Figure{Plot: c.Plot, charted: render.Chart(c), chart: c}
+	return &Figure{Plot: c.Plot, chart: c}
 }
 
 // axes returns the chart, for an operation that needs it to have a pair of axes.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -68,3 +69,33 @@ func photographThemes(t *testing.T, browser context.Context, name string) {
 
 // session is the JavaScript for the open notebook's link to its kernel.
 const session = `[...jupyterapp.shell.widgets()].find(w => w.sessionContext).sessionContext`
+
+// runNotebook saves a notebook's outputs in it. JupyterLab does not trust those.
+func runNotebook(t *testing.T, path string) {
+	t.Helper()
+	if printed, err := command(t.Context(), program, "run", path, "-o", path).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, printed)
+	}
+}
+
+func openUntrusted(t *testing.T, browser context.Context, link, path string) {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	check(t, err)
+	openNotebook(t, browser, link, text)
+	check(t, waitFor(browser, `[...jupyterapp.shell.widgets()].some(w => w.model?.cells?.get(0).trusted === false) &&
+		(jupyterapp.shell.collapseLeft(), true)`))
+}
+
+// openExported leaves out MathJax, so that the page needs no network.
+func openExported(t *testing.T, browser context.Context, path string, options ...string) {
+	t.Helper()
+	options = append(options, "--to", "html", "--HTMLExporter.mathjax_url=", "--HTMLExporter.require_js_url=",
+		"--HTMLExporter.mermaid_js_url=", path)
+	export := command(t.Context(), filepath.Join(pythonDir, "jupyter-nbconvert"), options...)
+	if printed, err := export.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, printed)
+	}
+	check(t, chromedp.Do(browser, chromedp.Navigate("file://"+strings.TrimSuffix(path, "ipynb")+"html")))
+	check(t, waitFor(browser, `[...document.images].every(image => image.src.startsWith("data:") && image.naturalWidth > 0)`))
+}

@@ -114,7 +114,12 @@ func TestDraggingASliderRedrawsInJupyterLab(t *testing.T) {
 	perform(t, browser, "notebook:run-all-cells")
 	check(t, waitFor(browser, `document.querySelectorAll(".widget-slider").length == 4`))
 	perform(t, browser, "notebook:clear-all-cell-outputs")
-	for open := -1; open != 0; time.Sleep(500 * time.Millisecond) {
+	const standIns = 4
+	for tries, open := 0, -1; open != standIns; tries++ {
+		if tries == 40 {
+			t.Fatalf("%d comms are still open", open)
+		}
+		time.Sleep(500 * time.Millisecond)
 		check(t, waitFor(browser, widgets))
 		check(t, waitFor(browser, `widgets >= 0`))
 		open = evaluate[int](t, browser, `widgets`)

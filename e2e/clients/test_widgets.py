@@ -86,7 +86,7 @@ class Widgets(unittest.TestCase):
             big := make([]byte, 1e8)
             display.Slider("a", 0, 1, 0, func(float64) any { return len(big) })
         }"""
-        held = "runtime.GC()\nvar m runtime.MemStats\nruntime.ReadMemStats(&m)\nm.HeapAlloc > 1e8"
+        held = "runtime.GC()\nruntime.GC()\nvar m runtime.MemStats\nruntime.ReadMemStats(&m)\nm.HeapAlloc > 1e8"
         for name, remove in {
             "run again": lambda: run_as("first", "1"),
             "deleted": lambda: run_as("second", "1", deleted=["first"]),

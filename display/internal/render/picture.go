@@ -69,41 +69,35 @@ func (d Draft) Still(density float64) (image.Image, image.Point) {
 	return p.pixels, p.pixels.Bounds().Size().Div(p.density)
 }
 
-// Charted is embedded in a type that is shown as a chart.
-type Charted struct{ chart *chart.Chart }
-
-// Chart returns what a type embeds to be shown as c.
-func Chart(c *chart.Chart) Charted { return Charted{c} }
-
-func (c Charted) charted() *chart.Chart { return c.chart }
-
-// ChartOf returns the chart of a figure, of a gonum plot or of a struct that embeds one, and else nil.
+// ChartOf returns v if it is a chart, the chart of a gonum plot, or that of a struct
+// which embeds a plot first, as a display.Figure does. Otherwise it returns nil.
 func ChartOf(v any) *chart.Chart {
-	if v == nil || isNilPointer(reflect.ValueOf(v)) {
-		return nil
-	}
-	p := plotOf(v)
-	if figure, ok := v.(interface{ charted() *chart.Chart }); ok {
-		if c := figure.charted(); c != nil && (p == nil || p == c.Plot) {
-			return c
+	const deepest = 4
+	var own *chart.Chart
+	for range deepest {
+		switch v := v.(type) {
+		case *chart.Chart:
+			return v
+		case *plot.Plot:
+			if v == nil {
+				return nil
+			}
+			if own != nil && own.Plot == v {
+				return own
+			}
+			return chart.Of(v)
 		}
+		s := reflect.Indirect(reflect.ValueOf(v))
+		if s.Kind() != reflect.Struct || s.NumField() == 0 || !s.Type().Field(0).Anonymous {
+			return nil
+		}
+		// A figure's chart is in a field, since a cell's type could not embed one that had a private method.
+		if s.NumField() > 1 && s.Field(1).Type() == reflect.TypeOf(own) {
+			own = field(s, 1).Interface().(*chart.Chart)
+		}
+		v = field(s, 0).Interface()
 	}
-	if p == nil {
-		return nil
-	}
-	return chart.Of(p)
-}
-
-func plotOf(v any) *plot.Plot {
-	if p, ok := v.(*plot.Plot); ok {
-		return p
-	}
-	s := reflect.Indirect(reflect.ValueOf(v))
-	if s.Kind() != reflect.Struct || s.NumField() == 0 || !s.Type().Field(0).Anonymous {
-		return nil
-	}
-	p, _ := field(s, 0).Interface().(*plot.Plot)
-	return p
+	return nil
 }
 
 // isPicture leaves out the images that are only a region or a colour.

@@ -216,7 +216,14 @@ func firstFew[T chart.Real](data []T, count int, isOfKind func(float64) bool) (p
 
 // facts gives the range of an array that is not all in view.
 func (v view) facts() string {
-	low, high := naming.Number(v.stats.Low, 4), naming.Number(v.stats.High, 4)
+	var low, high string
+	for digits := 4; digits <= 17 && low == high; digits++ {
+		low = naming.Number(v.stats.Low, digits)
+		high = naming.Number(v.stats.High, digits)
+		if v.stats.Low == v.stats.High {
+			break
+		}
+	}
 	switch {
 	case v.mosaics == nil && v.Rank() <= 2 || v.DType == array.Bool || v.stats.Low > v.stats.High:
 		return ""
