@@ -12,6 +12,7 @@ package notebooks
 //go:generate go run .. run 08-tensors.ipynb -o 08-tensors.ipynb
 //go:generate go run .. run 09-laplacians.ipynb -o 09-laplacians.ipynb
 //go:generate go run .. run 10-gpu.ipynb -o 10-gpu.ipynb
+//go:generate go run .. run 11-limits.ipynb -o 11-limits.ipynb
 
 import (
 	"embed"

@@ -8,12 +8,22 @@ import (
 )
 
 // Fraction returns p/q in lowest terms if x is that to its last places, and that is unlikely to be chance.
-func Fraction(x float64) (p, q float64, ok bool) {
+func Fraction(x float64) (p, q float64, ok bool) { return fractionWithin(x, 1e-15) }
+
+// coefficientFraction is Fraction for the result of a longer computation. A simple fraction is no chance there either.
+func coefficientFraction(x float64) (p, q float64, ok bool) {
+	if p, q, ok = fractionWithin(x, 1e-12); ok && p*q <= 1e5 {
+		return p, q, true
+	}
+	return Fraction(x)
+}
+
+func fractionWithin(x, tolerance float64) (p, q float64, ok bool) {
 	size := math.Abs(x)
 	if whole(x) || !(size < 1e15) {
 		return x, 1, size < 1e15
 	}
-	near := func(p, q float64) bool { return math.Abs(p/q-size) <= 1e-15*size }
+	near := func(p, q float64) bool { return math.Abs(p/q-size) <= tolerance*size }
 	// The convergents of the continued fraction.
 	p0, q0, p1, q1 := 0.0, 1.0, 1.0, 0.0
 	for rest := size; p1*q1 <= 1e10 && q1 <= 1e10; rest = 1 / (rest - math.Floor(rest)) {

@@ -135,7 +135,7 @@ func (n Notation) summands(coefficients []complex128, lowest, terms int) (summan
 
 func (n Notation) term(z complex128, power string) (negative bool, text string) {
 	x, y := real(z), imag(z)
-	if p, q, ok := Fraction(math.Abs(x)); ok && y == 0 {
+	if p, q, ok := coefficientFraction(math.Abs(x)); ok && y == 0 {
 		return x < 0, n.fraction(unlessOne(p), power, unlessOne(q))
 	}
 	negative, text = x < 0, strings.TrimPrefix(n.decimal(math.Abs(x)), "+")

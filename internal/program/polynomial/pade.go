@@ -34,7 +34,7 @@ func Pade(c ir.Value, m, n int) (numerator, denominator ir.Value, ok bool) {
 			rough := c.Rough(1).Sum(0)
 			product, q = product.Add(rough), q.Add(rough)
 		}
-		return product.SliceAxis(0, 0, m+1, 1), q.Reshape(n + 1), true
+		return product.SliceAxis(0, 0, m+1, 1), q.Reshape(n + 1).Add(ir.Lit(0)), true // adding 0 takes the sign off a zero
 	}
 	return numerator, denominator, false
 }
