@@ -233,10 +233,10 @@ func TestDebuggerStopsAtTheFirstNaN(t *testing.T) {
 func TestDebuggerHoldsAllGoroutines(t *testing.T) {
 	d := attach(open(t))
 	d.start(d.breakAt(`counts, started, never := map[int]int{}, make(chan bool), make(chan bool)
-func waiter(name string) {
-	<-never
+func waiter() {
+	never <- true; <-never
 }
-go waiter("w")
+go waiter(); <-never
 go func() {
 	for i := 0; ; i++ {
 		counts[i%2]++

@@ -2,6 +2,7 @@ package debugger
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"strconv"
 	"strings"
@@ -65,6 +66,9 @@ func (s *summary) number(x float64) float64 {
 	return x
 }
 
+// isLost holds for a tracer whose derivative has ended, as it has after a panic's deferred calls.
+func isLost(x float64) bool { return trace.Is(x) && trace.Of(x) == nil && math.IsNaN(trace.Number(x)) }
+
 func (s *summary) value(v reflect.Value, withType bool) {
 	v = unboxed(v)
 	switch kind := v.Kind(); {
@@ -84,6 +88,8 @@ func (s *summary) value(v reflect.Value, withType bool) {
 		fmt.Fprint(s, v.Int())
 	case v.CanUint():
 		fmt.Fprint(s, v.Uint())
+	case kind == reflect.Float64 && isLost(v.Float()):
+		s.WriteString("unknown")
 	case v.CanFloat():
 		s.WriteString(strconv.FormatFloat(s.number(v.Float()), 'g', -1, v.Type().Bits()))
 	case v.CanComplex():

@@ -46,6 +46,7 @@ func (q *Queue) dropBacklog() {
 		kept = append(kept, p)
 	}
 	slices.Reverse(kept)
+	q.inflow.waiting -= lostText
 	if lostText > 0 || lostDisplays > 0 {
 		kept = slices.Insert(kept, 0, lossNotice(lostText, lostDisplays))
 	}

@@ -41,6 +41,7 @@ type Queue struct {
 	mu      sync.Mutex
 	waiting []*pending
 	budget  budget
+	inflow  inflow
 	armed   bool
 }
 
@@ -54,6 +55,7 @@ func (q *Queue) Stream(name, text string) {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.inflow.add(len(text))
 	piece := q.openStream(name)
 	piece.text = append(piece.text, text...)
 	q.sendLater()
@@ -119,7 +121,7 @@ func (q *Queue) add(p *pending, replaces func(*pending) bool) {
 	defer q.mu.Unlock()
 	if !q.crowded() {
 		q.waiting = append(q.waiting, p)
-		q.sendAllowed(runningBytes)
+		q.sendAllowed(q.runningAllowance())
 		return
 	}
 	if replaces != nil {
@@ -163,6 +165,15 @@ func (q *Queue) Await(ctx context.Context) {
 	}
 }
 
+// runningAllowance is the pace of a cell that has not ended. One that floods may never end, and
+// a page that has been sent more than it can draw goes on drawing long after Stop.
+func (q *Queue) runningAllowance() int {
+	if q.inflow.floods() || q.inflow.waiting > windowBytes {
+		return floodBytes
+	}
+	return windowBytes
+}
+
 func (q *Queue) sendLater() {
 	if q.armed {
 		return
@@ -172,7 +183,7 @@ func (q *Queue) sendLater() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		q.armed = false
-		q.sendAllowed(runningBytes)
+		q.sendAllowed(q.runningAllowance())
 	})
 }
 
@@ -189,6 +200,7 @@ func (q *Queue) sendAllowed(allowance int) {
 			next.Content = map[string]any{"name": next.target, "text": string(chunk)}
 		}
 		q.send(next.Output)
+		q.inflow.waiting -= len(chunk)
 		if next.text = next.text[len(chunk):]; len(next.text) == 0 {
 			q.waiting[0] = nil
 			q.waiting = q.waiting[1:]

@@ -115,10 +115,23 @@ func TestAnInterruptShowsOnlyTheEndOfAnEndlessLoop(t *testing.T) {
 		q.Drain(interrupted)
 	})
 	text := stdout.String()
-	if len(text) > runningBytes+keptText || !strings.HasSuffix(text, "line 1000000\n") || frame != lines/2 {
+	if len(text) > 2*floodBytes || !strings.HasSuffix(text, "line 1000000\n") || frame != lines/2 {
 		t.Errorf("got %d bytes that end in %q, and frame %v", len(text), text[len(text)-20:], frame)
 	}
-	if !strings.Contains(stderr.String(), "the interrupt dropped 11 MB of text") {
+	if !strings.Contains(stderr.String(), "the interrupt dropped 12 MB of text") {
 		t.Errorf("the notice is %q", stderr.String())
+	}
+}
+
+func TestProgressAfterALargeTextIsNotHeldUp(t *testing.T) {
+	var began time.Time
+	all := drain(t, func(q *Queue) {
+		began = time.Now()
+		q.Stream("stdout", strings.Repeat("x", 1_000_000))
+		q.Stream("stderr", "step 1")
+		time.Sleep(time.Minute)
+	})
+	if late := all[len(all)-1].at.Sub(began); late > 3*time.Second {
+		t.Errorf("it came after %v", late)
 	}
 }

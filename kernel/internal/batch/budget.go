@@ -12,9 +12,8 @@ const (
 	window         = 3500 * time.Millisecond
 	windowMessages = 2800
 	windowBytes    = 2_900_000
-	// runningBytes is the pace of a cell that has not ended, and so may never. A page that has
-	// been sent more than it can draw goes on drawing long after Stop.
-	runningBytes = 500_000
+	// floodBytes is what a page draws with ease.
+	floodBytes = 100_000
 	// envelope bounds the headers and signature of a message.
 	envelope = 700
 )
@@ -41,7 +40,7 @@ func (b *budget) messages() int {
 // spend reports whether one more message, with this stream text if any, may go now.
 func (b *budget) spend(text []byte, allowance int) bool {
 	cost := streamCost(text)
-	if b.messages() >= windowMessages || cost > 0 && b.bytes+cost > allowance {
+	if b.messages() >= windowMessages || cost > 0 && b.bytes > 0 && b.bytes+cost > allowance {
 		return false
 	}
 	b.spent = append(b.spent, expense{time.Now(), cost})
@@ -67,3 +66,26 @@ func streamCost(text []byte) int {
 	}
 	return cost
 }
+
+// An inflow tracks the text that a cell prints.
+type inflow struct {
+	waiting int
+	// recent is the bytes since a time within the last second.
+	recent           int
+	since, lastFlood time.Time
+}
+
+func (f *inflow) add(bytes int) {
+	now := time.Now()
+	if now.Sub(f.since) > time.Second {
+		f.recent = 0
+		f.since = now
+	}
+	f.waiting += bytes
+	f.recent += bytes
+	if f.recent > floodBytes {
+		f.lastFlood = now
+	}
+}
+
+func (f *inflow) floods() bool { return time.Since(f.lastFlood) < 2*time.Second }
