@@ -42,6 +42,9 @@ type Host interface {
 	// Rehearse calls run, but ends it just before cell code has any effect, or if it
 	// panics or takes long. It reports whether run was completed. Its warnings are not shown.
 	Rehearse(run func()) (completed bool)
+	// ReadsStale rehearses run, which is given the copies. It returns the address of an
+	// original that is read after its copy was written to, or nil. It may give up on a long call.
+	ReadsStale(copies []Copy, run func()) (original unsafe.Pointer)
 	// Observe calls run and reports what cell code did meanwhile. With
 	// selects, a branch on traced values whose arms are pure is recorded as a
 	// select, with no guard.

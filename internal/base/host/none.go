@@ -1,6 +1,9 @@
 package host
 
-import "reflect"
+import (
+	"reflect"
+	"unsafe"
+)
 
 // None is the host of a compiled program. It has no cells, and sees nothing of what a function does.
 type None struct{}
@@ -48,6 +51,9 @@ func (None) Copied([]Copy) (done func()) { return func() {} }
 
 // Rehearse implements Host.
 func (None) Rehearse(func()) (completed bool) { return false }
+
+// ReadsStale implements Host.
+func (None) ReadsStale([]Copy, func()) unsafe.Pointer { return nil }
 
 // Observe implements Host.
 func (None) Observe(_ bool, run func()) Observation {

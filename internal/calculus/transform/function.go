@@ -59,7 +59,9 @@ func (c Func) realAt(at reflect.Value) (*function, []ir.Value) {
 }
 
 func (f *function) apply(x []ir.Value) (y []ir.Value) {
-	f.out, y = f.in.Apply(f.callee(f.standsIn), "f(x)", x)
+	callee := f.callee(f.standsIn)
+	callee.Writing = f.writing
+	f.out, y = f.in.Apply(callee, "f(x)", x)
 	return y
 }
 

@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
@@ -24,7 +26,7 @@ const (
 	turningNudge = 1e-6
 	// slopeNudge is the relative step of differences. It stands clear of a solver's own tolerance.
 	slopeNudge = 1e-4
-	// tolerance is the size up to which the operands of a comparison look like a test of convergence.
+	// tolerance is the size, relative to a large x, up to which the operands of a comparison look like a test of convergence.
 	tolerance = 1e-5
 	// closingIn is how far below a line's widest margin its narrow ones lie.
 	closingIn = 1e-4
@@ -55,37 +57,73 @@ type closeLine struct {
 // shrinks reports whether a fair share of the margins is narrow, as when they fall geometrically. In a sort few are.
 func (l *closeLine) shrinks() bool { return l.narrow >= 3 && 10*l.narrow >= l.count }
 
-// eachBranch visits the guards on comparisons of two float64s.
-func eachBranch(p *ir.Program, visit func(guard, comparison ir.Ref)) {
+// eachChoice visits the comparisons of real numbers that a guard or a select of the user's depends on.
+func eachChoice(p *ir.Program, visit func(comparison ir.Ref, isGuard bool)) {
+	last := ir.Ref(-1) // several selects may share a comparison
 	for i := range p.Nodes {
-		if p.Nodes[i].Op != ir.OpGuard {
+		op := p.Nodes[i].Op
+		if op != ir.OpGuard && op != ir.OpSelect {
 			continue
 		}
 		comparison := p.Operands(ir.Ref(i))[0]
-		if op := p.Nodes[comparison].Op; op != ir.OpLess && op != ir.OpLessEqual {
+		compares := p.Nodes[comparison].Op
+		if compares != ir.OpLess && compares != ir.OpLessEqual && compares != ir.OpSignbit {
 			continue
 		}
-		if t := p.Type(p.Operands(comparison)[0]); t.DType == array.Float64 && t.Rank() == 0 {
-			visit(ir.Ref(i), comparison)
+		t := p.Type(p.Operands(comparison)[0])
+		if comparison != last && t.DType == array.Float64 && t.Size() > 0 && !p.Mark(comparison).Derived {
+			last = comparison
+			visit(comparison, op == ir.OpGuard)
 		}
 	}
+}
+
+// sample returns the first number of a float64 value. One is enough to see a search, and costs nothing.
+func sample(v ir.Value) float64 {
+	switch {
+	case v.Device() != nil || v.Size() == 0:
+		return math.NaN()
+	case v.Rank() == 0:
+		return v.Number()
+	}
+	return v.Array().Data.([]float64)[0]
+}
+
+// largest returns the size of the largest of some numbers from the start of each input, or 1 if that is more.
+func largest(x []ir.Value) float64 {
+	const few = 64
+	size := 1.0
+	for _, v := range x[:min(len(x), few)] {
+		if v.Device() == nil && v.DType() == array.Float64 {
+			for _, number := range v.Array().Data.([]float64)[:min(v.Size(), few)] {
+				size = max(size, math.Abs(number))
+			}
+		}
+	}
+	return size
 }
 
 func closeLines(p point) map[host.Site]*closeLine {
 	var lines map[host.Site]*closeLine
 	var last *closeLine
-	eachBranch(p.program, func(_, comparison ir.Ref) {
+	var tiny float64
+	eachChoice(p.program, func(comparison ir.Ref, isGuard bool) {
+		if lines == nil {
+			lines, tiny = map[host.Site]*closeLine{}, tolerance*largest(p.x)
+		}
 		if site := p.program.Mark(comparison).Site; last == nil || last.site != site {
-			if lines == nil {
-				lines = map[host.Site]*closeLine{}
-			}
 			if lines[site] == nil {
 				lines[site] = &closeLine{site: site}
 			}
 			last = lines[site]
 		}
-		operands := p.program.Operands(comparison)
-		last.add(p.tape.Result(operands[0]).Number(), p.tape.Result(operands[1]).Number())
+		var sides [2]float64 // Signbit compares with 0
+		for i, operand := range p.program.Operands(comparison) {
+			sides[i] = sample(p.tape.Result(operand))
+		}
+		last.add(sides[0], sides[1])
+		isTiny := max(math.Abs(sides[0]), math.Abs(sides[1])) <= tiny
+		last.converged = last.converged || isGuard && isTiny && sides[0] != sides[1]
 	})
 	for site, line := range lines {
 		if !line.shrinks() && !line.converged {
@@ -105,16 +143,17 @@ func (l *closeLine) add(a, b float64) {
 	if margin < closingIn*l.widest {
 		l.narrow++
 	}
-	l.converged = l.converged || max(math.Abs(a), math.Abs(b)) <= tolerance
 }
 
 // A takenPath is what a traced call computed, for other inputs that need not pass its guards.
 type takenPath struct {
 	// program gives the call's outputs, and then the truth of some of its comparisons.
-	program  *ir.Program
-	sources  []ir.Value
-	inputs   int
-	branches []ir.Instr // the guards of those comparisons
+	program *ir.Program
+	sources []ir.Value
+	inputs  int
+	// sites and truths are those of the comparisons, at the point itself.
+	sites  []host.Site
+	truths []ir.Value
 }
 
 func pathAlong(p point, lines map[host.Site]*closeLine) takenPath {
@@ -124,10 +163,11 @@ func pathAlong(p point, lines map[host.Site]*closeLine) takenPath {
 		outputs = append(outputs, b.Value(r))
 	}
 	along := takenPath{sources: concrete(p.tape.Sources()), inputs: len(p.x)}
-	eachBranch(p.program, func(guard, comparison ir.Ref) {
-		if in := p.program.Instr(guard); lines[in.Site] != nil {
+	eachChoice(p.program, func(comparison ir.Ref, _ bool) {
+		if site := p.program.Mark(comparison).Site; lines[site] != nil {
 			outputs = append(outputs, b.Value(comparison))
-			along.branches = append(along.branches, in)
+			along.sites = append(along.sites, site)
+			along.truths = append(along.truths, p.tape.Result(comparison).Concrete())
 		}
 	})
 	along.program = b.Finish(outputs).Unchecked()
@@ -155,10 +195,10 @@ func (p takenPath) nudged(share float64) []ir.Value {
 // at returns the numbers of the outputs at a nudged point, and the comparisons that turn there.
 func (p takenPath) at(share float64) (y []float64, turned []host.Site) {
 	outputs := p.program.Apply(p.nudged(share))
-	first := len(outputs) - len(p.branches)
-	for i, guard := range p.branches {
-		if outputs[first+i].Number() != float64(guard.N) {
-			turned = append(turned, guard.Site)
+	first := len(outputs) - len(p.sites)
+	for i, site := range p.sites {
+		if outputs[first+i].Equal(p.truths[i]).All().Number() == 0 {
+			turned = append(turned, site)
 		}
 	}
 	return realNumbers(outputs[:first]), turned
@@ -183,22 +223,34 @@ func (f *function) suspect(p point, lines map[host.Site]*closeLine) {
 		return
 	}
 	line := lines[turned[0]]
-	below, _ := along.at(-slopeNudge)
-	above, _ := along.at(slopeNudge)
-	isAbsent := slices.Equal(below, above)
+	claimed := along.claimedChange(p)
+	isAbsent := !slices.ContainsFunc(claimed, func(change float64) bool { return change != 0 })
 	if isAbsent && line.shrinks() {
 		f.host.Warn(line.site, searchWarning)
 		return
 	}
-	contradicts, known := f.contradicts(along, realNumbers(p.y), below, above)
+	contradicts, known := f.contradicts(along, realNumbers(p.y), claimed)
 	if contradicts || !known && isAbsent {
 		f.host.Warn(line.site, searchWarning)
 	}
 }
 
-// contradicts reports whether the function itself is smooth through y, with another slope than the path's.
+// claimedChange returns what the derivative makes of the step between the two points at slopeNudge.
+func (p takenPath) claimedChange(at point) []float64 {
+	below, step := p.nudged(-slopeNudge), p.nudged(slopeNudge)[:p.inputs]
+	for i, v := range step {
+		step[i] = ir.Absent
+		if inexact(v.Type()) {
+			step[i] = v.Sub(below[i])
+		}
+	}
+	l := derive.Of(at.program, derive.Forward, derive.Given(step), derive.All(len(at.y)))
+	return realNumbers(withZeros(run.Linear(l, concrete(at.tape.Results(l.Residuals)), step), typesOf(at.y)))
+}
+
+// contradicts reports whether the function itself is smooth through y, with another slope than is claimed.
 // That is not known of a function with effects.
-func (f *function) contradicts(along takenPath, y, pathBelow, pathAbove []float64) (contradicts, known bool) {
+func (f *function) contradicts(along takenPath, y, claimed []float64) (contradicts, known bool) {
 	if len(along.sources) > along.inputs { // calls would be recorded on an enclosing trace
 		return false, false
 	}
@@ -212,10 +264,10 @@ func (f *function) contradicts(along takenPath, y, pathBelow, pathAbove []float6
 		return false, false
 	}
 	for i := range y {
-		rise, claimed := above[i]-below[i], pathAbove[i]-pathBelow[i]
+		rise := above[i] - below[i]
 		unevenness := math.Abs((above[i] - y[i]) - (y[i] - below[i]))
-		doubt := 10*unevenness + 1e-2*max(math.Abs(rise), math.Abs(claimed)) + 1e-10*math.Abs(y[i])
-		if math.Abs(rise-claimed) > doubt {
+		doubt := 10*unevenness + 1e-2*max(math.Abs(rise), math.Abs(claimed[i])) + 1e-10*math.Abs(y[i])
+		if math.Abs(rise-claimed[i]) > doubt {
 			return true, true
 		}
 	}

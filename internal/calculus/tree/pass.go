@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/nabla-go/nabla/internal/base/fault"
@@ -18,6 +19,8 @@ type Callee struct {
 	Caller
 	// StandsIn means that the caller expects the plain call, so that a write that stays in the copy deserves a warning.
 	StandsIn bool
+	// Writing counts the calls that wrote to their copies. It is nil if the function cannot be rehearsed.
+	Writing *atomic.Int64
 }
 
 // A Caller calls a function of one argument and one result.
@@ -35,15 +38,16 @@ func (f CallerFunc) CallOn(x reflect.Value) reflect.Value { return f(x) }
 type pass struct {
 	*Tree
 	Callee
-	blocks []passedBlock
-	undone []unsafe.Pointer
+	blocks      []passedBlock
+	undone      []unsafe.Pointer
+	wroteToCopy bool
 }
 
 type passedBlock struct {
 	*block
 	// original is the caller's memory.
 	original snapshot
-	// copy is the callee's, unless the block is kept. It has a snapshot only if writes to it matter.
+	// copy is the callee's, unless the block is kept.
 	copy snapshot
 	kept bool
 }
@@ -71,16 +75,11 @@ func (t *Tree) pass(f Callee, leaves []ir.Value, call func(x reflect.Value)) (un
 	places := t.build(leaves)
 	p := pass{Tree: t, Callee: f, blocks: make([]passedBlock, 0, len(t.blocks))}
 	defer p.giveBack()
-	hasPointers := slices.ContainsFunc(t.nodes, func(n node) bool { return n.typ.Kind() == reflect.Pointer })
-	var copies []host.Copy
 	for i := range t.blocks {
-		b := p.add(&t.blocks[i], places[t.blocks[i].at])
-		if !b.kept && !b.isMap && hasPointers {
-			copies = append(copies, host.Copy{Start: b.copy.start, Original: b.start, Size: min(b.size(), b.copy.size())})
-		}
+		p.add(&t.blocks[i], places[t.blocks[i].at])
 	}
-	if len(copies) > 0 {
-		defer f.Host.Copied(copies)()
+	if slices.ContainsFunc(t.nodes, func(n node) bool { return n.typ.Kind() == reflect.Pointer }) {
+		defer f.Host.Copied(t.copies(places))()
 	}
 	call(places[0])
 	for i := range p.blocks {
@@ -91,22 +90,22 @@ func (t *Tree) pass(f Callee, leaves []ir.Value, call func(x reflect.Value)) (un
 	if err := p.giveBack(); err != nil {
 		panic(err)
 	}
+	if p.wroteToCopy && f.Writing != nil {
+		p.checkAliases(leaves)
+	}
 	return p.undone
 }
 
-func (p *pass) add(b *block, place reflect.Value) *passedBlock {
+func (p *pass) add(b *block, place reflect.Value) {
 	passed := passedBlock{block: b, kept: p.nodes[b.at].kept.IsValid()}
 	if passed.kept {
 		passed.original = borrow(b.memory)
 	} else {
 		passed.original = b.snapshot()
 		passed.copy.memory = memoryOf(place)
-		if p.StandsIn || b.overlaps >= 0 {
-			passed.copy = passed.copy.snapshot()
-		}
+		passed.copy = passed.copy.snapshot()
 	}
 	p.blocks = append(p.blocks, passed)
-	return &p.blocks[len(p.blocks)-1]
 }
 
 func (p *pass) checkCopied(b *passedBlock) {
@@ -119,12 +118,46 @@ func (p *pass) checkCopied(b *passedBlock) {
 		panic(fault.New("%s: %s changed during the call, other than through the function's argument, which is a copy",
 			p.Op, p.path("x", b.at)).
 			Advise("Have the function use only its parameter for that value, or pass a copy of it."))
-	case !b.copy.was.IsValid() || !b.copy.changed():
+	case !b.copy.changed():
 	case b.overlaps >= 0:
 		panic(p.sharedWrite(b.block))
-	default:
+	case p.StandsIn:
 		p.warnOfWrite(b.block)
+		fallthrough
+	default:
+		p.wroteToCopy = true
 	}
+}
+
+// checkAliases finds out whether the function reads the original where it has written to the copy.
+func (p *pass) checkAliases(leaves []ir.Value) {
+	if n := p.Writing.Add(1); n&(n-1) != 0 {
+		return // the cost is kept off a function that is called again and again
+	}
+	numbers := make([]ir.Value, len(leaves))
+	for i, v := range leaves {
+		numbers[i] = v.Concrete()
+	}
+	places := p.build(numbers)
+	stale := uintptr(p.Host.ReadsStale(p.copies(places), func() { p.CallOn(places[0]) }))
+	for _, b := range p.Tree.blocks {
+		if stale != 0 && stale-uintptr(b.start) < b.size() {
+			panic(fault.New("%s: the function writes to %s, which is a copy, and then reads the caller's through another variable",
+				p.Op, p.path("x", b.at)).
+				Advise("Have the function use only its parameter for that value, or pass a copy of it."))
+		}
+	}
+}
+
+// copies returns the blocks that a value with the given places has in place of the original's.
+func (t *Tree) copies(places []reflect.Value) (copies []host.Copy) {
+	for _, b := range t.blocks {
+		if !t.nodes[b.at].kept.IsValid() {
+			made := memoryOf(places[b.at])
+			copies = append(copies, host.Copy{Start: made.start, Original: b.start, Size: min(b.size(), made.size())})
+		}
+	}
+	return copies
 }
 
 func (p *pass) sharedWrite(b *block) error {

@@ -35,3 +35,16 @@ func (s addressSet) has(p unsafe.Pointer) bool {
 	page := s[at/pageSize]
 	return page != nil && page[at%pageSize/64]>>(at%64)&1 != 0
 }
+
+// hasAny reports whether any of size bytes from p is in the set.
+func (s addressSet) hasAny(p unsafe.Pointer, size uintptr) bool {
+	for at, end := uintptr(p), uintptr(p)+size; at < end && len(s) > 0; {
+		n := min(64-at%64, end-at)
+		mask := ^uint64(0) >> (64 - n) << (at % 64)
+		if page := s[at/pageSize]; page != nil && page[at%pageSize/64]&mask != 0 {
+			return true
+		}
+		at += n
+	}
+	return false
+}

@@ -28,12 +28,13 @@ type copiedCall struct {
 }
 
 // Copied implements host.Host.
-func (m *Machine) Copied(blocks []host.Copy) (done func()) {
+func (m *Machine) Copied(blocks []host.Copy) (done func()) { return m.copies.add(blocks) }
+
+func (c *copies) add(blocks []host.Copy) (done func()) {
 	call := &copiedCall{sync.OnceValue(func() []host.Copy {
 		slices.SortFunc(blocks, func(a, b host.Copy) int { return cmp.Compare(uintptr(a.Start), uintptr(b.Start)) })
 		return blocks
 	})}
-	c := &m.copies
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.calls = append(c.calls, call)

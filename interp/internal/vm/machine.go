@@ -77,6 +77,7 @@ type Thread struct {
 	exiting bool
 	// rehearses is set for the goroutine of a rehearsal.
 	rehearses bool
+	aliases   *aliasWatch
 	top       *Frame
 	stack     int // bytes left
 	// inside is the compiled function that the top frame is calling.

@@ -134,6 +134,7 @@ func (fr *Frame) read(l *Layout, p unsafe.Pointer, n int) {
 
 func (o *observer) read(t reflect.Type, p unsafe.Pointer, n int) {
 	size := uintptr(n) * t.Size()
+	o.watchRead(p, size)
 	for ; o != nil && size > 0 && !o.owned.has(p); o = o.outer {
 		if !o.seen.add(p, size) {
 			continue
@@ -153,6 +154,7 @@ func (fr *Frame) readMap(m Map) {
 
 func (o *observer) readMap(v reflect.Value) {
 	table := v.UnsafePointer()
+	o.watchRead(table, 1)
 	for ; o != nil && table != nil && !o.owned.has(table); o = o.outer {
 		if _, known := o.maps[table]; known {
 			continue
@@ -168,6 +170,7 @@ func (o *observer) readMap(v reflect.Value) {
 func (fr *Frame) write(p unsafe.Pointer, size uintptr) { fr.thread.observer.write(p, size) }
 
 func (o *observer) write(p unsafe.Pointer, size uintptr) {
+	o.watchWrite(p, size)
 	for ; o != nil && size > 0 && p != nil && !o.owned.has(p); o = o.outer {
 		if !o.returned.has(p) {
 			o.noteEffect("writes to a variable outside itself")

@@ -10,14 +10,16 @@ import "time"
 const rehearsalTime = time.Second
 
 // Rehearse implements host.Host.
-func (m *Machine) Rehearse(run func()) (completed bool) {
+func (m *Machine) Rehearse(run func()) (completed bool) { return m.rehearse(rehearsalTime, nil, run) }
+
+func (m *Machine) rehearse(longest time.Duration, aliases *aliasWatch, run func()) (completed bool) {
 	caller := m.thread()
 	if caller == nil || caller.rehearses {
 		return false
 	}
 	apart := newRun()
 	t := m.newThread(apart)
-	t.rehearses = true
+	t.rehearses, t.aliases = true, aliases
 	t.observer = m.newObserver(false)
 	t.observer.thread, t.observer.endsAtEffect = t, true
 
@@ -27,7 +29,7 @@ func (m *Machine) Rehearse(run func()) (completed bool) {
 		defer func() { done <- ran }()
 		t.root(func() { ran = t.try(run) == nil })
 	}()
-	limit := time.NewTimer(rehearsalTime)
+	limit := time.NewTimer(longest)
 	defer limit.Stop()
 	select {
 	case completed = <-done:
