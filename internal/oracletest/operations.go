@@ -65,8 +65,13 @@ var (
 		"sqrt": tensor.Sqrt, "rsqrt": tensor.Rsqrt, "expm1": tensor.Expm1, "log1p": tensor.Log1p, "abs": tensor.Abs,
 		"conj": tensor.Conj, "real": tensor.Real, "imag": tensor.Imag, "sign": tensor.Sign,
 		"inv": tensor.Inv, "det": tensor.Det, "cholesky": tensor.Cholesky,
-		"eigvalsh": func(a T) T { w, _ := tensor.Eigh(a); return w },
-		"svdvals":  func(a T) T { _, s, _ := tensor.SVD(a); return s },
+		"logdet": tensor.LogDet, "expm": tensor.Expm,
+		"eigenvectors":    func(a T) T { _, v := tensor.Eigh(a); return v },
+		"qr":              func(a T) T { return joined(tensor.QR(a)) },
+		"svd":             func(a T) T { u, _, vh := tensor.SVD(a); return joined(u, vh) },
+		"filter_positive": func(a T) T { return tensor.Filter(a, tensor.Greater(a.Transpose().Index(0), 0)) },
+		"eigvalsh":        func(a T) T { w, _ := tensor.Eigh(a); return w },
+		"svdvals":         func(a T) T { _, s, _ := tensor.SVD(a); return s },
 	}
 	binaries = map[string]func(a, b any) T{
 		"add": tensor.Add, "sub": tensor.Sub, "mul": tensor.Mul, "div": tensor.Div, "pow": tensor.Pow,
@@ -74,7 +79,7 @@ var (
 	}
 	alongAxes = map[string]func(T, ...int) T{
 		"sum": T.Sum, "prod": T.Prod, "max": T.Max, "min": T.Min, "mean": T.Mean, "sum_squares": T.SumSquares,
-		"logsumexp": tensor.LogSumExp, "reverse": T.Reverse, "diagonal": tensor.Diagonal,
+		"logsumexp": tensor.LogSumExp, "reverse": T.Reverse, "diagonal": tensor.Diagonal, "fft": tensor.FFT, "ifft": tensor.IFFT,
 	}
 	others = map[string]func(x []T, p params) T{
 		"clamp":   func(x []T, _ params) T { return tensor.Clamp(x[0], x[1], x[2]) },
@@ -106,8 +111,17 @@ var (
 		"dynamic_slice":        func(x []T, p params) T { return tensor.DynamicSlice(x[0], x[1], p.Sizes...) },
 		"dynamic_update_slice": func(x []T, _ params) T { return tensor.DynamicUpdateSlice(x[0], x[1], x[2]) },
 		"solve":                func(x []T, _ params) T { return tensor.Solve(x[0], x[1]) },
+		"solve_lower":          func(x []T, _ params) T { return tensor.SolveTriangular(x[0], x[1], true) },
+		"solve_upper":          func(x []T, _ params) T { return tensor.SolveTriangular(x[0], x[1], false) },
+		"conv":                 func(x []T, p params) T { return tensor.Conv(x[0], x[1], p.Strides, p.Low) },
+		"sort":                 func(x []T, p params) T { return tensor.Sort(x[0], p.Axis) },
 	}
 )
+
+// hostOnly has the names of the operations that a device refuses.
+var hostOnly = map[string]string{"fft": "FFT", "ifft": "IFFT", "expm": "Expm", "sort": "Sort"}
+
+func joined(a, b T) T { return tensor.Concat(0, a.Reshape(-1), b.Reshape(-1)) }
 
 type opRow struct {
 	Op                     string
@@ -165,11 +179,15 @@ func (s Setting) Operations(t *testing.T) {
 	if s.Float32 {
 		tolerance, noise = 1e-4, 1
 	}
-	for i, row := range read[opRow](t, "tensor-ops.jsonl", 126) {
+	for i, row := range slices.Concat(read[opRow](t, "tensor-ops.jsonl", 126), read[opRow](t, "array-ops.jsonl", 33)) {
 		if s.Device != (tensor.Device{}) && slices.ContainsFunc(row.Inputs, func(x *stored) bool { return x.DType == "complex128" }) {
 			continue
 		}
 		t.Run(fmt.Sprint(i+1, "-", row.Op), func(t *testing.T) {
+			if name := hostOnly[row.Op]; name != "" && s.Device != (tensor.Device{}) {
+				irtest.Refused(t, func() { row.apply(s.place(row.Inputs...)) }, name+" cannot run on")
+				return
+			}
 			if row.Op == "clamp" {
 				row.mendClamp(t)
 			}

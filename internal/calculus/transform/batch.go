@@ -254,7 +254,8 @@ func (b *batcher) add(results []ir.Value, places []int) {
 
 func (b *batcher) requireShape(row int, shape []int, other int, want []int) {
 	if !slices.Equal(shape, want) {
-		panic(fault.New("%s: row %d gives shape %v, but row %d gives shape %v", b.op, row, shape, other, want))
+		panic(fault.New("%s: row %d gives shape %v, but row %d gives shape %v", b.op, row, shape, other, want).
+			Advise("The results are stacked, so they must be alike. In place of a Filter, use Where, which keeps the shape."))
 	}
 }
 
