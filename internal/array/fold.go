@@ -44,9 +44,13 @@ func (s *sweep[W]) fold(by Reducer, dst, tile []W, lo int) {
 	loop := reducers[by].function.Loop(s.path, s.Lane == Float32, 0)
 	for len(tile) > 0 {
 		n := min(t.Inner-column, len(tile))
+		whole := min(len(tile)/t.Inner, blockRows-row%blockRows, t.N-row)
 		switch into := dst[(outer*t.blocks+row/blockRows)*t.Inner+column:][:n]; {
 		case row%blockRows == 0:
 			copy(into, tile)
+		case by == Adding && column == 0 && whole > 0 && simd.AddRows(s.path, into, tile[:whole*n]):
+			tile = tile[(whole-1)*n:]
+			row += whole - 1
 		case loop != nil && n >= shortRun:
 			operands := [4]unsafe.Pointer{unsafe.Pointer(&into[0]), unsafe.Pointer(&tile[0]), nil, unsafe.Pointer(&into[0])}
 			loop.Run(operands[:], n)
@@ -73,6 +77,9 @@ func extreme[W lane](by Reducer, x, y W) W {
 // foldRows reduces as many rows as dst has elements.
 func (s *sweep[W]) foldRows(by Reducer, dst, rows []W) {
 	length := len(rows) / len(dst)
+	if by == Adding && sumShortRows(dst, rows, length) {
+		return
+	}
 	f, ok := simd.FoldOf(s.path, s.Lane == Float32, reducers[by].op, length)
 	if ok && !f.Run(unsafe.Pointer(&dst[0]), unsafe.Pointer(&rows[0]), len(dst)) {
 		return
@@ -87,4 +94,23 @@ func (s *sweep[W]) foldRows(by Reducer, dst, rows []W) {
 			dst[i] = extreme(by, dst[i], x)
 		}
 	}
+}
+
+// sumShortRows adds up rows that are too short for a vector to gain, as the coordinates of points are.
+func sumShortRows[W lane](dst, rows []W, length int) (done bool) {
+	switch length {
+	case 2:
+		for i := range dst {
+			x := (*[2]W)(rows[2*i:])
+			dst[i] = x[0] + x[1]
+		}
+	case 3:
+		for i := range dst {
+			x := (*[3]W)(rows[3*i:])
+			dst[i] = x[0] + x[1] + x[2]
+		}
+	default:
+		return false
+	}
+	return true
 }

@@ -15,6 +15,7 @@ type formula struct {
 	path   native.Path
 	stages []stage
 	slots  []slot // of each value
+	grid   *grid
 	// strip is how many elements of a tile go through all stages at a time.
 	strip, scratchSize int
 	picoseconds        int // for one element
@@ -62,12 +63,9 @@ func (p *Pass) arrange() {
 	p.path, p.slots = native.Current(), make([]slot, len(p.Loads)+len(p.Steps))
 	lastUse, cost := make([]int, len(p.slots)), stageCost
 	for i, step := range p.Steps {
-		vector := step.Kernel.Vector.Serves(p.path, p.Lane == Float32)
-		own := step.Kernel.picoseconds(vector)
-		// Which kernel serves a uniform exponent is known only in a run.
-		last := step.Operands[2]
-		undecided := step.Kernel.Fixed != nil && last < len(p.Loads) && p.Loads[last].View.Uniform()
-		if p.picoseconds += own; !vector || undecided {
+		own := step.Kernel.picoseconds(step.Kernel.Vector.Serves(p.path, p.Lane == Float32))
+		p.picoseconds += own
+		if !p.hasFormula(step) {
 			own = stageCost
 		}
 		if cost += own; cost > stageCost {
@@ -89,6 +87,15 @@ func (p *Pass) arrange() {
 		p.slots[f.Value].tiled = true
 	}
 	p.place(p.shareStrips(lastUse))
+	p.grid = p.planGrid()
+}
+
+// hasFormula reports whether a step can be part of a compiled loop.
+func (p *Pass) hasFormula(step Step) bool {
+	// Which kernel serves a uniform exponent is known only in a run.
+	last := step.Operands[2]
+	undecided := step.Kernel.Fixed != nil && last < len(p.Loads) && p.Loads[last].View.Uniform()
+	return step.Kernel.Vector.Serves(p.path, p.Lane == Float32) && !undecided
 }
 
 // shareStrips numbers the strips of the values that are not tiled, and returns how many
@@ -163,6 +170,10 @@ func (p *Pass) warm() {
 // Compile makes machine code for each stage of several steps. It changes no result.
 func (p *Pass) Compile() {
 	p.compiled.Do(func() {
+		if g := p.grid; g != nil {
+			loop, _ := g.Compile(p.path, p.Lane == Float32, p.formulaOf(&p.stages[0], g.inputs))
+			g.loop.Store(loop)
+		}
 		var pace pacer
 		for i := range p.stages {
 			if st := &p.stages[i]; st.loop != nil {
@@ -180,20 +191,26 @@ func (p *Pass) compile(st *stage) (*simd.Loop, error) {
 	for i, v := range st.inputs {
 		uniform[i] = p.slots[v].uniform
 	}
-	return simd.NewLoop(p.path, p.Lane == Float32, uniform, func(inputs []simd.Value) (outputs []simd.Value) {
+	return simd.NewLoop(p.path, p.Lane == Float32, uniform, p.formulaOf(st, st.inputs))
+}
+
+// formulaOf returns that of a stage, which takes the stage's inputs in some order.
+func (p *Pass) formulaOf(st *stage, order []int) simd.Formula {
+	return func(inputs []simd.Value) (outputs []simd.Value) {
 		values := map[int]simd.Value{}
-		for i, v := range st.inputs {
+		for i, v := range order {
 			values[v] = inputs[i]
 		}
 		for at := st.first; at < st.end; at++ {
 			step := &p.Steps[at]
-			values[len(p.Loads)+at] = step.Kernel.Vector.Build(values[step.Operands[0]], values[step.Operands[1]], values[step.Operands[2]])
+			x := step.Operands
+			values[len(p.Loads)+at] = step.Kernel.Vector.Build(values[x[0]], values[x[1]], values[x[2]])
 		}
 		for _, v := range st.outputs {
 			outputs = append(outputs, values[v])
 		}
 		return outputs
-	})
+	}
 }
 
 // address returns where a value's strip starts.

@@ -25,7 +25,7 @@ func MatMul(t Type, a, b *Array, flipA, flipB bool) *Array {
 	r := t.Rank()
 	if t.DType.Kind() == Real && t.Size() > 0 && a.Size() > 0 {
 		out := Blank(t)
-		MultiplyInto(out.Data, Factor{a.Data, Straight(0, a.Size()), a.Shape, flipA}, Factor{b.Data, Straight(0, b.Size()), b.Shape, flipB})
+		AddUpProducts(out.Data, false, 1, func(int) (Factor, Factor) { return a.factor(flipA), b.factor(flipB) })
 		return out
 	}
 	out := New(t)
@@ -45,6 +45,10 @@ type Factor struct {
 	View    View
 	Shape   []int
 	Flipped bool
+}
+
+func (a *Array) factor(flipped bool) Factor {
+	return Factor{a.Data, Straight(0, a.Size()), a.Shape, flipped}
 }
 
 func (f Factor) sizes() (count, rows, cols int) {
@@ -88,16 +92,35 @@ func Thin(a, b Factor) bool {
 	return rows == 1 || cols == 1
 }
 
-// MultiplyInto writes the products of two stacks that are not empty to the start of dst.
-func MultiplyInto(dst any, a, b Factor) {
-	var s gemm.Sizes
-	s.Count, s.M, s.K = a.sizes()
-	_, _, s.N = b.sizes()
+// SumsAtOnce reports whether adding a product with this left factor in place gives the bits of adding its result.
+func SumsAtOnce(a Factor) bool {
+	_, _, terms := a.sizes()
+	return terms <= gemm.Depth
+}
+
+// AddUpProducts writes a sum of products of stacks that are not empty to the start of dst, or adds it to what is there.
+func AddUpProducts(dst any, adds bool, count int, factors func(i int) (a, b Factor)) {
 	if c, ok := dst.([]float32); ok {
-		gemm.Multiply(c, stackOf[float32](a), stackOf[float32](b), s)
+		addUpProducts(c, adds, count, factors)
 	} else {
-		gemm.Multiply(dst.([]float64), stackOf[float64](a), stackOf[float64](b), s)
+		addUpProducts(dst.([]float64), adds, count, factors)
 	}
+}
+
+func addUpProducts[T gemm.Float](dst []T, adds bool, count int, factors func(i int) (a, b Factor)) {
+	terms := make([]gemm.Term[T], count)
+	var s gemm.Sizes
+	for i := range terms {
+		a, b := factors(i)
+		s.Count, s.M, s.K = a.sizes()
+		_, _, s.N = b.sizes()
+		terms[i] = gemm.Term[T]{A: stackOf[T](a), B: stackOf[T](b), K: s.K}
+	}
+	mode := gemm.Set
+	if adds {
+		mode = gemm.Add
+	}
+	gemm.Sum(dst, mode, terms, s)
 }
 
 type gemmFunc[T element] = func(tA, tB blas.Transpose, m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int)

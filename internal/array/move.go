@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/base/parallel"
 )
 
 // pollEvery is how many elements a loop handles between looks for an interrupt.
@@ -127,11 +128,19 @@ func Scatter(t Type, a *Array, indices []int64) *Array {
 
 func (slicesOf[T]) gather(dst, src any, indices []int64, width int) {
 	d, s := dst.([]T), src.([]T)
-	var pace pacer
-	for i, row := range indices {
-		copy(d[i*width:(i+1)*width], s[int(row)*width:])
-		pace.did(width)
-	}
+	rows := max(pollEvery/4/(width+1), 1) // in a task
+	parallel.Do(ceil(len(indices), rows), parallel.Workers(len(indices)*(2+width/4)), func(tasks *parallel.Tasks) {
+		for tasks.Next() {
+			first := tasks.Index * rows
+			for i, row := range indices[first:min(first+rows, len(indices))] {
+				if width == 1 {
+					d[first+i] = s[row]
+				} else {
+					copy(d[(first+i)*width:][:width], s[int(row)*width:])
+				}
+			}
+		}
+	})
 }
 
 func (slicesOf[T]) scatter(dst, src any, indices []int64, width int) {
@@ -145,6 +154,12 @@ func (slicesOf[T]) scatter(dst, src any, indices []int64, width int) {
 
 func addTo[T element](dst, src []T) {
 	src = src[:len(dst)]
+	for ; len(dst) >= 4 && len(src) >= 4; dst, src = dst[4:], src[4:] {
+		dst[0] += src[0]
+		dst[1] += src[1]
+		dst[2] += src[2]
+		dst[3] += src[3]
+	}
 	for i := range dst {
 		dst[i] += src[i]
 	}

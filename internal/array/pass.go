@@ -165,22 +165,33 @@ func (s *sweep[W]) result(v, n int) []W {
 	return unsafe.Slice((*W)(s.where[v]), n)
 }
 
-// tile does the pass for n elements.
-func (s *sweep[W]) tile(lo, n int) {
-	for v := range s.Loads {
-		if load := &s.Loads[v]; !s.slots[v].uniform && !s.inPlace(v, load, lo, n) {
-			gatherAny(s.own(v, n), s.buffers[load.Buffer], &load.View, lo)
-		}
+// load has the tile of a load be where its value is looked for.
+func (s *sweep[W]) load(v, lo, n int) {
+	if load := &s.Loads[v]; !s.slots[v].uniform && !s.inPlace(v, load, lo, n) {
+		gatherAny(s.own(v, n), s.buffers[load.Buffer], &load.View, lo)
 	}
-	for i := range s.Stores {
-		if store := &s.Stores[i]; store.Value >= len(s.Loads) && !s.inPlace(store.Value, &store.Access, lo, n) {
-			s.own(store.Value, n)
-		}
+}
+
+func (s *sweep[W]) runStages(lo, n int) {
+	for v := range s.Loads {
+		s.load(v, lo, n)
 	}
 	for at := 0; at < n; at += s.strip {
 		for i := range s.stages {
 			s.runStage(&s.stages[i], at, min(s.strip, n-at))
 		}
+	}
+}
+
+// tile does the pass for n elements.
+func (s *sweep[W]) tile(lo, n int) {
+	for i := range s.Stores {
+		if store := &s.Stores[i]; store.Value >= len(s.Loads) && !s.inPlace(store.Value, &store.Access, lo, n) {
+			s.own(store.Value, n)
+		}
+	}
+	if !s.runGrid(lo, n) {
+		s.runStages(lo, n)
 	}
 	for i := range s.Stores {
 		store := &s.Stores[i]

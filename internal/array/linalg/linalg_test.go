@@ -78,6 +78,8 @@ func TestSolves(t *testing.T) {
 			}
 			for _, kind := range []mat.TriKind{mat.Lower, mat.Upper} {
 				half := mat.NewTriDense(n, kind, a.Data)
+				Solve(x.Data, mat.DenseCopyOf(half).RawMatrix(), b, true)
+				same("Solve with a triangle", times(half.T(), dense(x)), dense(b))
 				SolveTriangular(x.Data, a, b, kind == mat.Lower, false)
 				same("SolveTriangular", times(half, dense(x)), dense(b))
 				SolveTriangular(x.Data, a, b, kind == mat.Lower, true)

@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/lapack/gonum"
 
@@ -13,12 +14,42 @@ type lu struct {
 	Matrix
 	swaps []int // row i changed places with row swaps[i], in turn
 	panel []float64
+	// lower and upper say that the matrix is triangular, and so its own only factor.
+	lower, upper bool
 }
 
 // factorLU overwrites a. It fails at a pivot that is zero.
 func factorLU(a Matrix) (f lu, ok bool) {
-	f = lu{a, make([]int, a.Rows), make([]float64, min(panelWidth, a.Rows)*a.Rows)}
-	return f, f.factor(0, a.Rows)
+	f = lu{Matrix: a, swaps: make([]int, a.Rows)}
+	f.lower, f.upper = triangles(a)
+	if !f.lower && !f.upper {
+		f.panel = make([]float64, min(panelWidth, a.Rows)*a.Rows)
+		return f, f.factor(0, a.Rows)
+	}
+	for i := range f.swaps {
+		f.swaps[i] = i
+	}
+	return f, !zeroOnDiagonal(a)
+}
+
+// triangles reports whether a has only zeros above its diagonal, and whether below.
+func triangles(a Matrix) (lower, upper bool) {
+	nonZero := func(x float64) bool { return x != 0 }
+	lower, upper = true, true
+	for i := 0; i < a.Rows && (lower || upper); i++ {
+		lower = lower && !slices.ContainsFunc(row(a, i)[i+1:], nonZero)
+		upper = upper && !slices.ContainsFunc(row(a, i)[:i], nonZero)
+	}
+	return lower, upper
+}
+
+func zeroOnDiagonal(a Matrix) bool {
+	for i := range a.Rows {
+		if row(a, i)[i] == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // panelWidth is the most columns that are eliminated one by one.
@@ -102,6 +133,10 @@ func swapRows(a Matrix, i, j int) {
 
 // solve replaces x by a⁻¹·x, or a⁻ᵀ·x.
 func (f lu) solve(x Matrix, transposed bool) {
+	if f.lower || f.upper {
+		substitute(f.Matrix, x, f.lower, transposed)
+		return
+	}
 	l := triangle{Stack: blockOf(f.Matrix), N: f.Rows, Lower: true, Unit: true}
 	u := triangle{Stack: blockOf(f.Matrix), N: f.Rows}
 	if transposed {

@@ -31,17 +31,19 @@ func Solve(out []float64, a, b Matrix, transposed bool) (ok bool) {
 
 // SolveTriangular gives a⁻¹·b, or a⁻ᵀ·b, and reads only one triangle of a. It fails at a zero on the diagonal.
 func SolveTriangular(out []float64, a, b Matrix, lower, transposed bool) (ok bool) {
-	for i := range a.Rows {
-		if row(a, i)[i] == 0 {
-			return false
-		}
+	if zeroOnDiagonal(a) {
+		return false
 	}
+	substitute(a, copyTo(out, b), lower, transposed)
+	return true
+}
+
+func substitute(a, x Matrix, lower, transposed bool) {
 	t := triangle{Stack: blockOf(a), N: a.Rows, Lower: lower}
 	if transposed {
 		t = t.Transposed()
 	}
-	gemm.Solve(t, blockOf(copyTo(out, b)), b.Cols)
-	return true
+	gemm.Solve(t, blockOf(x), x.Cols)
 }
 
 // balance scales the rows of a square matrix to about 1, and then its columns, and returns the scales.

@@ -45,9 +45,7 @@ func Compile(p *ir.Program, often bool) *Executable {
 		case *fuse.Scalars:
 			e.parts[i], work.Nodes = compiler.divide(operationsOf(p, work.Nodes)), nil
 		case *fuse.Product:
-			// A product with a vector is summed in the order that suits where its factors lie.
-			a, b := work.Factors[0], work.Factors[1]
-			e.approximates = e.approximates || ((!a.View.IsStraight() || !b.View.IsStraight()) && array.Thin(a, b))
+			e.approximates = e.approximates || slices.ContainsFunc(work.Terms, sumsInOwnOrder)
 		case *array.Pass:
 			if often && len(e.Steps) <= maxCompiledPasses {
 				work.Compile()
@@ -57,6 +55,12 @@ func Compile(p *ir.Program, often bool) *Executable {
 	e.code = compiler.compile()
 	e.approximates = e.approximates || (e.code != nil && compiler.approximates)
 	return e
+}
+
+// sumsInOwnOrder reports whether a product is with a vector, and so summed in the order that suits where its factors lie.
+func sumsInOwnOrder(term fuse.Term) bool {
+	a, b := term.Factors[0], term.Factors[1]
+	return (!a.View.IsStraight() || !b.View.IsStraight()) && array.Thin(a, b)
 }
 
 // Approximates reports whether results may differ in their last bits from those of the operations done one by one.
@@ -179,9 +183,12 @@ func (e *Executable) do(step int, f *frame) {
 	case *fuse.Assembly:
 		move(f.buffers[work.Buffer].([]float64), f.cells, work.Moves)
 	case *fuse.Product:
-		a, b := work.Factors[0], work.Factors[1]
-		a.Data, b.Data = f.buffers[work.From[0]], f.buffers[work.From[1]]
-		array.MultiplyInto(f.buffers[work.To], a, b)
+		array.AddUpProducts(f.buffers[work.To], work.Adds, len(work.Terms), func(i int) (a, b array.Factor) {
+			term := &work.Terms[i]
+			a, b = term.Factors[0], term.Factors[1]
+			a.Data, b.Data = f.buffers[term.From[0]], f.buffers[term.From[1]]
+			return a, b
+		})
 	case *fuse.Node:
 		in, operands := e.program.Instr(work.Ref), make([]ir.Value, len(work.Operands))
 		for i, r := range e.program.Operands(work.Ref) {

@@ -168,7 +168,7 @@ func (g *generator) next() ir.Value {
 		k := v.Shape()[v.Rank()-1]
 		w := g.fresh(v.Type().WithShape(append(slices.Clone(v.Shape()[:v.Rank()-2]), 2+g.IntN(max(min(largest/v.Size(), 40), 1)), k)...))
 		if v.Shape()[v.Rank()-2] > 1 {
-			return v.MatMul(w.T()).Div(ir.Lit(float64(k)))
+			return g.products(v, w).Div(ir.Lit(float64(k)))
 		}
 	case choice == 10:
 		return ir.SumProducts([]ir.Value{v, g.beside(v), g.beside(v), g.beside(v)}).Mul(ir.Lit(0.25))
@@ -176,6 +176,24 @@ func (g *generator) next() ir.Value {
 		return oneOf(g, v.Along(ir.OpCumSum, 0), v.Along(ir.OpArgMax, 0), v.Less(g.beside(v)).Along(ir.OpReduceMax, 0))
 	}
 	return g.elementwise(v)
+}
+
+// products returns v·wᵀ, or a sum of several such as a loop's gradient has, perhaps transposed.
+func (g *generator) products(v, w ir.Value) ir.Value {
+	sum := v.MatMul(w.T())
+	terms := oneOf(g, 1, 1, 2, 6)
+	for range terms - 1 {
+		const rightTransposed = 2
+		term := ir.Instr{Op: ir.OpMatMul, N: rightTransposed}.Apply(g.beside(v).Broadcast(v.Shape()...), w)
+		if g.IntN(2) == 0 {
+			sum, term = term, sum
+		}
+		sum = sum.Add(term)
+	}
+	if g.IntN(3) == 0 {
+		sum = sum.T()
+	}
+	return sum.Div(ir.Lit(float64(terms)))
 }
 
 func (g *generator) program(steps int, first ir.Type) *ir.Program {

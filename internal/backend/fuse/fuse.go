@@ -13,11 +13,18 @@ type fuser struct {
 	values map[ir.Ref]value // of the boxed nodes, and of the cells that passes meet
 	open   map[kind]*group
 	groups []*group
+
+	waiting  map[ir.Ref]*waiting
+	flips    map[ir.Ref]int // how often each has been a right factor that is read transposed
+	turned   map[ir.Ref]*source
+	lastUses []ir.Ref
+	readings []uint8 // of each node: none, one or more
 }
 
 // Plan lays out a program that runs on the host alone. What may fail keeps its order.
 func Plan(p *ir.Program) *Schedule {
 	f := &fuser{Program: p, values: map[ir.Ref]value{}, open: map[kind]*group{}}
+	f.waiting, f.flips, f.turned = map[ir.Ref]*waiting{}, map[ir.Ref]int{}, map[ir.Ref]*source{}
 	f.Buffers = []Buffer{Cells: {Size: len(p.Nodes), given: true}}
 	s := &f.Schedule
 	s.Inputs = make([]Place, len(p.Inputs))
@@ -105,6 +112,9 @@ func (f *fuser) fused(r ir.Ref, in *ir.Instr, x []ir.Ref) bool {
 	from, unboxed := f.Type(x[len(x)-1]).DType, f.Nodes[r].Unboxed()
 	if !fitsLane(in.Type.DType) || (!fitsLane(from) && (in.Op != ir.OpConvert || from.Kind() == array.Complex)) {
 		return false
+	}
+	if f.takesOver(r, in, x) {
+		return true
 	}
 	switch in.Op {
 	case ir.OpReshape, ir.OpStopGrad, ir.OpBroadcast, ir.OpTranspose, ir.OpSlice, ir.OpBlock:
@@ -239,18 +249,4 @@ func (f *fuser) join(r ir.Ref, in *ir.Instr, x []ir.Ref) {
 		covered += t.Size()
 	}
 	f.Buffers[to.place.Buffer].Zeroed = covered < to.size
-}
-
-func (f *fuser) multiply(r ir.Ref, in *ir.Instr, x []ir.Ref) {
-	p := &Product{}
-	for i, operand := range x {
-		v, shape := f.valueOf(operand), f.Type(operand).Shape
-		if !v.view.IsStack(shape) {
-			v = f.copied(operand)
-		}
-		at := f.inMemory(v)
-		p.From[i], p.Factors[i] = at.Buffer, array.Factor{View: at.View, Shape: shape, Flipped: in.N>>i&1 != 0}
-	}
-	to := f.newSource(in.Type.DType, in.Type.Size())
-	p.To, f.values[r], f.Steps = to.place.Buffer, all(to), append(f.Steps, Step{Work: p})
 }

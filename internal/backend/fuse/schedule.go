@@ -68,11 +68,17 @@ type Assembly Pick
 // A Move copies one element.
 type Move struct{ To, From int }
 
-// A Product multiplies real matrices. Its factors have no Data: that is in their buffers.
+// A Product adds up products of real matrices, in their order.
 type Product struct {
+	Terms []Term
+	To    int
+	Adds  bool // to what the buffer has
+}
+
+// A Term is two factors. They have no Data: that is in their buffers.
+type Term struct {
 	Factors [2]array.Factor
 	From    [2]int
-	To      int
 }
 
 // A Node is an operation that is left to the op table.
@@ -102,8 +108,10 @@ func eachBuffer(work any, visit func(int)) {
 	case *Assembly:
 		visit(w.Buffer)
 	case *Product:
-		visit(w.From[0])
-		visit(w.From[1])
+		for _, term := range w.Terms {
+			visit(term.From[0])
+			visit(term.From[1])
+		}
 		visit(w.To)
 	case *Node:
 		for _, x := range w.Operands {

@@ -63,6 +63,11 @@ func (f *fuser) given(r ir.Ref) *source {
 func cell(r ir.Ref) *source { return &source{size: 1, stored: true, place: Place{Cells, int(r)}} }
 
 func (f *fuser) valueOf(r ir.Ref) value {
+	if w := f.waiting[r]; w != nil {
+		delete(f.waiting, r)
+		f.schedule(r, w)
+		f.values[r] = all(w.to)
+	}
 	v, known := f.values[r]
 	if !known {
 		v = all(cell(r))

@@ -37,8 +37,8 @@ type tileWriter struct {
 func vectorsThatFit(registers int) int { return (registers - 1) / (tileRows + 1) }
 
 func (w tileWriter) total(i, j int) isa.Vec { return isa.Vec(i*w.vectors + j) }
-func (w tileWriter) ofB(j int) isa.Vec      { return w.total(w.rows, j) }
-func (w tileWriter) ofA() isa.Vec           { return w.total(w.rows+1, 0) }
+func (w tileWriter) ofA() isa.Vec           { return w.total(w.rows, 0) }
+func (w tileWriter) ofB(j int) isa.Vec      { return w.ofA() + 1 + isa.Vec(j) }
 
 func (w tileWriter) argument(dst isa.Reg, offset uintptr) {
 	w.LoadInteger(dst, isa.Arguments.At(int(offset)))
@@ -113,13 +113,18 @@ func (w tileWriter) write() {
 
 // term adds the product of a column of A and a row of B.
 func (w tileWriter) term() {
-	for j := range w.vectors {
+	for j := 0; j < w.vectors && w.rows > 1; j++ {
 		w.load(w.ofB(j), rowOfB, j)
 	}
 	for i := range w.rows {
 		w.Broadcast(w.ofA(), w.elementOfA(i))
 		for j := range w.vectors {
-			w.MulAdd(isa.XTimesYPlusDst, isa.BothAdded, w.total(i, j), w.ofA(), w.ofB(j).Operand())
+			factor := w.ofB(j)
+			if w.rows == 1 { // each vector of B is used once, so one register serves all
+				factor = w.ofB(0)
+				w.load(factor, rowOfB, j)
+			}
+			w.MulAdd(isa.XTimesYPlusDst, isa.BothAdded, w.total(i, j), w.ofA(), factor.Operand())
 		}
 	}
 	w.Add(upperRows, aColStep)

@@ -36,8 +36,8 @@ func (s Stack[T]) from(matrix, i, j int) Stack[T] {
 type Sizes struct{ Count, M, K, N int }
 
 const (
-	// depth is how many terms are summed in registers at a time.
-	depth = 256
+	// Depth is how many terms are summed in registers at a time.
+	Depth = 256
 	// A block of B this many bytes wide stays in the second-level cache.
 	blockBytes = 2048
 	blockRows  = 504
@@ -74,9 +74,12 @@ func Multiply[T Float](c []T, a, b Stack[T], s Sizes) {
 
 // Update is Multiply in any mode, for a c whose rows may be apart. The elements in a row follow each other.
 func Update[T Float](c Stack[T], mode Mode, a, b Stack[T], s Sizes) {
+	if s.Count == 1 && s.K >= 4*shortestSlice && s.M*s.N <= smallResult {
+		updateInSlices(c, mode, a, b, s)
+		return
+	}
 	p := newProduct(c, mode, a, b, s)
-	// Thin products wait for memory, not for arithmetic.
-	each := 2*p.M*p.K*roundUp(p.N, p.lanes)/flopsPerNanosecond + (p.M*p.K+p.K*p.N+p.M*p.N)/8 + 20
+	each := p.nanoseconds()
 	workers := parallel.Workers(p.Count * each)
 	p.divide(workers, each)
 	down, across := ceil(p.M, p.taskRows), ceil(p.N, p.taskCols)
@@ -94,6 +97,11 @@ func Update[T Float](c Stack[T], mode Mode, a, b Stack[T], s Sizes) {
 	})
 }
 
+// nanoseconds estimates the time of one matrix. Thin products wait for memory, not for arithmetic.
+func (p *product[T]) nanoseconds() int {
+	return 2*p.M*p.K*roundUp(p.N, p.lanes)/flopsPerNanosecond + (p.M*p.K+p.K*p.N+p.M*p.N)/8 + 20
+}
+
 func newProduct[T Float](c Stack[T], mode Mode, a, b Stack[T], s Sizes) product[T] {
 	// Machine code checks no bounds.
 	_ = c.from(s.Count-1, s.M-1, s.N-1).Data[0]
@@ -105,7 +113,11 @@ func newProduct[T Float](c Stack[T], mode Mode, a, b Stack[T], s Sizes) product[
 		s.M, s.N = s.N, s.M
 		c.Row = s.N
 	}
-	return product[T]{Sizes: s, c: c, a: a, b: b, mode: mode, kernels: kernelsFor[T](native.Current())}
+	ks := kernelsFor[T](native.Current())
+	if s.M == 1 {
+		ks.widen()
+	}
+	return product[T]{Sizes: s, c: c, a: a, b: b, mode: mode, kernels: ks}
 }
 
 func ceil(n, d int) int    { return (n + d - 1) / d }
@@ -139,10 +151,11 @@ func (p *product[T]) block(tasks *parallel.Tasks, w *workspace[T], matrix, i, j 
 		return
 	}
 	mode := p.mode
-	for l := 0; l < p.K && (l == 0 || !tasks.Stopped()); l += depth {
-		k, a, b := min(depth, p.K-l), p.a.from(matrix, i, l), p.b.from(matrix, l, j)
+	for l := 0; l < p.K && (l == 0 || !tasks.Stopped()); l += Depth {
+		k, a, b := min(Depth, p.K-l), p.a.from(matrix, i, l), p.b.from(matrix, l, j)
 		// Next becomes the step from one panel of columns to the next.
-		if b.Next = p.cols; cols > 1 && (b.Col != 1 || (rows > 2*p.rows && p.N > p.cols)) {
+		b.Next = p.cols
+		if cols > 1 && (b.Col != 1 || p.repaysPacking(rows, k*b.Row)) {
 			b = pack(w.take(&w.b), b, k, cols, p.cols)
 		}
 		if a.Row == 1 && a.Col*sizeOf[T]()%crowdedStep == 0 && rows > 1 && cols > p.cols {
@@ -151,6 +164,15 @@ func (p *product[T]) block(tasks *parallel.Tasks, w *workspace[T], matrix, i, j 
 		p.tiles(c, a, b, Sizes{1, rows, k, cols}, mode)
 		mode = mode.later()
 	}
+}
+
+// repaysPacking reports whether a block of B that spans some elements is better packed, for some rows of A.
+func (p *product[T]) repaysPacking(rows, span int) bool {
+	const nearBytes = 32 << 10 // what is never far from the first-level cache
+	if span*sizeOf[T]() <= nearBytes {
+		return p.N > p.cols && rows > 16*p.rows
+	}
+	return p.N > p.cols && rows > 2*p.rows
 }
 
 // dots multiplies at most blockRows rows by a vector. It reports false if there is no code for that.
@@ -181,14 +203,7 @@ func (p *product[T]) dots(tasks *parallel.Tasks, c []T, a Stack[T], vector []T) 
 			}
 		}
 		for row, total := range totals[:rows] {
-			switch p.mode {
-			case Set:
-				c[i+row] = T(total)
-			case Add:
-				c[i+row] += T(total)
-			case Subtract:
-				c[i+row] -= T(total)
-			}
+			apply(p.mode, &c[i+row], T(total))
 		}
 	}
 	return true
@@ -243,7 +258,7 @@ func spread[T Float](to []T, a Stack[T], rows, k int) Stack[T] {
 }
 
 // A buffer holds a block of either operand.
-type buffer [depth * (blockRows + 2*lineBytes/8)]float64
+type buffer [Depth * (blockRows + 2*lineBytes/8)]float64
 
 var buffers = sync.Pool{New: func() any { return new(buffer) }}
 

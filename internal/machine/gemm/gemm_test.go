@@ -58,7 +58,12 @@ func TestAgainstPlainLoops(t *testing.T) {
 		side := func() int {
 			return []int{1, 1 + r.IntN(8), 1 + r.IntN(70), 64, 250 + r.IntN(20), 500 + r.IntN(30), 4090 + r.IntN(9)}[r.IntN(7)]
 		}
-		for done := 0; done < 1000; {
+		for _, sides := range [][3]int{{1, 9001, 53}, {7, 8192, 1}, {5, 140_000, 3}, {1, 30, 700}} {
+			s := gemm.Sizes{Count: 1, M: sides[0], K: sides[1], N: sides[2]}
+			check[float64](t, r, s)
+			check[float32](t, r, s)
+		}
+		for done := 0; done < 600; {
 			s := gemm.Sizes{Count: []int{1, 1, 3, 200}[r.IntN(4)], M: side(), K: side(), N: side()}
 			if work := s.Count * s.M * s.K * s.N; work < 200_000 || (work < 30_000_000 && done%50 == 0) {
 				check[float64](t, r, s)

@@ -11,6 +11,7 @@ import (
 const (
 	tileRows     = 6
 	mostVectors  = 4
+	widestRow    = 13 // the vectors in a tile of one row
 	portableSide = 4
 )
 
@@ -21,7 +22,7 @@ type kernels[T Float] struct {
 }
 
 // routines has the code for each count of rows and of vectors, whole or with a last one that is not.
-var routines [tileRows][mostVectors][2]native.Routine
+var routines [tileRows][widestRow][2]native.Routine
 
 func kernelsFor[T Float](path native.Path) kernels[T] {
 	if path == native.Portable {
@@ -29,6 +30,13 @@ func kernelsFor[T Float](path native.Path) kernels[T] {
 	}
 	lanes := path.Format(isSingle[T]()).Lanes()
 	return kernels[T]{path, tileRows, vectorsThatFit(path.Registers()) * lanes, lanes}
+}
+
+// widen makes the tiles one long row, whose many totals hide each other's latency.
+func (ks *kernels[T]) widen() {
+	if ks.path != native.Portable {
+		ks.rows, ks.cols = 1, widestRow*ks.lanes
+	}
 }
 
 // routine returns the code for a tile, or nil.

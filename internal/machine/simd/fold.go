@@ -38,7 +38,7 @@ var folds [numReductions][mostTotals + 1]native.Routine
 // FoldOf returns the fold of rows of a length, if there is one to be had.
 func FoldOf(path native.Path, single bool, by Reduction, length int) (f Fold, ok bool) {
 	format := path.Format(single)
-	if path == native.Portable || (by != Dot && length < format.Lanes()) {
+	if path == native.Portable || (length < format.Lanes() && (by == Greatest || by == Least)) {
 		return Fold{}, false
 	}
 	totals := mostTotals

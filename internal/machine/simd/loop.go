@@ -10,14 +10,14 @@ import (
 
 // A Loop is machine code that applies a formula along some slices.
 type Loop struct {
-	code      *native.Code
-	laneBytes int
+	code *native.Code
+	unit int // what the code counts for each element, or for each row of a grid
 }
 
 // Run computes n elements. It takes the address of each input and then of each
 // output, and reports whether the formula declined any element.
 func (l *Loop) Run(operands []unsafe.Pointer, n int) (declined bool) {
-	return l.code.Call(unsafe.Pointer(unsafe.SliceData(operands)), n*l.laneBytes) != 0
+	return l.code.Call(unsafe.Pointer(unsafe.SliceData(operands)), n*l.unit) != 0
 }
 
 // pointerRegisters hold the addresses of the first operands. The others are read when they are needed.
@@ -42,7 +42,8 @@ func NewLoop(path native.Path, single bool, uniform []bool, formula Formula) (*L
 // A round describes one turn of a loop over whole vectors.
 type round struct{ codeBytes, elements int }
 
-func writeLoop(a isa.Assembler, uniform []bool, formula Formula) (round, error) {
+// loopBody returns the instructions for one register of elements.
+func loopBody(a isa.Assembler, uniform []bool, formula Formula) (*builder, []instruction) {
 	b := newBuilder(a)
 	inputs := make([]Value, len(uniform))
 	for i, is := range uniform {
@@ -53,15 +54,27 @@ func writeLoop(a isa.Assembler, uniform []bool, formula Formula) (round, error) 
 		inputs[i] = b.add(in)
 	}
 	outputs := formula(inputs)
-	list := withStores(b.list, outputs, len(inputs))
+	return b, withStores(b.list, outputs, len(inputs))
+}
+
+// operandsOf returns how many inputs and outputs a loop's body has.
+func operandsOf(list []instruction) (count int) {
+	for _, in := range list {
+		if in.op == opLoad || in.op == opUniform || in.op == opStore {
+			count++
+		}
+	}
+	return count
+}
+
+func writeLoop(a isa.Assembler, uniform []bool, formula Formula) (round, error) {
+	b, list := loopBody(a, uniform, formula)
 	copies := copiesThatFit(list, b.Registers)
 	body := emitter{Assembler: a, end: isa.Vec(b.Registers)}
-	body.address = func(in *instruction) isa.Operand { return loopAddress(a, in) }
+	body.address = func(in *instruction) isa.Operand { return loopAddress(a, pointerRegisters, in) }
 
 	a.Enter()
-	for i, r := range pointerRegisters[:min(len(pointerRegisters), len(inputs)+len(outputs))] {
-		a.LoadInteger(r, isa.Arguments.At(8*i))
-	}
+	loadArguments(a, pointerRegisters[:min(len(pointerRegisters), operandsOf(list))]...)
 	// While a whole round fits, Count holds the last position at which one may start.
 	rest := a.NewLabel()
 	a.Set(position, 0)
@@ -100,10 +113,10 @@ func writeLoop(a isa.Assembler, uniform []bool, formula Formula) (round, error) 
 	return turn, nil
 }
 
-func loopAddress(a isa.Assembler, in *instruction) isa.Operand {
+func loopAddress(a isa.Assembler, pointers []isa.Reg, in *instruction) isa.Operand {
 	base := isa.Spare
-	if int(in.n) < len(pointerRegisters) {
-		base = pointerRegisters[in.n]
+	if int(in.n) < len(pointers) {
+		base = pointers[in.n]
 	} else {
 		a.LoadInteger(isa.Spare, isa.Arguments.At(8*int(in.n)))
 	}

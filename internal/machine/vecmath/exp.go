@@ -98,10 +98,14 @@ func sinh(x value) value {
 // onePlus is 1 + e for an e up to 1.
 func onePlus(e pair) pair { return orderedSum(e.hi.Num(1), e.hi).plusSmall(e.lo) }
 
+// sech2 is the slope of Tanh, which a network needs as often as Tanh itself. It gives up a last bit for speed.
 func sech2(x value) value {
-	y, k := expParts(x.Abs().Times(-2))
-	d := onePlus(y.scale(k))
-	return y.over(d.mul(d)).rounded().Scale(k.Plus(2))
+	k, r := reduceExp(x.Abs().Times(-2).AtLeast(x.Num(-saturates(x))))
+	y := r.hi.Add(expTail(r)).Plus(1)
+	bits, bias := x.Precision()
+	// Further down, e no longer counts beside 1.
+	e := y.Mul(k.AtLeast(x.Num(-64)).Plus(x.Rounder() + float64(bias)).Shift(bits))
+	return y.Div(e.MulAdd(e.Plus(2), x.Num(1))).Scale(k.Plus(2))
 }
 
 func sigmoid(x value) value {
