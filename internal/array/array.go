@@ -1,8 +1,3 @@
-// Package array holds dense row-major arrays in memory, and the loops over them.
-//
-// It knows nothing of programs or derivatives. Its callers check shapes and
-// dtypes first. An array is never written to once it has been handed on, so
-// results may share memory with operands.
 package array
 
 import (

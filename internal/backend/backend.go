@@ -1,5 +1,3 @@
-// Package backend is what a device must do to run programs. A back end runs
-// finished programs, and knows nothing of derivatives.
 package backend
 
 import (
