@@ -1,6 +1,8 @@
 package run
 
 import (
+	"slices"
+
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/base/memory"
@@ -21,11 +23,7 @@ func Chunks(p *ir.Program, batched []bool, n int, concrete bool, inputs func(sta
 	if n == 0 {
 		return
 	}
-	count := n
-	if concrete {
-		chunks := (n-1)/rowsThatFit(p, batched) + 1
-		count = (n-1)/chunks + 1
-	}
+	count := chunkOf(p, batched, n, concrete)
 	plan := NewPlan(derive.Batch(p, batched, count))
 	for done := 0; done < n; done += count {
 		// The last chunk steps back to be as long as the others, so that one program serves all.
@@ -37,6 +35,35 @@ func Chunks(p *ir.Program, batched []bool, n int, concrete bool, inputs func(sta
 		visit(outputs)
 		host.Poll()
 	}
+}
+
+// chunkOf returns how many of n > 0 rows a chunk has.
+func chunkOf(p *ir.Program, batched []bool, n int, concrete bool) int {
+	if !concrete {
+		return n
+	}
+	chunks := (n-1)/rowsThatFit(p, batched) + 1
+	return (n-1)/chunks + 1
+}
+
+// Sums is Chunks with each output added up over the rows. With no rows the sums are Absent.
+func Sums(p *ir.Program, batched []bool, n int, concrete bool, inputs func(start, count int) []ir.Value) []ir.Value {
+	sums := slices.Repeat([]ir.Value{ir.Absent}, len(p.Outputs))
+	if n == 0 {
+		return sums
+	}
+	var plan *Plan
+	for done, count := 0, chunkOf(p, batched, n, concrete); done < n; done += count {
+		if plan == nil || count > n-done {
+			count = min(count, n-done)
+			plan = NewPlan(derive.Summed(p, batched, count))
+		}
+		for i, v := range plan.Apply(inputs(done, count)) {
+			sums[i] = ir.Plus(sums[i], v)
+		}
+		host.Poll()
+	}
+	return sums
 }
 
 // Rows is Chunks for n > 0 rows, with each output stacked.

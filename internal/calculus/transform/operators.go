@@ -39,24 +39,20 @@ func newSurvey(s side, measure mapping) survey {
 
 // each visits the results for n directions, a chunk of rows at a time.
 func (s survey) each(n int, along directions, visit func(results []ir.Value)) {
-	run.Chunks(s.program, s.batched, n, len(s.captured) == 0, func(start, count int) []ir.Value {
+	run.Chunks(s.program, s.batched, n, len(s.captured) == 0, s.inputs(along), visit)
+}
+
+func (s survey) inputs(along directions) func(start, count int) []ir.Value {
+	return func(start, count int) []ir.Value {
 		given := slices.DeleteFunc(along(start, count), func(v ir.Value) bool { return !v.Present() })
 		return append(given, s.captured...)
-	}, visit)
+	}
 }
 
 // sum adds up the results for n directions.
 func (s survey) sum(n int, along directions) []ir.Value {
-	sums, types := slices.Repeat([]ir.Value{ir.Absent}, len(s.program.Outputs)), []ir.Type{}
-	s.each(n, along, func(results []ir.Value) {
-		for i, v := range results {
-			sums[i] = ir.Plus(sums[i], v.Sum(0))
-		}
-	})
-	for _, r := range s.program.Outputs {
-		types = append(types, s.program.Type(r))
-	}
-	return withZeros(sums, types)
+	sums := run.Sums(s.program, s.batched, n, len(s.captured) == 0, s.inputs(along))
+	return withZeros(sums, s.program.Types(s.program.Outputs))
 }
 
 // curvatures returns the survey of the outputs' derivatives of an order along a direction.

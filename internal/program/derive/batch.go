@@ -9,14 +9,30 @@ import (
 // Batch returns the program that does p for each of some rows at once. The
 // batched inputs, and all outputs, get a leading axis. A guard must hold in every row.
 func Batch(p *ir.Program, batched []bool, rows int) *ir.Program {
-	p = p.InlinedWhere(func(rules *ir.Several) bool { return rules.Batch == nil })
-	b, varies := ir.NewBuilder(), Dependents(p, batched)
+	p = batchable(p)
+	b, values := batchNodes(p, Dependents(p, batched), rows, func(ir.Ref, func(ir.Ref) ir.Value) {})
+	outputs := make([]ir.Value, len(p.Outputs))
+	for i, r := range p.Outputs {
+		outputs[i] = values(r).Broadcast(append([]int{rows}, p.Type(r).Shape...)...)
+	}
+	return b.Finish(outputs).Simplify()
+}
+
+func batchable(p *ir.Program) *ir.Program {
+	return p.InlinedWhere(func(rules *ir.Several) bool { return rules.Batch == nil })
+}
+
+// batchNodes writes each node of p, with a leading axis if it varies, and calls after with it. values gives those written so far.
+func batchNodes(
+	p *ir.Program, varies []bool, rows int, after func(r ir.Ref, values func(ir.Ref) ir.Value),
+) (b *ir.Builder, values func(ir.Ref) ir.Value) {
+	b = ir.NewBuilder()
 	moved := make([]ir.Ref, len(p.Nodes))
-	withRows := func(t ir.Type) []int { return append([]int{rows}, t.Shape...) }
+	values = func(r ir.Ref) ir.Value { return b.Value(moved[r]) }
 	for _, r := range p.Inputs {
 		t := p.Type(r)
 		if varies[r] {
-			t.Shape = withRows(t)
+			t.Shape = append([]int{rows}, t.Shape...)
 		}
 		moved[r] = b.Input(t).Ref()
 	}
@@ -44,12 +60,9 @@ func Batch(p *ir.Program, batched []bool, rows int) *ir.Program {
 		default:
 			moved[r] = b.Lift(u.With(u.X...))
 		}
+		after(r, values)
 	}
-	outputs := make([]ir.Value, len(p.Outputs))
-	for i, r := range p.Outputs {
-		outputs[i] = b.Value(moved[r]).Broadcast(withRows(p.Type(r))...)
-	}
-	return b.Finish(outputs).Simplify()
+	return b, values
 }
 
 // Dependents reports for each node whether it depends on one of the marked inputs.
