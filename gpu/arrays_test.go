@@ -60,7 +60,7 @@ func (b bench) sizes(t *testing.T) {
 
 func (b bench) products(t *testing.T) {
 	own := newBench(t, b.kind, func(target *plan.Target, _ *int) { target.BLAS = nil })
-	for _, size := range [][4]int{{1, 16, 1, 16}, {2, 65, 63, 66}, {1, 17, 2049, 16}, {3, 1, 300, 5}, {1, 600, 500, 1}, {1, 1, 700, 400}} {
+	for _, size := range [][4]int{{1, 16, 1, 16}, {2, 65, 63, 66}, {1, 17, 2049, 16}, {3, 1, 300, 5}, {1, 600, 500, 1}, {1, 1, 700, 400}, {2, 130, 125, 131}} {
 		count, m, k, n := size[0], size[1], size[2], size[3]
 		x := []ir.Value{valueOf(b.normal(1, count, k+1, m)), valueOf(b.normal(2, count, k, n))}
 		for name, f := range map[string]func(left, right ir.Value) ir.Value{
@@ -85,21 +85,27 @@ func (b bench) products(t *testing.T) {
 	}
 }
 
-func (b bench) factorisations(t *testing.T) {
-	symmetric := func(a T) T { return a.MatMul(a.Transpose(0, 2, 1)) }
-	flat := func(ts ...T) T {
-		for i := range ts {
-			ts[i] = ts[i].Reshape(-1)
-		}
-		return tensor.Concat(0, ts...)
+func flat(ts ...T) T {
+	for i := range ts {
+		ts[i] = ts[i].Reshape(-1)
 	}
-	for _, n := range []int{1, 2, 7} {
+	return tensor.Concat(0, ts...)
+}
+
+// factorise compares each factorisation with the CPU's, on stacks of matrices of some sizes.
+func (b bench) factorise(t *testing.T, sizes ...int) {
+	symmetric := func(a T) T { return a.MatMul(a.Transpose(0, 2, 1)) }
+	for _, n := range sizes {
 		// The diagonal keeps the eigenvalues apart, and so the vectors well defined.
 		a := tensor.Add(tensor.Div(b.normal(1, 3, n, n), 4), b.of(tensor.Diag(tensor.Linspace(2, float64(2*n), n))))
 		tall := tensor.Concat(1, a, b.normal(2, 3, 2, n))
 		for name, f := range map[string]func(x ...T) T{
-			"Inv":      func(x ...T) T { return tensor.Inv(x[0].Reverse(1)) },
-			"Det":      func(x ...T) T { return tensor.Det(x[0].Reverse(1)) },
+			"Inv":    func(x ...T) T { return tensor.Inv(x[0].Reverse(1)) },
+			"Det":    func(x ...T) T { return tensor.Det(x[0].Reverse(1)) },
+			"LogDet": func(x ...T) T { return tensor.LogDet(x[0].Reverse(1)) },
+			"SolveTriangular": func(x ...T) T {
+				return flat(tensor.SolveTriangular(x[0], x[0].Slice(2, 0, 1), true), tensor.SolveTriangular(x[0], x[0], false))
+			},
 			"Cholesky": func(x ...T) T { return tensor.Cholesky(symmetric(x[0])) },
 			"Eigh":     func(x ...T) T { return flat(tensor.Eigh(tensor.Sub(x[0], 3))) },
 			"QR":       func(x ...T) T { return flat(tensor.QR(x[1])) },
@@ -108,6 +114,10 @@ func (b bench) factorisations(t *testing.T) {
 			b.both(t, fmt.Sprint(name, n), f, a, tall)
 		}
 	}
+}
+
+func (b bench) factorisations(t *testing.T) {
+	b.factorise(t, 1, 2, 7)
 	singular := b.of([][]float64{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}})
 	b.both(t, "a loss of rank", func(x ...T) T {
 		u, s, vt := tensor.SVD(x[0])
@@ -117,5 +127,26 @@ func (b bench) factorisations(t *testing.T) {
 	b.both(t, "NaN", func(x ...T) T { return tensor.Inv(x[0]) }, b.of([][][]float64{{{nan, 1}, {2, 3}}, {{4, 1}, {2, 3}}}))
 	irtest.Refused(t, func() { tensor.Inv(singular.To(b.device)) }, "Inv", "3×3", "singular")
 	irtest.Refused(t, func() { tensor.Cholesky(singular.To(b.device)) }, "not positive definite")
-	irtest.Refused(t, func() { tensor.Det(b.of(tensor.Eye(300)).To(b.device)) }, "256 columns", "CPU")
+}
+
+func (b bench) largeFactorisations(t *testing.T) {
+	large := tensor.Add(tensor.Div(b.normal(1, 260, 260), 50), b.of(tensor.Eye(260)))
+	present := false
+	library := newBench(t, b.kind, func(target *plan.Target, _ *int) {
+		target.OwnColumns = 1
+		present = target.Solver != nil && target.Solver()
+	})
+	if !present {
+		irtest.Refused(t, func() { tensor.Det(large.To(b.device)) }, "256 columns", "cuSOLVER", "CPU")
+		if b.kind == "cuda" && os.Getenv("NABLA_CUSOLVER_LIB") != "" {
+			t.Error("cuSOLVER does not load")
+		}
+		return
+	}
+	b.both(t, "a large Solve", func(x ...T) T { return tensor.Solve(x[0], x[0].Index(3)) }, large)
+	library.dtype = b.dtype
+	library.factorise(t, 7)
+	singular := b.of([][]float64{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}}).To(library.device)
+	irtest.Refused(t, func() { tensor.Inv(singular) }, "Inv", "3×3", "singular")
+	irtest.Refused(t, func() { tensor.Cholesky(singular) }, "not positive definite")
 }

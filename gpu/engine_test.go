@@ -21,7 +21,10 @@ func (b bench) during(f func()) engine.Stats {
 	before := b.Stats()
 	f()
 	after := b.Stats()
-	return engine.Stats{Compiled: after.Compiled - before.Compiled, Launched: after.Launched - before.Launched, Allocated: after.Allocated - before.Allocated}
+	return engine.Stats{
+		Compiled: after.Compiled - before.Compiled, Launched: after.Launched - before.Launched, Products: after.Products - before.Products,
+		Allocated: after.Allocated - before.Allocated, Moved: after.Moved - before.Moved,
+	}
 }
 
 func (b bench) fusion(t *testing.T) {
@@ -84,6 +87,16 @@ func (b bench) memory(t *testing.T) {
 	b.agree(t, "a tensor that was held", held[len(held)-1], tensor.Neg(host))
 	clear(held)
 	irtest.Refused(t, func() { tensor.Mul(x, x.Reshape(-1, 1)) }, "out of memory")
+
+	// A first compiled call would take ten times the device's memory, if it kept what is dead.
+	b.both(t, "a first compiled call", func(x ...T) T {
+		return autodiff.Compile(func(x T) T {
+			for range 300 {
+				x = tensor.Neg(x)
+			}
+			return autodiff.Batch(autodiff.Grad(swing(40)))(x)
+		})(x[0])
+	}, host)
 
 	// The rows need twice the device's memory on the way.
 	weights := b.normal(2, 64)

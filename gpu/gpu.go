@@ -65,10 +65,14 @@ func candidates(kind string) (found []candidate) {
 			found = append(found, c)
 		}
 	} else {
-		var adapters []*webgpu.Adapter
+		var adapters []webgpu.Adapter
 		adapters, err = webgpu.Adapters()
+		alike := map[webgpu.Adapter]int{}
 		for _, a := range adapters {
-			found = append(found, candidate{Info{Model: a.Model, Software: a.Software}, a.Open})
+			before := alike[a]
+			alike[a]++
+			open := func(name string) (engine.Driver, plan.Target, int, error) { return a.Open(name, before) }
+			found = append(found, candidate{Info{Model: a.Model, Software: a.Software}, open})
 		}
 	}
 	if err != nil {
@@ -93,7 +97,8 @@ func Devices() (all []Info) {
 // Open returns a device for [tensor.Tensor.To]. The name is "cuda" or "webgpu"
 // for the first of its kind, one with a number such as "cuda:1", or "" for the
 // best present, which is a software adapter only if there is no other. Opening a
-// device again gives the same one. With an error it returns the CPU, so check that.
+// device again gives the same one, unless that is lost: then it gives a new one, or
+// an error. With an error it returns the CPU, so check that.
 func Open(name string) (tensor.Device, error) {
 	c, err := choose(name)
 	var device *backend.Accelerator
@@ -148,16 +153,21 @@ var opened = struct {
 func (c candidate) start() (*backend.Accelerator, error) {
 	opened.Lock()
 	defer opened.Unlock()
-	if opened.byName[c.Name] == nil {
-		driver, target, bytes, err := c.open(c.Name)
-		if err != nil {
-			return nil, err
-		}
-		e, err := engine.New(driver, target, bytes)
-		if err != nil {
-			return nil, err
-		}
-		opened.byName[c.Name] = &backend.Accelerator{Backend: e}
+	if known := opened.byName[c.Name]; known != nil && known.Backend.(*engine.Engine).Probe() == nil {
+		return known, nil
 	}
+	driver, target, bytes, err := c.open(c.Name)
+	if err != nil {
+		return nil, err
+	}
+	e, err := engine.New(driver, target, bytes)
+	if err != nil {
+		return nil, err
+	}
+	// CUDA gives a process the same context again, however broken.
+	if loss := e.Probe(); loss != nil {
+		return nil, fmt.Errorf("%s is lost: %s. %s", c.Name, loss.Cause, loss.Advice)
+	}
+	opened.byName[c.Name] = &backend.Accelerator{Backend: e}
 	return opened.byName[c.Name], nil
 }

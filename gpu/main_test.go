@@ -86,15 +86,20 @@ func emulate(t *testing.T) string {
 	library := filepath.Join(os.Getenv("NABLA_CUDA_CACHE"), "libcuda.so.1")
 	if _, err := os.Stat(library); err != nil {
 		emulation, _ := filepath.Abs("testdata/emulation.cpp")
-		output, err := exec.Command("g++", "-std=c++17", "-O1", "-Wall", "-Werror", "-shared", "-fPIC", "-pthread", "-I"+toolkit(t, "include"),
-			fmt.Sprintf("-DEMULATION=%q", emulation), "testdata/libcuda.cpp", "-o", library, "-ldl").CombinedOutput()
-		if err != nil {
-			t.Fatalf("%v\n%s", err, output)
-		}
+		build(t, "testdata/libcuda.cpp", library, "-I"+toolkit(t, "include"), fmt.Sprintf("-DEMULATION=%q", emulation))
 	}
 	t.Setenv("NABLA_CUDA_LIB", library)
 	t.Setenv("NABLA_CUBLAS_LIB", library)
+	t.Setenv("NABLA_CUSOLVER_LIB", library)
 	return library
+}
+
+// build makes a library of a file of C++.
+func build(t *testing.T, source, library string, flags ...string) {
+	flags = append(flags, "-std=c++17", "-O1", "-Wall", "-Werror", "-shared", "-fPIC", "-pthread", source, "-o", library, "-ldl")
+	if output, err := exec.Command("g++", flags...).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
 }
 
 // A bench is a device, and one of its real dtypes.
@@ -141,6 +146,7 @@ func suite(t *testing.T, kind string) {
 			t.Run("sizes", b.sizes)
 			t.Run("products", b.products)
 			t.Run("factorisations", b.factorisations)
+			t.Run("large factorisations", b.largeFactorisations)
 		})
 	}
 	b.dtype = array.Float32
@@ -148,6 +154,10 @@ func suite(t *testing.T, kind string) {
 	t.Run("casts", b.casts)
 	t.Run("random programs", b.randomPrograms)
 	t.Run("fusion", b.fusion)
+	t.Run("rows", b.rows)
+	t.Run("loops", b.loops)
+	t.Run("scatters", b.scatters)
+	t.Run("aliases", b.aliases)
 	t.Run("long programs", b.longPrograms)
 	t.Run("transformations", b.transformations)
 	t.Run("refusals", b.refusals)

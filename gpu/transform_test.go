@@ -109,7 +109,7 @@ func (b bench) refusals(t *testing.T) {
 	irtest.Refused(t, func() { autodiff.Batch(custom)(x) }, "Custom", b.Name())
 	irtest.Refused(t, func() { autodiff.Grad(func(x T) T { return custom(x).Sum() })(x) }, "Custom", b.Name())
 	irtest.Refused(t, func() {
-		autodiff.Batch(func(n T) T { return tensor.Of(n.Int()) })(tensor.Arange(100).To(b.device))
-	}, "more than 64 paths", "CPU")
+		autodiff.Batch(func(n T) T { return tensor.Of(n.Int()) })(tensor.Arange(600).To(b.device))
+	}, "more than 512 paths", "CPU")
 	b.agree(t, "a tensor after all that", x, host)
 }

@@ -62,6 +62,11 @@ class Notebooks(unittest.TestCase):
         self.assertEqual(process.wait(PATIENCE), 1)
         self.assertEqual(read_valid(self.out).cells[0].outputs[0].text, "running\n")
 
+    def test_doctor_tries_a_gpu(self):
+        report = subprocess.check_output([NABLA, "doctor", "--gpu", "--device", "webgpu", "--only", "loop"], text=True)
+        self.assertIn("webgpu:0 agrees with the CPU", report)
+        self.assertRegex(report, r"\| gradient of a 500-step loop \| \d+ \| [\d.]+ ms \| [\d.]+ ms \|")
+
     def test_doctor_finds_the_kernel_through_jupyter(self):
         report = subprocess.check_output([NABLA, "doctor"], text=True)
         self.assertIn(f"installed in {Path(NABLA).parent}\n", report)

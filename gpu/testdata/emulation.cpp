@@ -4,7 +4,14 @@ struct Place {
 	unsigned x;
 };
 static __thread Place blockIdx, threadIdx;
-static __thread void (*__syncthreads)();
+static __thread void (*wait_for_block)();
+
+// Other threads of the block run meanwhile, on this one.
+static void __syncthreads() {
+	Place own = threadIdx;
+	wait_for_block();
+	threadIdx = own;
+}
 
 #define __device__ static
 #define __global__
@@ -52,9 +59,12 @@ template <class... A> static void call(void (*kernel)(A...), void **arguments) {
 	Call{kernel, *static_cast<A *>(*arguments++)...};
 }
 
+template <class... A> constexpr unsigned long count_of(void (*)(A...)) { return sizeof...(A); }
+unsigned long argument_count = count_of(KERNEL);
+
 extern "C" void run(void **arguments, unsigned block, unsigned thread, void (*barrier)()) {
 	blockIdx.x = block;
 	threadIdx.x = thread;
-	__syncthreads = barrier;
+	wait_for_block = barrier;
 	call(KERNEL, arguments);
 }

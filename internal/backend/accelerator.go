@@ -33,11 +33,11 @@ func must[T any](v T, err error) T {
 
 // Put implements ir.Device.
 func (a *Accelerator) Put(host *array.Array) *ir.Remote {
-	return &ir.Remote{Device: a, Buffer: must(a.Upload(host))}
+	return ir.NewRemote(a, must(a.Upload(host)))
 }
 
 // Fetch implements ir.Device.
-func (a *Accelerator) Fetch(r *ir.Remote) *array.Array { return must(a.Download(r.Buffer.(Buffer))) }
+func (a *Accelerator) Fetch(r *ir.Remote) *array.Array { return must(a.Download(r.Buffer().(Buffer))) }
 
 // Evaluate implements ir.Device.
 func (a *Accelerator) Evaluate(in *ir.Instr, x []ir.Value) ir.Value {
@@ -51,9 +51,9 @@ func (a *Accelerator) Evaluate(in *ir.Instr, x []ir.Value) ir.Value {
 		bare.Mark = ir.Mark{}
 	}
 	if in.Op.Entry().Several != nil {
-		return ir.Tuple(s.Run(bare.ApplyAll(operands...)))
+		return ir.Tuple(s.Compile(bare.ApplyAll(operands...)).Run())
 	}
-	return s.Run([]ir.Value{bare.Apply(operands...)})[0]
+	return s.Compile([]ir.Value{bare.Apply(operands...)}).Run()[0]
 }
 
 // A Stretch collects operations that run on one device as one program.
@@ -76,17 +76,31 @@ func (s *Stretch) Take(v ir.Value) ir.Value {
 	}
 	if _, seen := s.taken[v]; !seen {
 		ir.Meet("an operation", s.Device, v.Device())
-		s.inputs = append(s.inputs, v.To(s.Device).Remote().Buffer.(Buffer))
+		s.inputs = append(s.inputs, v.To(s.Device).Remote().Buffer().(Buffer))
 		s.taken[v] = s.builder.Input(v.Type())
 	}
 	return s.taken[v]
 }
 
-// Run returns the numbers of some of its values, in their place.
-func (s *Stretch) Run(outputs []ir.Value) []ir.Value {
-	buffers := must(must(s.Device.Compile(s.builder.Finish(outputs))).Run(s.inputs))
+// A Compiled is a stretch that is ready to run, with the buffers that it took.
+type Compiled struct {
+	Device *Accelerator
+	Inputs []Buffer
+
+	executable Executable
+}
+
+// Compile returns the stretch that gives some of its values.
+func (s *Stretch) Compile(outputs []ir.Value) Compiled {
+	return Compiled{s.Device, s.inputs, must(s.Device.Compile(s.builder.Finish(outputs)))}
+}
+
+// Run returns the numbers of the outputs.
+func (c Compiled) Run() []ir.Value {
+	buffers := must(c.executable.Run(c.Inputs))
+	outputs := make([]ir.Value, len(buffers))
 	for i, b := range buffers {
-		outputs[i] = ir.FromRemote(b.Type(), &ir.Remote{Device: s.Device, Buffer: b})
+		outputs[i] = ir.FromRemote(b.Type(), ir.NewRemote(c.Device, b))
 	}
 	return outputs
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/nabla-go/nabla/gpu"
 	"github.com/nabla-go/nabla/install"
 	"github.com/nabla-go/nabla/internal/base/memory"
+	"github.com/nabla-go/nabla/internal/cli/gpucheck"
 	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 	"github.com/nabla-go/nabla/internal/jupyter/outcome"
 )
@@ -22,8 +23,19 @@ const (
 )
 
 func (a *App) doctor(ctx context.Context, line *commandLine) error {
+	onGPU := line.Bool("gpu", false, "check a GPU, and time some jobs on it, in place of the installation")
+	check := gpucheck.Check{Seconds: 1}
+	line.StringVar(&check.Device, "device", "", "with --gpu: the `NAME` for gpu.Open; by default the best present")
+	line.StringVar(&check.Only, "only", "", "with --gpu: run only the jobs that have `TEXT` in their names")
+	line.IntVar(&check.Shrink, "shrink", 0, "with --gpu: divide the rows by `N`; by default 1, or 1000 on a software adapter")
 	if err := line.parse(0); err != nil {
 		return err
+	}
+	if *onGPU {
+		return a.checkGPU(ctx, check)
+	}
+	if check.Device != "" || check.Only != "" || check.Shrink != 0 {
+		return errors.New("--device, --only and --shrink go with --gpu")
 	}
 	findings := slices.Concat([]install.Finding{
 		{Part: "nabla", State: build()},

@@ -1,6 +1,11 @@
 package cuda
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/nabla-go/nabla/gpu/internal/engine"
+)
 
 // A binding is the part of the driver's API that the back end uses. The
 // ordinary build has one through purego, and the tag cu one through gorgonia.org/cu.
@@ -12,17 +17,34 @@ type binding interface {
 	// retain returns the call that makes a card's primary context the thread's.
 	retain(ordinal int) (makeCurrent func() error, err error)
 
-	// allocate fails with engine.ErrFull if there is no room.
 	allocate(bytes int) (uint64, error)
 	free(address uint64) error
 	write(to uint64, data []byte) error
 	read(from uint64, data []byte) error
-	load(image []byte, name string) (function, error)
+	load(image []byte, name string) (*function, error)
 	synchronize() error
 }
 
 type function struct {
+	// handle is the driver's, for a binding that makes graphs.
+	handle uintptr
 	// launch takes the address of each argument. They all have eight bytes.
-	launch func(blocks, threads int, arguments []unsafe.Pointer) error
+	launch func(blocks int, arguments []unsafe.Pointer) error
 	unload func() error
+}
+
+const outOfMemory = 2
+
+// sticky are the errors after which, by cuda.h, the process can make no more use of CUDA.
+var sticky = []int{214, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721}
+
+// classified returns the error that the engine is to see for a status that the driver describes by err.
+func classified(status int, err error) error {
+	switch {
+	case status == outOfMemory:
+		return engine.ErrFull
+	case slices.Contains(sticky, status):
+		return &engine.Loss{Cause: err.Error(), Advice: "CUDA cannot be used again in this process: save your work, and restart the kernel."}
+	}
+	return err
 }

@@ -10,12 +10,11 @@ import (
 	"unsafe"
 
 	"github.com/nabla-go/nabla/gpu/internal/dynamic"
-	"github.com/nabla-go/nabla/gpu/internal/engine"
+	"github.com/nabla-go/nabla/gpu/internal/shader"
 )
 
 // The constants of cuda.h.
 const (
-	outOfMemory     = 2
 	capabilityMajor = 75
 	capabilityMinor = 76
 )
@@ -42,6 +41,14 @@ type direct struct {
 	Function    func(f *uintptr, module uintptr, name string) int32 `c:"cuModuleGetFunction"`
 
 	Launch func(f uintptr, gridX, gridY, gridZ, blockX, blockY, blockZ, shared uint32, stream uintptr, arguments *unsafe.Pointer, extra uintptr) int32 `c:"cuLaunchKernel"`
+
+	NewGraph          func(graph *uintptr, flags uint32) int32                                               `c:"cuGraphCreate"`
+	AddKernel         func(node *uintptr, graph uintptr, after *uintptr, count uintptr, _ *kernelNode) int32 `c:"cuGraphAddKernelNode_v2"`
+	Instantiate       func(executable *uintptr, graph uintptr, flags uint64) int32                           `c:"cuGraphInstantiateWithFlags"`
+	SetKernel         func(executable, node uintptr, _ *kernelNode) int32                                    `c:"cuGraphExecKernelNodeSetParams_v2"`
+	LaunchGraph       func(executable, stream uintptr) int32                                                 `c:"cuGraphLaunch"`
+	DestroyExecutable func(executable uintptr) int32                                                         `c:"cuGraphExecDestroy"`
+	DestroyGraph      func(graph uintptr) int32                                                              `c:"cuGraphDestroy"`
 }
 
 func bind() (binding, error) {
@@ -52,6 +59,14 @@ func bind() (binding, error) {
 	library, err := dynamic.Find("NABLA_CUDA_LIB", nil, []string{name})
 	if errors.Is(err, dynamic.ErrNotFound) {
 		return nil, fmt.Errorf("there is no NVIDIA driver (%s); it needs an NVIDIA GPU, with driver 525 or later, on Linux or Windows", name)
+	}
+	// An old driver lacks some of the functions, and is better told that it is old.
+	var old struct {
+		Version func(*int32) int32 `c:"cuDriverGetVersion"`
+	}
+	var version int32
+	if err == nil && library.Bind(&old) == nil && old.Version(&version) == 0 {
+		err = requireVersion(int(version))
 	}
 	d := new(direct)
 	if err == nil {
@@ -72,9 +87,9 @@ func (d *direct) check(status int32) error {
 	}
 	var text *byte
 	if d.ErrorString(status, &text); text == nil {
-		return fmt.Errorf("CUDA error %d", status)
+		return classified(int(status), fmt.Errorf("CUDA error %d", status))
 	}
-	return fmt.Errorf("%s (CUDA error %d)", cString(text), status)
+	return classified(int(status), fmt.Errorf("%s (CUDA error %d)", cString(text), status))
 }
 
 func cString(p *byte) string {
@@ -121,11 +136,8 @@ func (d *direct) retain(ordinal int) (func() error, error) {
 }
 
 func (d *direct) allocate(bytes int) (address uint64, err error) {
-	status := d.Allocate(&address, uintptr(bytes))
-	if status == outOfMemory {
-		return 0, engine.ErrFull
-	}
-	return address, d.check(status)
+	err = d.check(d.Allocate(&address, uintptr(bytes)))
+	return address, err
 }
 
 func (d *direct) free(address uint64) error { return d.check(d.Free(address)) }
@@ -140,16 +152,20 @@ func (d *direct) read(from uint64, data []byte) error {
 
 func (d *direct) synchronize() error { return d.check(d.Synchronize()) }
 
-func (d *direct) load(image []byte, name string) (function, error) {
+func (d *direct) load(image []byte, name string) (*function, error) {
 	var module, f uintptr
-	err := d.check(d.Load(&module, &image[0]))
-	if err == nil {
-		err = d.check(d.Function(&f, module, name))
+	if err := d.check(d.Load(&module, &image[0])); err != nil {
+		return nil, err
 	}
-	return function{
-		launch: func(blocks, threads int, arguments []unsafe.Pointer) error {
-			return d.check(d.Launch(f, uint32(blocks), 1, 1, uint32(threads), 1, 1, 0, 0, &arguments[0], 0))
+	if err := d.check(d.Function(&f, module, name)); err != nil {
+		d.Unload(module)
+		return nil, err
+	}
+	return &function{
+		handle: f,
+		launch: func(blocks int, arguments []unsafe.Pointer) error {
+			return d.check(d.Launch(f, uint32(blocks), 1, 1, shader.GroupSize, 1, 1, 0, 0, &arguments[0], 0))
 		},
 		unload: func() error { return d.check(d.Unload(module)) },
-	}, err
+	}, nil
 }

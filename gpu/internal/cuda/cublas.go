@@ -25,8 +25,8 @@ type cublas struct {
 	}
 }
 
-// openBLAS returns nil if there is no cuBLAS that works with a driver of some major version.
-func openBLAS(d *device, driver int) *cublas {
+// loadBLAS returns nil if there is no cuBLAS that works with a driver of some major version.
+func loadBLAS(driver int) *cublas {
 	var names []string
 	for major := driver; major >= 12; major-- {
 		if runtime.GOOS == "windows" {
@@ -36,16 +36,43 @@ func openBLAS(d *device, driver int) *cublas {
 		}
 	}
 	library, err := dynamic.Find("NABLA_CUBLAS_LIB", toolkits(), names)
-	b, status := new(cublas), int32(0)
-	if err != nil || library.Bind(&b.api) != nil || d.Enter(func() { status = b.api.Create(&b.handle) }) != nil || status != 0 {
+	b := new(cublas)
+	if err != nil || library.Bind(&b.api) != nil {
 		return nil
 	}
 	return b
 }
 
+// The statuses of cublas_api.h. It fails to start when the card is full.
+const (
+	notInitialized   = 1
+	allocationFailed = 3
+)
+
+// blasError returns the driver's own error if it has one, since cuBLAS hides that the device is broken.
+func (d *device) blasError(status int32) error {
+	if status == 0 {
+		return nil
+	}
+	if err := d.synchronize(); err != nil {
+		return err
+	}
+	if status == notInitialized || status == allocationFailed {
+		return engine.ErrFull
+	}
+	return fmt.Errorf("cuBLAS fails with status %d", status)
+}
+
 // Multiply asks for Bᵀ·Aᵀ, since to cuBLAS a row-major matrix is its own transpose.
 func (d *device) Multiply(p *plan.Product, a, b, out engine.Memory) error {
 	blas := d.blas()
+	if blas.handle == 0 {
+		var handle uintptr
+		if err := d.blasError(blas.api.Create(&handle)); err != nil {
+			return err
+		}
+		blas.handle = handle
+	}
 	multiply, one, zero := blas.api.Double, unsafe.Pointer(new(1.0)), unsafe.Pointer(new(0.0))
 	if p.Out.DType == array.Float32 {
 		multiply, one = blas.api.Single, unsafe.Pointer(new(float32(1)))
@@ -57,8 +84,5 @@ func (d *device) Multiply(p *plan.Product, a, b, out engine.Memory) error {
 	status := multiply(blas.handle, operation[p.B.Transposed], operation[p.A.Transposed], int32(p.N), int32(p.M), int32(p.K), one,
 		start(b, p.B), int32(p.B.Leading), int64(p.B.Next), start(a, p.A), int32(p.A.Leading), int64(p.A.Next),
 		zero, uint64(out), int32(p.N), int64(p.M*p.N), int32(p.Count))
-	if status != 0 {
-		return fmt.Errorf("cuBLAS fails with status %d", status)
-	}
-	return nil
+	return d.blasError(status)
 }

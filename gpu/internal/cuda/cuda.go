@@ -4,13 +4,13 @@ package cuda
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
-	"unsafe"
 
 	"github.com/nabla-go/nabla/gpu/internal/dynamic"
 	"github.com/nabla-go/nabla/gpu/internal/engine"
@@ -34,9 +34,6 @@ func Cards() (cards []Card, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if v := b.version(); v < 12000 {
-		return nil, fmt.Errorf("the NVIDIA driver has CUDA %d.%d; update it to 525 or later, which has CUDA 12", v/1000, v%1000/10)
-	}
 	count, err := b.count()
 	if err == nil && count == 0 {
 		err = errors.New("the NVIDIA driver finds no GPU; see what nvidia-smi says")
@@ -50,16 +47,36 @@ func Cards() (cards []Card, err error) {
 	return cards, err
 }
 
+func requireVersion(v int) error {
+	if v >= 12000 {
+		return nil
+	}
+	return fmt.Errorf("the NVIDIA driver has CUDA %d.%d; update it to 525 or later, which has CUDA 12", v/1000, v%1000/10)
+}
+
 // toolkits returns where NVRTC and cuBLAS may be, beside the loader's path.
 func toolkits() []string {
-	folders := slices.Concat(dynamic.Under("CONDA_PREFIX"), dynamic.Under("CUDA_HOME"), dynamic.Under("CUDA_PATH"))
-	for _, setting := range []string{"CONDA_PREFIX", "VIRTUAL_ENV"} {
-		if root := os.Getenv(setting); root != "" {
-			fromPip, _ := filepath.Glob(filepath.Join(root, "lib/python*/site-packages/nvidia/*/lib"))
-			folders = append(folders, fromPip...)
+	return slices.Concat(
+		dynamic.Under("CONDA_PREFIX"), dynamic.Under("CUDA_HOME"), dynamic.Under("CUDA_PATH"),
+		fromPip(os.Getenv("CONDA_PREFIX"), runtime.GOOS), fromPip(os.Getenv("VIRTUAL_ENV"), runtime.GOOS),
+		[]string{"/usr/local/cuda/lib64", "/opt/cuda/lib64"})
+}
+
+// fromPip returns the folders of NVIDIA's packages in a Python environment, if there is one.
+func fromPip(root, system string) (folders []string) {
+	patterns := []string{"lib/python*/site-packages/nvidia/*/lib"}
+	if system == "windows" {
+		// The packages of CUDA 13 share one folder, with a further one for the processor.
+		patterns = []string{"Lib/site-packages/nvidia/*/bin", "Lib/site-packages/nvidia/*/bin/x86_64"}
+	}
+	for _, pattern := range patterns {
+		// The root's own name is no pattern, whatever is in it.
+		found, _ := fs.Glob(os.DirFS(root), pattern)
+		for _, folder := range found {
+			folders = append(folders, filepath.Join(root, folder))
 		}
 	}
-	return append(folders, "/usr/local/cuda/lib64", "/opt/cuda/lib64")
+	return folders
 }
 
 func (c Card) major() int { return c.binding.version() / 1000 }
@@ -90,22 +107,35 @@ type device struct {
 	makeCurrent func() error
 	compiler    *nvrtc.Compiler
 	blas        func() *cublas
+	solver      func() *cusolver
+	sequences   map[string]*sequence // by their kernels
 }
 
 // Open returns the driver and target of the card, and how much memory it has.
 func (c Card) Open(name string) (_ engine.Driver, target plan.Target, bytes int, err error) {
-	d := &device{binding: c.binding}
+	d := &device{binding: c.binding, sequences: map[string]*sequence{}}
 	if d.compiler, err = c.Compiler(); err == nil {
 		d.makeCurrent, err = c.binding.retain(c.ordinal)
 	}
-	d.blas = sync.OnceValue(func() *cublas { return openBLAS(d, c.major()) })
-	return d, plan.Target{
+	if loss, is := errors.AsType[*engine.Loss](err); is {
+		err = fmt.Errorf("%w. %s", loss, loss.Advice)
+	}
+	d.blas = sync.OnceValue(func() *cublas { return loadBLAS(c.major()) })
+	d.solver = sync.OnceValue(func() *cusolver { return loadSolver(c.major()) })
+	target = Target(name, func() bool { return d.blas() != nil })
+	target.Solver = func() bool { return d.solver() != nil }
+	return d, target, c.Bytes, err
+}
+
+// Target returns that of any card, given what tells whether there is a cuBLAS.
+func Target(name string, hasBLAS func() bool) plan.Target {
+	return plan.Target{
 		Name: name, Dialect: shader.CUDA, PageBytes: 1 << 62, Groups: math.MaxInt32,
 		// With the words, the arguments of a kernel stay within 4 KB.
 		Buffers: 128,
 		Work:    1 << 38, Unrolled: 6000, ScratchBytes: 1 << 30, WideFrom: 1 << 31,
-		BLAS: func() bool { return d.blas() != nil },
-	}, c.Bytes, err
+		BLAS: hasBLAS,
+	}
 }
 
 // Enter keeps to one thread, since a context is current for a thread.
@@ -141,19 +171,7 @@ func (d *device) Compile(source string, _ []bool) (engine.Kernel, error) {
 	return d.load(image, name)
 }
 
-func (f function) Launch(buffers []engine.Memory, words []uint64, groups int) error {
-	var pins runtime.Pinner
-	defer pins.Unpin()
-	values, arguments := make([]uint64, 0, len(buffers)+len(words)), make([]unsafe.Pointer, len(buffers)+len(words))
-	for _, b := range buffers {
-		values = append(values, uint64(b))
-	}
-	values = append(values, words...)
-	pins.Pin(&values[0])
-	for i := range values {
-		arguments[i] = unsafe.Pointer(&values[i])
-	}
-	return f.launch(groups, shader.GroupSize, arguments)
+func (d *device) Release(k engine.Kernel) {
+	d.forgetSequences()
+	_ = k.(*function).unload()
 }
-
-func (f function) Release() { _ = f.unload() }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"strings"
 
 	"github.com/ebitengine/purego"
 )
@@ -68,10 +69,13 @@ func Under(setting string) (folders []string) {
 }
 
 // Bind sets each field of the struct that api points to, a func, to the function that its tag "c" names.
-func (l *Library) Bind(api any) error {
+func (l *Library) Bind(api any) error { return l.BindAs(api, "") }
+
+// BindAs is Bind with some text in place of a question mark in the names.
+func (l *Library) BindAs(api any, text string) error {
 	v := reflect.ValueOf(api).Elem()
 	for i := range v.NumField() {
-		name := v.Type().Field(i).Tag.Get("c")
+		name := strings.Replace(v.Type().Field(i).Tag.Get("c"), "?", text, 1)
 		address, err := lookUp(l.handle, name)
 		if err != nil {
 			return fmt.Errorf("%s has no function %s", l.Path, name)

@@ -52,7 +52,7 @@ func (e *Engine) kernel(launch *plan.Launch) Kernel {
 	if len(e.kernels) == maxKernels {
 		e.wait()
 		for _, k := range e.kernels {
-			k.Release()
+			e.driver.Release(k)
 		}
 		clear(e.kernels)
 	}
@@ -60,8 +60,11 @@ func (e *Engine) kernel(launch *plan.Launch) Kernel {
 	for i, s := range launch.Slots {
 		written = append(written, slices.Repeat(launch.Written[i:i+1], e.target.Pages(s.Bytes()))...)
 	}
-	k, err := e.driver.Compile(launch.Source, written)
-	e.must(err)
+	var k Kernel
+	e.insist(func() (err error) {
+		k, err = e.driver.Compile(launch.Source, written)
+		return err
+	})
 	e.kernels[launch.Source] = k
 	e.stats.Compiled++
 	return k

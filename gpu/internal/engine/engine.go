@@ -3,11 +3,12 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
+	"math"
 	"os"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/dustin/go-humanize"
@@ -15,18 +16,15 @@ import (
 	"github.com/nabla-go/nabla/gpu/internal/plan"
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/backend"
-	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // Memory is a driver's name for a buffer.
 type Memory uint64
 
-// ErrFull is a driver's error when it has no room for a buffer.
-var ErrFull = errors.New("out of memory")
-
 // A Driver does what it is told in order, though perhaps later. Its methods
-// are called by one goroutine at a time, and only within Enter.
+// are called by one goroutine at a time, and only within Enter. Their errors may be
+// ErrFull or a *Loss.
 type Driver interface {
 	// Enter readies the calling goroutine's thread and calls f.
 	Enter(f func()) error
@@ -36,27 +34,41 @@ type Driver interface {
 	Read(from Memory, data []byte) error
 	// Compile takes for each buffer of the kernel whether it is written.
 	Compile(source string, written []bool) (Kernel, error)
+	Release(Kernel)
+	// Run queues some launches in their order, at the least cost that it can, and says how many it has queued.
+	Run(launches []Launch) (done int, err error)
 	// Multiply is called only if the target has BLAS.
 	Multiply(p *plan.Product, a, b, out Memory) error
+	// Factorise is called only if the target has a Solver.
+	Factorise(r *plan.Routine, records Memory) error
 	// Wait returns once all is done.
 	Wait() error
 }
 
-// A Kernel is compiled code.
-type Kernel interface {
-	Launch(buffers []Memory, words []uint64, groups int) error
-	Release()
+// A Kernel is a driver's compiled code.
+type Kernel any
+
+// A Launch is a kernel, its arguments, and how many workgroups run it.
+type Launch struct {
+	Kernel  Kernel
+	Buffers []Memory
+	Words   []uint64
+	Groups  int
 }
 
 // An Engine is a backend.Backend.
 type Engine struct {
 	target plan.Target
 	plans  planCache
+	loss   atomic.Pointer[Loss]
 
 	mu      sync.Mutex
 	driver  Driver
 	pool    pool
 	kernels map[string]Kernel
+	settled map[*plan.Plan]settled
+	// pending are the launches that the driver is yet to get, all at once.
+	pending []Launch
 	// queued is the work that the device has been given since it was last waited for.
 	queued int
 	stats  Stats
@@ -65,9 +77,16 @@ type Engine struct {
 // Stats counts what an engine has done.
 type Stats struct {
 	Compiled, Launched, Products, Allocated int
+	// Submitted counts the times that the driver was given launches.
+	Submitted int
+	// Moved counts the bytes of the arrays that kernels and products have read or written.
+	Moved int
 	// Bytes is the device memory that it holds now, in use or not.
 	Bytes int
 }
+
+// UnknownBytes stands for the size of a device that does not tell it, but refuses a buffer when it is full.
+const UnknownBytes = math.MaxInt / 2
 
 const limitSetting = "NABLA_GPU_MEMORY_LIMIT"
 
@@ -81,13 +100,18 @@ func New(driver Driver, target plan.Target, bytes int) (*Engine, error) {
 		bytes = int(limit)
 	}
 	target.ScratchBytes = min(target.ScratchBytes, bytes/8)
-	e := &Engine{target: target, driver: driver, kernels: map[string]Kernel{}}
+	e := &Engine{target: target, driver: driver, kernels: map[string]Kernel{}, settled: map[*plan.Plan]settled{}}
 	e.pool.start(e, bytes)
 	return e, nil
 }
 
 // Name implements backend.Backend.
-func (e *Engine) Name() string { return e.target.Name }
+func (e *Engine) Name() string {
+	if e.loss.Load() != nil {
+		return e.target.Name + " (lost)"
+	}
+	return e.target.Name
+}
 
 // Supports implements backend.Backend.
 func (e *Engine) Supports(d array.DType) bool { return e.target.Supports(d) }
@@ -97,22 +121,6 @@ func (e *Engine) Stats() Stats {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.stats
-}
-
-// exclusively gives f the device, and returns the fault that it panics with.
-func (e *Engine) exclusively(f func()) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if failure := fault.Catch(func() { e.must(e.driver.Enter(f)) }); failure != nil {
-		return failure
-	}
-	return nil
-}
-
-func (e *Engine) must(err error) {
-	if err != nil {
-		panic(fault.New("%s: %v", e.Name(), err))
-	}
 }
 
 type buffer struct {
@@ -129,8 +137,8 @@ func (e *Engine) Upload(a *array.Array) (backend.Buffer, error) {
 	return &b, e.exclusively(func() {
 		e.target.Require(a.Type)
 		if a.Size() > 0 {
-			data := bytesOf(array.Convert(a, stored(a.DType)))
-			b.block = e.pool.keep(e.pool.take(len(data)))
+			data := BytesOf(array.Convert(a, stored(a.DType)))
+			b.block = e.pool.keep(e.pool.take(len(data), true))
 			e.eachPage(b.block.pages, data, e.driver.Write)
 		}
 	})
@@ -142,8 +150,8 @@ func (e *Engine) Download(from backend.Buffer) (a *array.Array, err error) {
 	err = e.exclusively(func() {
 		a = array.New(ir.Type{DType: stored(b.typ.DType), Shape: b.typ.Shape})
 		if b.block != nil {
-			e.wait()
-			e.eachPage(b.block.pages, bytesOf(a), e.driver.Read)
+			e.queued = 0 // a read waits for all that came before it
+			e.eachPage(b.block.pages, BytesOf(a), e.driver.Read)
 		}
 		a = array.Convert(a, b.typ.DType)
 	})
@@ -157,14 +165,16 @@ func stored(d array.DType) array.DType {
 	return d
 }
 
-func bytesOf(a *array.Array) []byte {
+// BytesOf returns the memory of an array.
+func BytesOf(a *array.Array) []byte {
 	return unsafe.Slice((*byte)(reflect.ValueOf(a.Data).UnsafePointer()), a.Size()*a.DType.Bytes())
 }
 
 func (e *Engine) eachPage(pages []page, data []byte, transfer func(Memory, []byte) error) {
+	e.submit()
 	for _, p := range pages {
 		n := min(len(data), e.target.PageBytes)
-		e.must(transfer(p.memory, data[:n]))
+		e.insist(func() error { return transfer(p.memory, data[:n]) })
 		data = data[n:]
 	}
 }

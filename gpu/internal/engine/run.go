@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -60,7 +61,7 @@ func (x *executable) Run(inputs []backend.Buffer) (outputs []backend.Buffer, err
 	if len(inputs) != len(x.inputs) {
 		return nil, fmt.Errorf("the program takes %d inputs, not %d", len(x.inputs), len(inputs))
 	}
-	r := run{Engine: x.engine, pages: map[*plan.Slot][]page{}}
+	r := run{Engine: x.engine, pages: map[*plan.Slot][]page{}, blocks: map[*plan.Slot]*block{}}
 	for i, b := range inputs {
 		if !b.Type().Equal(x.inputs[i]) {
 			return nil, fmt.Errorf("input %d is %v, not %v", i, b.Type(), x.inputs[i])
@@ -84,7 +85,7 @@ func (x *executable) verified(outputs []backend.Buffer) ([]backend.Buffer, error
 	for _, check := range x.plan.Checks {
 		values := make([]ir.Value, check.Witnesses)
 		for i := range values {
-			a, err := x.engine.Download(witnesses[i])
+			a, err := x.engine.witness(witnesses[i].(*buffer))
 			if err != nil {
 				return nil, err
 			}
@@ -98,48 +99,79 @@ func (x *executable) verified(outputs []backend.Buffer) ([]backend.Buffer, error
 	return outputs[:own], nil
 }
 
+// witness downloads a buffer only once, since one that is settled comes back in run after run.
+func (e *Engine) witness(b *buffer) (*array.Array, error) {
+	if b.block == nil {
+		return e.Download(b)
+	}
+	if a := b.block.witnessed.Load(); a != nil {
+		return a.Reshape(b.typ.Shape...), nil
+	}
+	a, err := e.Download(b)
+	if err == nil {
+		b.block.witnessed.Store(a)
+	}
+	return a, err
+}
+
 type run struct {
 	*Engine
 	arguments []argument
 	// pages has the slots that the run has allocated, and must give back however it ends.
 	pages map[*plan.Slot][]page
+	// blocks has the slots that outlive it.
+	blocks map[*plan.Slot]*block
 }
 
 func (r *run) all(p *plan.Plan) (outputs []backend.Buffer) {
-	defer runtime.KeepAlive(r.arguments)
+	defer runtime.KeepAlive(r)
 	defer func() {
 		for _, pages := range r.pages {
 			r.pool.give(pages)
 		}
 	}()
 	if p.PeakBytes > r.pool.limit {
-		panic(r.pool.shortage(p.PeakBytes))
+		panic(r.pool.shortage(needs(p.PeakBytes)))
 	}
+	settled := r.recall(p)
 	for _, step := range p.Steps {
+		if settled && step.Settled {
+			continue
+		}
 		for _, s := range step.Fresh {
-			r.allocate(s)
+			if r.blocks[s] == nil {
+				r.allocate(s)
+			}
 		}
 		r.step(step)
+		r.stats.Moved += step.Moved
 		for _, s := range step.Done {
 			r.pool.give(r.pages[s])
 			delete(r.pages, s)
 		}
 	}
-	blocks := map[*plan.Slot]*block{}
+	r.submit()
+	for s, pages := range r.pages {
+		r.blocks[s] = r.pool.keep(pages)
+	}
+	clear(r.pages)
+	r.remember(p)
 	for _, out := range p.Outputs {
-		if s := out.Slot; s.Argument >= 0 {
-			blocks[s] = r.arguments[s.Argument].block
-		} else if pages := r.pages[s]; pages != nil {
-			blocks[s] = r.pool.keep(pages)
-			delete(r.pages, s)
-		}
-		outputs = append(outputs, &buffer{out.Type, blocks[out.Slot]})
+		outputs = append(outputs, &buffer{out.Type, r.blockOf(out.Slot)})
 	}
 	return outputs
 }
 
+// blockOf returns that of an argument or of a slot that outlives the run, and otherwise nil.
+func (r *run) blockOf(s *plan.Slot) *block {
+	if s.Argument >= 0 {
+		return r.arguments[s.Argument].block
+	}
+	return r.blocks[s]
+}
+
 func (r *run) allocate(s *plan.Slot) {
-	r.pages[s] = r.pool.take(s.Bytes())
+	r.pages[s] = r.pool.take(s.Bytes(), s.Lasting)
 	if s.Data == nil {
 		return
 	}
@@ -152,14 +184,14 @@ func (r *run) allocate(s *plan.Slot) {
 		}
 		data = &array.Array{Type: data.Type, Data: code}
 	}
-	r.eachPage(r.pages[s], bytesOf(data), r.driver.Write)
+	r.eachPage(r.pages[s], BytesOf(data), r.driver.Write)
 }
 
 func (r *run) buffers(slots ...*plan.Slot) (buffers []Memory) {
 	for _, s := range slots {
 		pages := r.pages[s]
-		if s.Argument >= 0 {
-			pages = r.arguments[s.Argument].block.pages
+		if b := r.blockOf(s); b != nil {
+			pages = b.pages
 		}
 		for _, p := range pages {
 			buffers = append(buffers, p.memory)
@@ -169,9 +201,16 @@ func (r *run) buffers(slots ...*plan.Slot) (buffers []Memory) {
 }
 
 func (r *run) step(step *plan.Step) {
+	if routine := step.Routine; routine != nil {
+		r.submit()
+		r.insist(func() error { return r.driver.Factorise(routine, r.buffers(routine.Records)[0]) })
+		r.pace(r.target.Work)
+		return
+	}
 	if p := step.Product; p != nil {
 		m := r.buffers(p.A.Slot, p.B.Slot, p.Out)
-		r.must(r.driver.Multiply(p, m[0], m[1], m[2]))
+		r.submit()
+		r.insist(func() error { return r.driver.Multiply(p, m[0], m[1], m[2]) })
 		r.stats.Products++
 		r.pace(min(array.Count([]int{p.Out.Size, p.K}), r.target.Work))
 		return
@@ -184,7 +223,8 @@ func (r *run) step(step *plan.Step) {
 			for _, p := range launch.Patches {
 				words[p.At] = r.arguments[p.Argument].bits
 			}
-			r.must(r.kernel(launch).Launch(r.buffers(launch.Slots...), words, groups))
+			kernel := r.kernel(launch)
+			r.pending = append(r.pending, Launch{kernel, r.buffers(launch.Slots...), words, groups})
 			r.stats.Launched++
 			r.pace(groups * launch.Work)
 		}
@@ -202,7 +242,24 @@ func (e *Engine) pace(work int) {
 	host.Poll()
 }
 
+// submit hands the pending launches to the driver.
+func (e *Engine) submit() {
+	if len(e.pending) == 0 {
+		return
+	}
+	launches := e.pending
+	e.pending = nil
+	e.stats.Submitted++
+	done, err := e.driver.Run(launches)
+	if errors.Is(err, ErrFull) {
+		e.pool.spare(launches[done:])
+		_, err = e.driver.Run(launches[done:])
+	}
+	e.must(err)
+}
+
 func (e *Engine) wait() {
+	e.submit()
 	e.queued = 0
 	e.must(e.driver.Wait())
 }

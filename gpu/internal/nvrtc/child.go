@@ -4,21 +4,17 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 
+	"github.com/nabla-go/nabla/gpu/internal/child"
 	"github.com/nabla-go/nabla/gpu/internal/dynamic"
 )
 
-// childMark is set for the copy of the program that compiles.
-const childMark = "NABLA_NVRTC_CHILD"
+const role = "NVRTC"
 
-func init() {
-	if os.Getenv(childMark) != "" {
-		serve()
-		os.Exit(0)
-	}
-}
+func init() { child.Serve(role, serve) }
 
 // A search is the first request. It says where to look for the library.
 type search struct{ Folders, Names []string }
@@ -31,11 +27,15 @@ type about struct {
 	Error         string
 }
 
-type request struct{ Source, Architecture string }
+type request struct {
+	Source, Architecture string
+	// Report asks for the assembler's report on registers.
+	Report bool
+}
 
 type reply struct {
-	Image []byte
-	Error string
+	Image      []byte
+	Log, Error string
 }
 
 type api struct {
@@ -54,9 +54,7 @@ type api struct {
 	PTX               func(uintptr, *byte) int32                                                       `c:"nvrtcGetPTX"`
 }
 
-// serve answers on standard output until standard input ends.
-func serve() {
-	in, out := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
+func serve(in *gob.Decoder, out *gob.Encoder) {
 	var where search
 	if in.Decode(&where) != nil {
 		return
@@ -83,11 +81,22 @@ func (n *api) load(where search) (a about) {
 	}
 	var count int32
 	n.Version(&a.Major, &a.Minor)
+	preloadBuiltins(filepath.Dir(library.Path), a.Major, a.Minor)
 	if n.ArchitectureCount(&count); count > 0 {
 		a.Architectures = make([]int32, count)
 		n.Architectures(&a.Architectures[0])
 	}
 	return a
+}
+
+// preloadBuiltins loads NVRTC's other half from beside it. NVRTC asks for that
+// by its bare name, which is found only on the loader's path or among what is loaded.
+func preloadBuiltins(folder string, major, minor int32) {
+	name := fmt.Sprintf("libnvrtc-builtins.so.%d.%d", major, minor)
+	if runtime.GOOS == "windows" {
+		name = fmt.Sprintf("nvrtc-builtins64_%d%d.dll", major, minor)
+	}
+	_, _ = dynamic.Open(filepath.Join(folder, name)) // if it is nowhere, NVRTC says so
 }
 
 func (n *api) compile(r request) reply {
@@ -109,6 +118,9 @@ func (n *api) compile(r request) reply {
 	if n.Version(&major, &minor); major > 12 || minor >= 4 {
 		names = append(names, "--minimal") // leaves out textures and the like, and a quarter of the time
 	}
+	if r.Report {
+		names = append(names, "--ptxas-options=-v")
+	}
 	var options []*byte
 	for _, option := range names {
 		options = append(options, &[]byte(option + "\x00")[0])
@@ -117,7 +129,7 @@ func (n *api) compile(r request) reply {
 		return reply{Error: fmt.Sprintf("%s: %s", n.ErrorString(status), strings.Trim(string(fetch(n.LogSize, n.Log)), "\x00\n"))}
 	}
 	if strings.HasPrefix(r.Architecture, "sm_") {
-		return reply{Image: fetch(n.CubinSize, n.Cubin)}
+		return reply{Image: fetch(n.CubinSize, n.Cubin), Log: string(fetch(n.LogSize, n.Log))}
 	}
 	return reply{Image: fetch(n.PTXSize, n.PTX)}
 }

@@ -7,18 +7,16 @@ package nvrtc
 
 import (
 	"crypto/sha256"
-	"encoding/gob"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/nabla-go/nabla/gpu/internal/child"
 	"github.com/nabla-go/nabla/gpu/internal/shader"
 	"github.com/nabla-go/nabla/internal/base/host"
 )
@@ -34,17 +32,24 @@ type Compiler struct {
 	cache        cache
 
 	mu    sync.Mutex
-	child *child
+	child *child.Process
 	idle  *time.Timer
 }
 
 // idleTime is how long the child waits for more work.
 const idleTime = 30 * time.Second
 
+// oldestFor13 is the lowest compute capability that NVRTC 13 compiles for.
+const oldestFor13 = 75
+
 // Find returns a compiler for a compute capability, such as 90, whose code a driver of some major version can load.
 func Find(folders []string, driver, capability int) (*Compiler, error) {
 	problem := errors.New("NVRTC, which compiles its kernels, is not installed")
-	for major := driver; major >= 12; major-- {
+	newest := driver
+	if capability < oldestFor13 {
+		newest = 12
+	}
+	for major := newest; major >= 12; major-- {
 		name := fmt.Sprint("libnvrtc.so.", major)
 		if runtime.GOOS == "windows" {
 			name = fmt.Sprintf("nvrtc64_%d0_0.dll", major)
@@ -65,7 +70,7 @@ func Find(folders []string, driver, capability int) (*Compiler, error) {
 		}
 		c.stop()
 	}
-	return nil, fmt.Errorf(`%w; get it with "conda install -c conda-forge cuda-nvrtc cuda-version=%d", or set %s to that library`, problem, driver, Setting)
+	return nil, fmt.Errorf(`%w; get it with "conda install -c conda-forge cuda-nvrtc cuda-version=%d", or set %s to that library`, problem, newest, Setting)
 }
 
 // aim picks the card's own code, or for a card newer than NVRTC the PTX of an older one, which the driver finishes.
@@ -87,12 +92,42 @@ func (c *Compiler) Compile(source string) (image []byte, name string, err error)
 	if image = c.cache.get(name); image != nil {
 		return image, name, nil
 	}
+	r := request{Source: strings.Replace(source, shader.Entry, name, 1), Architecture: c.architecture}
+	answer, err := c.compile(r)
+	if err == nil {
+		c.cache.put(name, r.Source, answer.Image)
+	}
+	return answer.Image, name, err
+}
+
+// A Usage is what one thread of a kernel needs.
+type Usage struct {
+	Registers    int
+	SpilledBytes int
+}
+
+var usageReport = regexp.MustCompile(`(?s)properties for ` + shader.Entry +
+	`.*? (\d+) bytes spill stores.*?Used (\d+) registers`)
+
+// Usage compiles a kernel for the assembler's report. There is none for a card that is newer than NVRTC.
+func (c *Compiler) Usage(source string) (u Usage, err error) {
+	answer, err := c.compile(request{Source: source, Architecture: c.architecture, Report: true})
+	if err != nil {
+		return u, err
+	}
+	numbers := usageReport.FindStringSubmatch(answer.Log)
+	if numbers == nil {
+		return u, fmt.Errorf("NVRTC %s gives no report for %s", c.Version, c.architecture)
+	}
+	_, err = fmt.Sscan(strings.Join(numbers[1:], " "), &u.SpilledBytes, &u.Registers)
+	return u, err
+}
+
+func (c *Compiler) compile(r request) (answer reply, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	defer c.idle.Reset(idleTime)
-	r := request{strings.Replace(source, shader.Entry, name, 1), c.architecture}
-	var answer reply
-	// An interrupt that was sent to the whole process group may have ended the child.
+	// Something may have ended the child while it was idle.
 	for range 2 {
 		if c.child == nil {
 			if _, err = c.start(); err != nil {
@@ -106,32 +141,13 @@ func (c *Compiler) Compile(source string) (image []byte, name string, err error)
 	if err == nil && answer.Error != "" {
 		err = fmt.Errorf("a kernel does not compile: %s", answer.Error)
 	}
-	if err == nil {
-		c.cache.put(name, r.Source, answer.Image)
-	}
-	return answer.Image, name, err
-}
-
-type child struct {
-	command *exec.Cmd
-	input   io.Closer
-	to      *gob.Encoder
-	from    *gob.Decoder
+	return answer, err
 }
 
 func (c *Compiler) start() (found about, err error) {
-	self, err := os.Executable()
-	if err != nil {
+	if c.child, err = child.Start(role); err != nil {
 		return found, err
 	}
-	command := exec.Command(self)
-	command.Env = append(os.Environ(), childMark+"=1", "GODEBUG=asyncpreemptoff=1")
-	input, inErr := command.StdinPipe()
-	output, outErr := command.StdoutPipe()
-	if err := errors.Join(inErr, outErr, command.Start()); err != nil {
-		return found, fmt.Errorf("the process that compiles kernels does not start: %w", err)
-	}
-	c.child = &child{command, input, gob.NewEncoder(input), gob.NewDecoder(output)}
 	if err = c.ask(c.where, &found); err == nil && found.Error != "" {
 		err = errors.New(found.Error)
 		c.stop()
@@ -145,13 +161,7 @@ func (c *Compiler) start() (found about, err error) {
 // ask stops the child unless it gets its answer.
 func (c *Compiler) ask(question, answer any) (err error) {
 	ch, done, answered := c.child, make(chan error, 1), false
-	go func() {
-		err := ch.to.Encode(question)
-		if err == nil {
-			err = ch.from.Decode(answer)
-		}
-		done <- err
-	}()
+	go func() { done <- ch.Ask(question, answer) }()
 	defer func() {
 		if !answered {
 			c.stop()
@@ -176,9 +186,8 @@ func (c *Compiler) rest() {
 }
 
 func (c *Compiler) stop() {
-	if ch := c.child; ch != nil {
-		// It may have ended already.
-		_, _, _ = ch.input.Close(), ch.command.Process.Kill(), ch.command.Wait()
+	if c.child != nil {
+		c.child.Stop()
 		c.child = nil
 	}
 }

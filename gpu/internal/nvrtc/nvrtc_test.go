@@ -53,9 +53,7 @@ func TestKernelsComeFromTheDiskUnlessDamaged(t *testing.T) {
 
 func TestTheCompilerOutlivesItsProcessAndItsErrors(t *testing.T) {
 	c := find(t, 90)
-	if err := c.child.command.Process.Kill(); err != nil {
-		t.Fatal(err)
-	}
+	c.child.Stop()
 	if _, _, err := c.Compile("nonsense"); err == nil || !strings.Contains(err.Error(), "kernel.cu(1)") {
 		t.Errorf("the error is %v, want NVRTC's log", err)
 	}
@@ -69,4 +67,34 @@ func TestCardsOfOtherAges(t *testing.T) {
 	if _, err := Find(nil, 12, 20); err == nil || !strings.Contains(err.Error(), "compute capability 2.0") {
 		t.Errorf("an old card gives %v", err)
 	}
+}
+
+func TestAnOldCardIsSentToNVRTC12(t *testing.T) {
+	t.Setenv(Setting, "/no/such.so")
+	for capability, want := range map[int]string{61: "cuda-version=12", 70: "cuda-version=12", 75: "cuda-version=13"} {
+		if _, err := Find(nil, 13, capability); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("capability %d gives %v, want %s", capability, err, want)
+		}
+	}
+}
+
+// pip's NVRTC has no search path of its own. A copy whose path leads nowhere stands in for it.
+func TestTheBuiltinsAreFoundBesideNVRTC(t *testing.T) {
+	library, folder := os.Getenv(Setting), t.TempDir()
+	code, err := os.ReadFile(library)
+	if err != nil {
+		t.Fatal(err)
+	}
+	builtins, _ := filepath.Glob(filepath.Join(filepath.Dir(library), "libnvrtc-builtins.so.*"))
+	for _, path := range builtins {
+		if err := os.Symlink(path, filepath.Join(folder, filepath.Base(path))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	library = filepath.Join(folder, "libnvrtc.so.12")
+	if err := os.WriteFile(library, bytes.ReplaceAll(code, []byte("$ORIGIN"), []byte("/absent")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv(Setting, library)
+	compile(t, find(t, 90), source)
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -9,9 +10,11 @@ import (
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
-// Linear algebra is written out in array operations, a few for each column, on
-// all matrices of a stack at once. That suits many small matrices, so larger ones are refused.
+// Linear algebra is written out in array operations, a few for each column, on all matrices
+// of a stack at once. That suits many small matrices, so larger ones go to a library, or are refused.
 const maxColumns = 256
+
+const singular = "%s: the %d×%d matrix is singular to working precision"
 
 // An expansion takes stacks of finite matrices with one leading axis, and gives the result's elements in any shape.
 type expansion func(w *preparation, u *ir.Use, x []ir.Value) ir.Value
@@ -26,9 +29,17 @@ func columns(v ir.Value) int { return v.Shape()[v.Rank()-1] }
 
 func (w *preparation) factorise(u *ir.Use, expand expansion) ir.Value {
 	a := u.X[0]
-	if columns(a) > maxColumns {
+	large := byLibrary[u.Op]
+	switch {
+	case large != nil && columns(a) > cmp.Or(w.OwnColumns, maxColumns) && w.Solver != nil && w.Solver():
+		expand = large
+	case columns(a) > maxColumns && large != nil:
 		panic(fault.New("%s takes matrices of at most %d columns on %s, not %d", u.Op, maxColumns, w.Name, columns(a)).
-			Advise("Move the matrix to the CPU with To(tensor.Device{})."))
+			Advise(`Larger ones need CUDA with cuSOLVER, from "conda install -c conda-forge libcusolver". ` +
+				"Or move the matrix to the CPU with To(tensor.Device{})."))
+	case columns(a) > maxColumns:
+		panic(fault.New("a derivative of Det takes matrices of at most %d columns on %s, not %d", maxColumns, w.Name, columns(a)).
+			Advise("Use LogDet, or move the matrix to the CPU with To(tensor.Device{})."))
 	}
 	if u.Type.Size() == 0 || a.Size() == 0 {
 		empty := 1.0 // the determinant of no rows
@@ -148,18 +159,22 @@ func (e elimination) product(skip func(i int) ir.Value) ir.Value {
 	return ldexp(fraction, power)
 }
 
-func solve(w *preparation, u *ir.Use, x []ir.Value) ir.Value {
-	a, n := x[0], columns(x[0])
+// balanced returns the matrix of a Solve with its rows and then its columns brought to one scale, and the powers of two that do it.
+func balanced(u *ir.Use, a ir.Value) (scaled, before, after ir.Value) {
 	if u.Transposes() {
 		a = a.T()
 	}
-	// Rows and columns come to one scale first, by powers of two.
-	before := exponent(along(ir.OpReduceMax, abs(a), 2)).Neg()
+	before = exponent(along(ir.OpReduceMax, abs(a), 2)).Neg()
 	a = ldexp(a, before)
-	after := exponent(along(ir.OpReduceMax, abs(a), 1)).Neg()
-	e := w.eliminate(ldexp(a, after), ldexp(x[1], before))
+	after = exponent(along(ir.OpReduceMax, abs(a), 1)).Neg()
+	return ldexp(a, after), before, after
+}
+
+func solve(w *preparation, u *ir.Use, x []ir.Value) ir.Value {
+	a, before, after := balanced(u, x[0])
+	e, n := w.eliminate(a, ldexp(x[1], before)), columns(a)
 	least := ir.Lit(4 * math.Sqrt(float64(n)) * roundoff(a))
-	w.require(least.Less(abs(ir.Stack(e.pivots))), "%s: the %d×%d matrix is singular to working precision", u.Params.Name, n, n)
+	w.require(least.Less(abs(ir.Stack(e.pivots))), singular, u.Params.Name, n, n)
 	return ldexp(ir.Lit(0).Sub(e.corner), after.T())
 }
 

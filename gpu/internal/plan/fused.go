@@ -2,62 +2,99 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/nabla-go/nabla/gpu/internal/shader"
 )
 
-// fused returns the step that does elementwise tasks of one size, with a thread for each element.
-func (l *lowering) fused(tasks []*task) *Step {
-	cost := 0
+// fused returns the steps that do the tasks of one kernel. It gives up if they are too many for
+// a kernel of their kind; one task alone never is, nor any number that are plainly elementwise.
+func (l *lowering) fused(tasks []*task) (steps []*Step, ok bool) {
+	alone, short := len(tasks) == 1, costOf(tasks) <= l.Unrolled
+	var kernels []*kernel
+	switch scatter := slices.IndexFunc(tasks, func(t *task) bool { return t.kind == scatters }); {
+	case !short && !alone:
+		kernels = l.rolled(tasks)
+	case scatter >= 0:
+		kernels = l.scattering(tasks, tasks[scatter])
+	case rowsOf(tasks) != rows{}:
+		kernels = []*kernel{l.alongRows(tasks, rowsOf(tasks))}
+	default:
+		k := l.begin(tasks[0].size)
+		k.evaluate(tasks, "id", "")
+		k.cost = costOf(tasks)
+		kernels = []*kernel{k}
+	}
+	if alone || (kernels != nil && !slices.ContainsFunc(kernels, func(k *kernel) bool { return !k.fits() })) {
+		for _, k := range kernels {
+			steps = append(steps, k.end())
+		}
+		return steps, true
+	}
+	if slices.ContainsFunc(tasks, (*task).special) {
+		return nil, false
+	}
+	return []*Step{l.interpreted(tasks)}, true
+}
+
+func costOf(tasks []*task) (cost int) {
 	for _, t := range tasks {
 		if t.function != "" {
 			cost += shader.Cost(t.function)
 		}
 	}
-	if cost <= l.Unrolled || len(tasks) == 1 {
-		if k := l.unrolled(tasks); k.fits() || len(tasks) == 1 {
-			k.cost = cost
-			return k.end()
-		}
-	}
-	return l.interpreted(tasks)
+	return cost
 }
 
-// inRegister reports whether an operand of t is a result of the same kernel.
-func (t *task) inRegister(o operand) bool { return o.from != nil && o.from.depth == t.depth }
-
-// unrolled has a statement for each task. It gives up once the kernel does not fit.
-func (l *lowering) unrolled(tasks []*task) *kernel {
-	k, results := l.begin(tasks[0].size), map[*task]string{}
-	for i, t := range tasks {
-		if !k.fits() {
-			break
+// evaluate writes a statement for each of some elementwise tasks or gathers, at a position among
+// their elements. It stores their results if a condition holds, or with none always.
+func (k *kernel) evaluate(tasks []*task, position, condition string) {
+	for _, t := range tasks {
+		if !k.fits() && len(tasks) > 1 {
+			return
 		}
-		var operands []string
-		for _, o := range t.operands {
-			if t.inRegister(o) {
-				operands = append(operands, results[o.from])
-			} else {
-				operands = append(operands, k.element(o.view))
-			}
-		}
-		if results[t] = operands[0]; t.function != "" {
-			results[t] = fmt.Sprint("v", i)
-			k.line("let %s = %s(%s);", results[t], t.function, strings.Join(operands, ", "))
-		}
-		if t.stored {
-			k.line("%s(%s, %s);", k.store(t.out.slot), k.address("id", t.out.layout), results[t])
-		}
+		k.compute(t, position)
+		k.keep(t, position, condition)
 	}
-	return k
 }
 
-// element returns the thread's element of a view.
-func (k *kernel) element(v view) string {
+func (k *kernel) compute(t *task, position string) {
+	operands := make([]string, len(t.operands))
+	for i, o := range t.operands {
+		operands[i] = k.operand(t, o, position)
+	}
+	switch {
+	case t.kind == gathers:
+		row := fmt.Sprintf("row_below(%s, %s) * %s", operands[0], k.word(t.table.rows), k.word(t.table.stride))
+		k.results[t] = k.name(fmt.Sprintf("%s(%s + %s)", k.load(t.table.slot), row, k.address(position, t.table.layout)))
+	case t.function != "":
+		k.results[t] = k.name(t.function + "(" + strings.Join(operands, ", ") + ")")
+	default:
+		k.results[t] = operands[0]
+	}
+}
+
+// keep stores the result of a task, if that goes to memory.
+func (k *kernel) keep(t *task, position, condition string) {
+	if t.stored {
+		k.when(condition, "%s(%s, %s);", k.store(t.out.slot), k.address(position, t.out.layout), k.results[t])
+	}
+}
+
+func (k *kernel) operand(t *task, o operand, position string) string {
+	if t.inRegister(o) {
+		return k.results[o.from]
+	}
+	return k.element(o.view, position)
+}
+
+// element returns that of a view at a position.
+func (k *kernel) element(v view, position string) string {
 	s := v.slot
 	if s.source != scalar {
-		return k.once(fmt.Sprintf("%p%v", s, v.layout), func() string { return k.fetch(s, k.address("id", v.layout)) })
+		key := fmt.Sprintf("%p%v%s", s, v.layout, position)
+		return k.once(key, func() string { return k.fetch(s, k.address(position, v.layout)) })
 	}
 	return k.once(fmt.Sprintf("%p", s), func() string {
 		if s.Argument >= 0 {

@@ -217,7 +217,7 @@ func (a *assembler) segment(first, end int, code *Slot, threads, width int) *Lau
 		k.line("case %du: { %s break; }", i, strings.NewReplacer(names...).Replace(text))
 	}
 	k.line("default: {}\n}\n}")
-	return k.launch(threads)
+	return k.launch()
 }
 
 // arithmetic returns the cases that touch only registers.

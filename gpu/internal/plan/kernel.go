@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,16 +14,22 @@ import (
 type kernel struct {
 	*lowering
 	Launch
-	text  strings.Builder
-	names map[string]string
+	text strings.Builder
+	// names has the expressions that are in scope, by their keys, and results the values of tasks.
+	names   map[string]string
+	results map[*task]string
+	named   int
+	arrays  []shader.Array
 	// cost is about how many operations one thread does.
-	cost     int
-	tiles    []string
-	tileSize int
+	cost int
+	// Its indices stay below the number of threads, or the reach, or the size of an operand.
+	threads, reach int
+	// chunk, if set, is how many workgroups its scratch memory serves, and scratchMoved the bytes that go through that.
+	chunk, scratchMoved int
 }
 
 func (l *lowering) newKernel() *kernel {
-	return &kernel{lowering: l, Launch: Launch{Words: []uint64{0}}, names: map[string]string{}}
+	return &kernel{lowering: l, Launch: Launch{Words: []uint64{0}}, names: map[string]string{}, results: map[*task]string{}}
 }
 
 func (k *kernel) line(format string, args ...any) { fmt.Fprintf(&k.text, format+"\n", args...) }
@@ -43,11 +50,36 @@ func (k *kernel) let(names string, numbers ...int) {
 // once returns the name of an expression, which is computed where its key is first met.
 func (k *kernel) once(key string, expression func() string) string {
 	if k.names[key] == "" {
-		text := expression()
-		k.names[key] = fmt.Sprint("t", len(k.names))
-		k.line("let %s = %s;", k.names[key], text)
+		k.names[key] = k.name(expression())
 	}
 	return k.names[key]
+}
+
+func (k *kernel) name(expression string) string     { return k.introduce("let", expression) }
+func (k *kernel) variable(expression string) string { return k.introduce("var", expression) }
+
+func (k *kernel) introduce(keyword, expression string) string {
+	k.named++
+	k.line("%s t%d = %s;", keyword, k.named, expression)
+	return fmt.Sprint("t", k.named)
+}
+
+// block writes a loop or a branch. What is named within it is forgotten after it.
+func (k *kernel) block(head string, body func()) {
+	outer := maps.Clone(k.names)
+	k.line("%s {", head)
+	body()
+	k.line("}")
+	k.names = outer
+}
+
+// when writes a statement that is done if a condition holds, or with none always.
+func (k *kernel) when(condition, format string, args ...any) {
+	statement := fmt.Sprintf(format, args...)
+	if condition != "" {
+		statement = "if (" + condition + ") { " + statement + " }"
+	}
+	k.line("%s", statement)
 }
 
 // bind returns the number of the operand that is a slot.
@@ -97,14 +129,14 @@ func (k *kernel) buffers() (count int) {
 
 func (k *kernel) fits() bool { return k.buffers() <= k.Buffers && len(k.Words) <= shader.MaxWords }
 
-// launch finishes a kernel whose indices stay below some reach, or below the size of an operand.
-func (k *kernel) launch(reach int) *Launch {
+func (k *kernel) launch() *Launch {
 	if !k.fits() {
 		panic(fault.Shortage("%s is out of memory for one operation: this needs %d buffers of %d MiB, and a kernel may have %d",
 			k.Name, k.buffers(), k.PageBytes>>20, k.Buffers).
 			Advise("Work on less at a time."))
 	}
-	text := shader.Kernel{PageBytes: k.PageBytes, Words: len(k.Words), Tiles: k.tiles, TileSize: k.tileSize, Body: k.text.String()}
+	text := shader.Kernel{PageBytes: k.PageBytes, Words: len(k.Words), Arrays: k.arrays, Body: k.text.String()}
+	reach := max(k.reach, k.threads)
 	for i, s := range k.Slots {
 		text.Operands = append(text.Operands, shader.Operand{DType: s.DType, Written: k.Written[i], Pages: k.Pages(s.Bytes())})
 		reach = max(reach, s.Size)
@@ -135,12 +167,17 @@ func (l *lowering) step(groups int, launches ...*Launch) *Step {
 // begin starts a kernel that has some threads.
 func (l *lowering) begin(threads int) *kernel {
 	k := l.newKernel()
+	k.threads = threads
 	k.line("if (id >= %s) { return; }", k.word(threads))
 	return k
 }
 
-// end finishes a kernel from begin.
+// end finishes a kernel whose threads are set.
 func (k *kernel) end() *Step {
-	threads := int(k.Words[1])
-	return k.step(ceilDiv(threads, shader.GroupSize), k.launch(threads))
+	step := k.step(ceilDiv(k.threads, shader.GroupSize), k.launch())
+	if k.chunk > 0 {
+		step.Chunk = min(step.Chunk, k.chunk)
+	}
+	step.Moved = k.scratchMoved
+	return step
 }

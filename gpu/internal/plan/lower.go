@@ -12,6 +12,8 @@ import (
 type planning struct {
 	source source
 	bits   uint64
+	// scratch means that a kernel has it to itself, and counts its bytes itself.
+	scratch bool
 	// writers all come before every reader.
 	writers []*task
 	// byOffset has the writers whose elements no later one overwrites.
@@ -31,12 +33,37 @@ const (
 	counter
 )
 
-// A task is an elementwise operation, or else a list of steps.
+// A kind is what a task does with its operands.
+type kind uint8
+
+const (
+	// applies is elementwise, by the function. With no function it copies.
+	applies kind = iota
+	// gathers takes the rows of a table that its operand names.
+	gathers
+	// folds reduces its operand's rows by the function, or parts of them.
+	folds
+	// scatters adds the rows of its operand where a sorting says.
+	scatters
+	// runs is steps that are written already.
+	runs
+)
+
+// A task computes an array, or a part of one.
 type task struct {
-	function string // "" for a copy
+	kind     kind
+	function string
 	operands []operand
 	out      view
 	size     int
+
+	table   table
+	sorting sorting
+	// rows are those that it folds, or of whose folds it has an element for each.
+	rows rows
+
+	// alone keeps it out of every other task's kernel. With unspread, only what it spreads stays out of its own.
+	alone, unspread bool
 
 	steps []*Step
 	reads []*Slot
@@ -50,6 +77,8 @@ type task struct {
 type operand struct {
 	view
 	from *task
+	// spread means that from has one element for each of its rows, which the view repeats along them.
+	spread bool
 }
 
 // A value is a view, or a mosaic of views that is not yet laid out in memory.
@@ -74,6 +103,8 @@ type lowering struct {
 	tasks   []*task
 	slots   []*Slot
 	sources map[string]string
+	// sorts says that some indices are sorted.
+	sorts bool
 }
 
 // lower returns the outputs of p, and leaves the tasks that compute them.
@@ -156,9 +187,9 @@ func (l *lowering) write(out view, function string, operands ...view) *task {
 		return t
 	}
 	for _, v := range operands {
-		o := operand{view: v.with(v.broadcast(out.shape).merged())}
-		if writer := v.slot.byOffset[o.offset]; writer != nil && writer.out.equal(o.layout) {
-			o.from = writer
+		o := operandOf(v.with(v.broadcast(out.shape)))
+		if o.from != nil && !o.spread && o.from.rows != (rows{}) {
+			t.rows = o.from.rows
 		}
 		t.operands = append(t.operands, o)
 	}
@@ -166,6 +197,29 @@ func (l *lowering) write(out view, function string, operands ...view) *task {
 		out.slot.byOffset = map[int]*task{}
 	}
 	out.slot.byOffset[out.offset], out.slot.writers, l.tasks = t, append(out.slot.writers, t), append(l.tasks, t)
+	return t
+}
+
+func operandOf(v view) operand {
+	o := operand{view: v.with(v.merged())}
+	writer := v.slot.byOffset[o.offset]
+	switch {
+	case writer == nil:
+	case writer.out.equal(o.layout):
+		o.from = writer
+	case writer.rows != rows{}:
+		r := writer.rows
+		if narrow, ok := writer.out.reshaped([]int{r.Outer, 1, r.Inner}); ok && narrow.broadcast([]int{r.Outer, r.N, r.Inner}).merged().equal(o.layout) {
+			o.from, o.spread = writer, true
+		}
+	}
+	return o
+}
+
+// consume adds the task that makes all of out from the elements of v, which are more or fewer.
+func (l *lowering) consume(out view, how kind, function string, v view) *task {
+	t := &task{kind: how, function: function, operands: []operand{operandOf(v)}, out: out.with(out.merged()), size: out.size()}
+	out.slot.writers, l.tasks = []*task{t}, append(l.tasks, t)
 	return t
 }
 
@@ -333,6 +387,8 @@ func (l *lowering) compute(in *ir.Instr, x []view) view {
 		return l.cumSum(v, in.Params.Axes[0])
 	case ir.OpMatMul:
 		return l.matMul(in, v, x[1])
+	case opRoutine:
+		return l.routine(in, v)
 	}
 	return l.elementwise(in.Op, in.Type, x...)
 }
@@ -354,7 +410,7 @@ func (l *lowering) block(v view, i int, shape []int) view {
 
 // run adds the task that does some steps, which write out and slots of their own.
 func (l *lowering) run(out view, steps ...*Step) view {
-	t := &task{steps: steps, out: out}
+	t := &task{kind: runs, steps: steps, out: out}
 	for _, step := range steps {
 		t.reads = append(t.reads, slices.DeleteFunc(step.slots(), func(s *Slot) bool { return len(s.writers) == 0 })...)
 	}

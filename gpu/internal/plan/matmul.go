@@ -29,14 +29,17 @@ const (
 	tileDepth = 16
 	// A longer sum than these is split among threads, and its parts are reduced.
 	tiledTerms, plainTerms = 2048, 128
-	// blasFrom is the number of multiplications from which a library is worth loading.
-	blasFrom = 1 << 18
+	fewestTiledTerms       = 64
+	// blasFrom is the number of multiplications from which a library is worth its call, which ends a graph.
+	blasFrom = 1 << 22
 )
 
 // A stack is the operands of a product, which have been transposed as it asks.
 type stack struct {
 	a, b           view
 	count, m, n, k int
+	// terms is how many of each sum one thread adds.
+	terms int
 }
 
 func (l *lowering) matMul(in *ir.Instr, a, b view) view {
@@ -48,18 +51,27 @@ func (l *lowering) matMul(in *ir.Instr, a, b view) view {
 		}
 	}
 	shape := in.Type.Shape
-	s := stack{x[0], x[1], array.Count(shape[:rank-2]), shape[rank-2], shape[rank-1], x[0].shape[rank-1]}
+	s := stack{x[0], x[1], array.Count(shape[:rank-2]), shape[rank-2], shape[rank-1], x[0].shape[rank-1], plainTerms}
 	if in.Type.DType.Inexact() && l.BLAS != nil && max(s.count, s.m, s.n, s.k) <= math.MaxInt32 &&
-		array.Count([]int{s.m, s.n, s.k}) >= blasFrom && l.BLAS() {
+		worthALibrary(s) && l.BLAS() {
 		out := l.fresh(in.Type)
 		return l.run(out, &Step{Product: &Product{l.matrices(s.a), l.matrices(s.b), out.slot, s.m, s.n, s.k, s.count}})
 	}
-	write, terms := l.plainProduct, plainTerms
+	write := l.plainProduct
 	if min(s.m, s.n) >= tile/patch {
-		write, terms = l.tiledProduct, tiledTerms
+		// A product of few tiles is divided further, or most of the device would wait for those.
+		const enoughTiles = 64
+		tiles := s.count * ceilDiv(s.m, tile) * ceilDiv(s.n, tile)
+		write = l.tiledProduct
+		s.terms = min(max(s.k*tiles/enoughTiles/tileDepth*tileDepth, fewestTiledTerms), tiledTerms)
 	}
-	parts := l.fresh(in.Type.WithShape(append([]int{ceilDiv(s.k, terms)}, shape...)...))
+	parts := l.fresh(in.Type.WithShape(append([]int{ceilDiv(s.k, s.terms)}, shape...)...))
 	return l.reduce(ir.OpAdd, l.run(parts, write(s, parts)), []int{0})
+}
+
+func worthALibrary(s stack) bool {
+	const smallest = 1 << 18 // for each product of a stack
+	return array.Count([]int{s.m, s.n, s.k}) >= smallest && array.Count([]int{s.count, s.m, s.n, s.k}) >= blasFrom
 }
 
 // matrices describes a stack as BLAS does, after a copy if its strides allow no other way.
@@ -84,11 +96,11 @@ func (l *lowering) matrices(v view) Matrices {
 }
 
 // declare names the sizes and strides, and where the matrices of the thread's product start.
-func (k *kernel) declare(s stack, terms int) {
+func (k *kernel) declare(s stack) {
 	rank := len(s.a.shape)
 	k.let("aDown aAcross bDown bAcross", s.a.strides[rank-2], s.a.strides[rank-1], s.b.strides[rank-2], s.b.strides[rank-1])
-	k.let("count depth", s.count, s.k)
-	k.line("let which = plane %% count;\nlet first = plane / count * %du;\nlet end = first + least(depth - first, %[1]du);", terms)
+	k.let("count depth terms", s.count, s.k, s.terms)
+	k.line("let which = plane %% count;\nlet first = plane / count * terms;\nlet end = first + least(depth - first, terms);")
 	k.line("let a = %s;", k.address("which", s.a.axes(ir.Axes(rank-2))))
 	k.line("let b = %s;", k.address("which", s.b.axes(ir.Axes(rank-2))))
 }
@@ -98,7 +110,7 @@ func (l *lowering) plainProduct(s stack, out view) *Step {
 	k := l.begin(out.size())
 	k.let("m n", s.m, s.n)
 	k.line("let column = id %% n;\nlet row = id / n %% m;\nlet plane = id / n / m;")
-	k.declare(s, plainTerms)
+	k.declare(s)
 	k.line(shader.For(out.dtype(), `var total = T(0);
 for (var j = first; j < end; j++) {
 total = add_T(total, mul_T(%s(a + row * aDown + j * aAcross), %s(b + j * bDown + column * bAcross)));
@@ -114,10 +126,12 @@ func (l *lowering) tiledProduct(s stack, out view) *Step {
 	const side, pitch = tile / patch, tile + 1 // the odd pitch spreads a column over the banks of shared memory
 	k, down, across := l.newKernel(), ceilDiv(s.m, tile), ceilDiv(s.n, tile)
 	line := func(format string, args ...any) { k.line(shader.For(out.dtype(), format), args...) }
-	k.tiles, k.tileSize = []string{"aTile", "bTile"}, tileDepth*pitch
+	for _, name := range []string{"aTile", "bTile"} {
+		k.arrays = append(k.arrays, shader.Array{Name: name, DType: out.dtype(), Size: tileDepth * pitch})
+	}
 	k.let("m n down across", s.m, s.n, down, across)
 	line("let left = group %% across * %du;\nlet top = group / across %% down * %[1]du;\nlet plane = group / across / down;", tile)
-	k.declare(s, tiledTerms)
+	k.declare(s)
 	line("let x = lane %% %du;\nlet y = lane / %[1]du;", side)
 	for i := range patch * patch {
 		line("var sum%d = T(0);", i)
@@ -147,7 +161,7 @@ if (%[7]s + i < %[8]s && start + j < end) { element = %[6]s(%[5]s + (%[7]s + i) 
 		line("if (top + y + %du < m && left + x + %du < n) { %s((plane * m + top + y + %[1]du) * n + left + x + %[2]du, sum%[4]d); }",
 			i/patch*side, i%patch*side, k.store(out.slot), i)
 	}
-	k.cost = min(s.k, tiledTerms) * 2 * patch * patch
-	groups := out.shape[0] * s.count * down * across
-	return l.step(groups, k.launch(groups))
+	k.cost = min(s.k, s.terms) * 2 * patch * patch
+	k.threads = out.shape[0] * s.count * down * across * shader.GroupSize
+	return k.end()
 }

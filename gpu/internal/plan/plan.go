@@ -3,7 +3,7 @@
 // It writes the program in simpler operations, makes reshapes, slices and the
 // like into strided views that cost nothing, fuses elementwise work into as few
 // kernels as it can, and orders those so that little memory is live at once.
-// No kernel uses atomics, and only the tiled matrix product has barriers, so
+// No kernel uses atomics, and the order of each sum depends on sizes alone, so
 // results are the same from run to run.
 package plan
 
@@ -36,6 +36,9 @@ type Target struct {
 	WideFrom int
 	// BLAS, if set, reports whether a library does matrix products.
 	BLAS func() bool
+	// Solver, if set, reports whether a library factorises. It gets the matrices of more than OwnColumns, by default 256.
+	Solver     func() bool
+	OwnColumns int
 }
 
 // Supports reports whether the device has a dtype.
@@ -69,6 +72,9 @@ type Plan struct {
 	Checks  []Check
 	// PeakBytes is the most memory that is live at once, beside the arguments.
 	PeakBytes int
+	// Kept are the slots that the Settled steps leave for the others. They stay the same while the arguments SettledBy do.
+	Kept      []*Slot
+	SettledBy []int
 }
 
 // An Output is the whole of a slot.
@@ -89,6 +95,8 @@ type Slot struct {
 	Size  int
 	// Argument is which of them it is, or -1.
 	Argument int
+	// Lasting means that it outlives the run.
+	Lasting bool
 	// Data, if set, is what it starts with, once each of Patches is written over two of its elements.
 	Data    *array.Array
 	Patches []Patch
@@ -102,13 +110,18 @@ func (s *Slot) Bytes() int { return s.Size * shader.Bytes(s.DType) }
 // A Patch puts the bits of a scalar argument at some place.
 type Patch struct{ At, Argument int }
 
-// A Step is a Product, or else does its launches in turn for each Chunk of its workgroups.
+// A Step is a Product or a Routine, or else does its launches in turn for each Chunk of its workgroups.
 type Step struct {
 	Product       *Product
+	Routine       *Routine
 	Launches      []*Launch
 	Groups, Chunk int
 	// Fresh are the slots to allocate before it, and Done those to free after it.
 	Fresh, Done []*Slot
+	// Settled means that it need not be done if the plan's Kept slots are at hand.
+	Settled bool
+	// Moved is the bytes of the arrays that it reads or writes.
+	Moved int
 }
 
 // A Launch is a kernel with its operands.
@@ -128,6 +141,9 @@ func New(p *ir.Program, t *Target) *Plan {
 	l := &lowering{Target: t, sources: map[string]string{}}
 	plan := &Plan{Checks: checks, Outputs: l.lower(simple, scalars)}
 	plan.Steps = l.schedule(plan.Outputs)
+	if l.sorts {
+		plan.markSettled(l.slots[:len(simple.Inputs)])
+	}
 	plan.assignLifetimes()
 	for _, s := range l.slots {
 		s.planning = nil
@@ -136,6 +152,9 @@ func New(p *ir.Program, t *Target) *Plan {
 }
 
 func (s *Step) slots() (slots []*Slot) {
+	if s.Routine != nil {
+		return []*Slot{s.Routine.Records}
+	}
 	if s.Product != nil {
 		return []*Slot{s.Product.A.Slot, s.Product.B.Slot, s.Product.Out}
 	}
@@ -156,14 +175,14 @@ func (p *Plan) assignLifetimes() {
 		}
 	}
 	for _, out := range p.Outputs {
-		delete(last, out.Slot)
+		out.Slot.Lasting = true
 	}
 	live := 0
 	for _, step := range p.Steps {
 		for _, s := range step.Fresh {
 			live += s.Bytes()
-			if end := last[s]; end != nil {
-				end.Done = append(end.Done, s)
+			if !s.Lasting {
+				last[s].Done = append(last[s].Done, s)
 			}
 		}
 		p.PeakBytes = max(p.PeakBytes, live)

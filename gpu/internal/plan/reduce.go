@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/nabla-go/nabla/gpu/internal/shader"
@@ -12,42 +13,48 @@ import (
 // leaves that many times fewer, so that rounding errors grow as in a tree.
 const fanIn = 32
 
-// reduce combines the elements along some axes, which are not empty, by an elementwise operation.
+// reduce combines the elements along some sorted axes, which are not empty, by an elementwise operation.
 func (l *lowering) reduce(op ir.Op, v view, axes []int) view {
-	kept := v.axes(slices.DeleteFunc(ir.Axes(len(v.shape)), func(axis int) bool { return slices.Contains(axes, axis) }))
-	along := v.axes(axes)
-	if along.size() == 1 {
-		return v.with(kept)
+	// The axes are taken in the order in which they lie in memory, so that neighbouring threads read neighbours.
+	order := ir.Axes(len(v.shape))
+	if !v.stretched() {
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(distanceOf(v.strides[b]), distanceOf(v.strides[a])) })
 	}
-	if v.slot.source != inMemory {
-		return l.reduce(op, l.stored(v), axes)
+	var left, kept []int
+	for place, axis := range order {
+		if slices.Contains(axes, axis) {
+			left = append(left, place)
+		} else {
+			kept = append(kept, axis)
+		}
 	}
-	n, results := along.size(), kept.size()
-	parts := ceilDiv(n, fanIn)
-	// Neighbouring threads read neighbouring elements.
-	shape, partAxis, result, part := slices.Concat(kept.shape, []int{parts}), len(kept.shape), "id / parts", "id % parts"
-	if innermost(kept) < innermost(along) {
-		shape, partAxis, result, part = slices.Concat([]int{parts}, kept.shape), 0, "id % results", "id / results"
+	v = v.with(v.axes(order))
+	for len(left) > 0 {
+		var lanes array.Lanes
+		var shape []int
+		lanes, shape, left = array.LastRun(v.shape, left)
+		v = l.reshape(l.fold(op, v, rows(lanes)), shape...)
 	}
-	out, k := l.fresh(ir.Type{DType: v.dtype(), Shape: shape}), l.begin(results*parts)
-	k.let("n parts results", n, parts, results)
-	k.line("let result = %s;\nlet part = %s;", result, part)
-	k.line("let first = %s;", k.address("result", kept))
-	k.line("var total = %s(first + %s);", k.load(v.slot), k.distance("part", along))
-	k.line("for (var j = part + parts; j < n; j += parts) {")
-	k.line("total = %s(total, %s(first + %s));\n}", shader.Function(op, v.dtype()), k.load(v.slot), k.distance("j", along))
-	k.line("%s(id, total);", k.store(out.slot))
-	k.cost = min(n, fanIn) * memoryCost
-	return l.reduce(op, l.run(out, k.end()), []int{partAxis})
+	back := ir.Axes(len(kept))
+	slices.SortFunc(back, func(a, b int) int { return kept[a] - kept[b] })
+	return v.with(v.axes(back))
 }
 
-// innermost returns the distance between elements that follow each other.
-func innermost(l layout) int {
-	if l = l.merged(); len(l.strides) > 0 {
-		stride := l.strides[len(l.strides)-1]
-		return max(stride, -stride)
+func distanceOf(stride int) int { return max(stride, -stride) }
+
+// fold reduces the rows of v. Long ones are reduced in parts, and then those.
+func (l *lowering) fold(op ir.Op, v view, r rows) view {
+	if r.N == 1 {
+		return v
 	}
-	return 1 << 62
+	parts := r.team().parts
+	out := l.fresh(ir.Type{DType: v.dtype(), Shape: []int{r.Outer, parts, r.Inner}})
+	t := l.consume(out, folds, shader.Function(op, v.dtype()), v)
+	t.rows = r
+	if parts == 1 {
+		out.slot.byOffset = map[int]*task{0: t}
+	}
+	return l.fold(op, out, rows{r.Outer, parts, r.Inner})
 }
 
 // extreme does ReduceMax, ArgMax and their opposites.

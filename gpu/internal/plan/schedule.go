@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/nabla-go/nabla/internal/program/ir"
+import (
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/program/ir"
+)
 
 // scheduling is what is known of a task while kernels are formed.
 type scheduling struct {
@@ -36,11 +40,59 @@ func (t *task) need(depth int) { t.needed, t.depth = true, max(t.depth, depth) }
 
 func (s *Slot) need(depth int) { s.read, s.depth = true, max(s.depth, depth) }
 
+// writer returns the task whose result an operand of t is, if the two may share a kernel.
+func (t *task) writer(o operand) *task {
+	if o.from == nil || t.alone || o.from.alone || (o.spread && t.unspread) {
+		return nil
+	}
+	return o.from
+}
+
+// inRegister reports whether an operand of t is a result of the same kernel.
+func (t *task) inRegister(o operand) bool { return t.writer(o) != nil && o.from.depth == t.depth }
+
+// special reports whether the task needs more of its kernel than a thread for each element.
+func (t *task) special() bool { return t.kind != applies || len(t.rowsMet()) > 0 }
+
+// simplify takes what is special about a task out of the kernels of others.
+func (t *task) simplify() {
+	t.alone = t.kind != applies
+	t.unspread = true
+}
+
 // schedule fuses the tasks that the outputs need, and returns their steps in order.
 //
-// Each task runs as late as it can. Those that then run at one depth and hand
-// results to each other, or fill parts of one array, are one kernel.
+// Each task runs as late as it can. Those that then run at one depth and hand results to each other, or
+// fill parts of one array, are one kernel. Where no kernel can do all that, some are set apart, and it starts again.
 func (l *lowering) schedule(outputs []Output) []*Step {
+	const mostTries = 6
+	for try := 0; ; try++ {
+		if try == mostTries {
+			for _, t := range l.tasks {
+				t.simplify()
+			}
+		}
+		l.group(outputs)
+		if l.separate() {
+			continue
+		}
+		e := emitter{lowering: l, done: map[*Slot]bool{}}
+		for _, out := range outputs {
+			e.slot(out.Slot)
+		}
+		if !e.failed {
+			return e.steps
+		}
+	}
+}
+
+func (l *lowering) group(outputs []Output) {
+	for _, s := range l.slots {
+		s.read, s.depth = false, 0
+	}
+	for _, t := range l.tasks {
+		t.scheduling = scheduling{}
+	}
 	for _, out := range outputs {
 		out.Slot.need(0)
 	}
@@ -49,11 +101,42 @@ func (l *lowering) schedule(outputs []Output) []*Step {
 		l.tasks[i].passOnNeeds()
 	}
 	l.fuse()
-	e := emitter{lowering: l, done: map[*Slot]bool{}}
-	for _, out := range outputs {
-		e.slot(out.Slot)
+}
+
+// separate leaves each kernel one scatter, or else one kind of rows, and reports whether any had more.
+func (l *lowering) separate() (changed bool) {
+	for _, leader := range l.tasks {
+		best, scatter := commonest(leader.members), (*task)(nil)
+		for _, t := range leader.members {
+			fits := !slices.ContainsFunc(t.rowsMet(), func(r rows) bool { return r != best })
+			if t.kind == scatters {
+				fits = best == rows{} && scatter == nil
+				scatter = t
+			}
+			if !fits {
+				t.simplify()
+				changed = true
+			}
+		}
 	}
-	return e.steps
+	return changed
+}
+
+// commonest returns the rows on which some tasks do the most work, if any.
+func commonest(tasks []*task) (best rows) {
+	var work map[rows]int
+	for _, t := range tasks {
+		for _, r := range t.rowsMet() {
+			if work == nil {
+				work = map[rows]int{}
+			}
+			work[r] += r.size()
+			if work[r] > work[best] {
+				best = r
+			}
+		}
+	}
+	return best
 }
 
 func (t *task) passOnNeeds() {
@@ -64,7 +147,7 @@ func (t *task) passOnNeeds() {
 		return
 	}
 	for _, o := range t.operands {
-		if o.from != nil {
+		if t.writer(o) != nil {
 			o.from.need(t.depth)
 		} else {
 			o.slot.need(t.depth + 1)
@@ -89,9 +172,9 @@ func (l *lowering) fuse() {
 			continue
 		}
 		for _, o := range t.operands {
-			if o.from != nil && o.from.depth == t.depth {
+			if t.inRegister(o) {
 				join(o.from, t)
-			} else if o.from != nil {
+			} else if t.writer(o) != nil {
 				o.from.stored = true
 			}
 		}
@@ -115,6 +198,8 @@ type emitter struct {
 	*lowering
 	done  map[*Slot]bool
 	steps []*Step
+	// failed says that some kernel has been simplified, so that all must be scheduled again.
+	failed bool
 }
 
 func (e *emitter) slot(s *Slot) {
@@ -133,7 +218,7 @@ func (e *emitter) kernel(t *task) {
 	t.emitted = true
 	for _, member := range t.members {
 		for _, o := range member.operands {
-			if o.from != nil {
+			if member.writer(o) != nil {
 				e.kernel(o.from)
 			} else {
 				e.slot(o.slot)
@@ -146,9 +231,37 @@ func (e *emitter) kernel(t *task) {
 			e.kernel(member.after)
 		}
 	}
-	if t.steps == nil {
-		t.steps = []*Step{e.fused(t.members)}
+	var steps []*Step
+	for _, step := range t.steps {
+		steps = append(steps, new(*step)) // this may not be the last try
 	}
-	e.steps = append(e.steps, t.steps...)
+	ok := true
+	if t.kind != runs {
+		steps, ok = e.fused(t.members)
+	}
+	for _, member := range t.members {
+		if !ok && member.special() {
+			member.simplify()
+			e.failed = true
+		}
+	}
+	countMoved(steps)
+	e.steps = append(e.steps, steps...)
 	ir.Pace(len(e.steps) << 6)
+}
+
+// countMoved gives the last of one task's steps the bytes of all their arrays, each counted once.
+func countMoved(steps []*Step) {
+	seen, bytes := map[*Slot]bool{}, 0
+	for i, step := range steps {
+		for _, s := range step.slots() {
+			if !seen[s] && !s.scratch {
+				seen[s] = true
+				bytes += s.Bytes()
+			}
+		}
+		if i == len(steps)-1 {
+			step.Moved += bytes
+		}
+	}
 }

@@ -71,6 +71,9 @@ func (l layout) broadcast(shape []int) layout {
 	return layout{l.offset, shape, strides}
 }
 
+// stretched reports whether some element is repeated along an axis.
+func (l layout) stretched() bool { return slices.Contains(l.merged().strides, 0) }
+
 // axes keeps some axes, in the order given.
 func (l layout) axes(order []int) layout {
 	return layout{l.offset, array.Permute(l.shape, order), array.Permute(l.strides, order)}

@@ -43,8 +43,8 @@ func writeCUDA(text *strings.Builder, k *Kernel, body string) {
 		parameters = append(parameters, fmt.Sprint("word w", i))
 	}
 	fmt.Fprintf(text, "extern \"C\" __global__ void __launch_bounds__(%d) %s(%s) {\n", GroupSize, Entry, strings.Join(parameters, ", "))
-	for _, tile := range k.Tiles {
-		fmt.Fprintf(text, "__shared__ %s %s[%d];\n", TypeName(k.Operands[0].DType), tile, k.TileSize)
+	for _, a := range k.Arrays {
+		fmt.Fprintf(text, "__shared__ %s %s[%d];\n", TypeName(a.DType), a.Name, a.Size)
 	}
 	fmt.Fprintf(text, "let group = word_idx(w0) + blockIdx.x;\nlet lane = idx(threadIdx.x);\nlet id = group * %du + lane;\n%s}\n", GroupSize, body)
 }

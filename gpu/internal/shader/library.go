@@ -130,7 +130,7 @@ func Conversion(from, to array.DType) string {
 	return TypeName(to) + "_from_" + TypeName(from)
 }
 
-var costs sync.Map
+var costs, turns sync.Map
 
 // Cost estimates the work of running a function, and of compiling it, in units
 // of one addition. No loop in the library turns more than five times its cost.
@@ -142,6 +142,33 @@ func Cost(name string) int {
 		costs.Store(name, cost)
 	}
 	return cost.(int)
+}
+
+// Turns bounds how often the loops in a function of WGSL's library turn in one call.
+func Turns(name string) int {
+	count, known := turns.Load(name)
+	if !known {
+		const longestLoop = 64
+		count = longestLoop * libraries[WGSL]().loops(name)
+		turns.Store(name, count)
+	}
+	return count.(int)
+}
+
+// loops takes every call in a function that has a loop to be within that loop, as the calls in zeta are.
+func (l library) loops(name string) (count int) {
+	f := l[name]
+	if f == nil {
+		return 0
+	}
+	for _, callee := range f.calls {
+		count += l.loops(callee)
+	}
+	if own := strings.Count(f.text, "for ("); own > 0 {
+		const mostAroundALoop = 13
+		return own + mostAroundALoop*count
+	}
+	return count
 }
 
 func (l library) statements(name string) (count int) {

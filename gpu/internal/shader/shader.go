@@ -54,11 +54,16 @@ type Kernel struct {
 	PageBytes int
 	Words     int
 	// Wide gives idx 64 bits, on CUDA.
-	Wide bool
-	// Tiles names arrays of TileSize elements, of the first operand's dtype, that a workgroup shares.
-	Tiles    []string
-	TileSize int
-	Body     string
+	Wide   bool
+	Arrays []Array
+	Body   string
+}
+
+// An Array is one that the threads of a workgroup share.
+type Array struct {
+	Name  string
+	DType array.DType
+	Size  int
 }
 
 // TypeName returns the type that holds a dtype. A Bool is a u32 that is 0 or 1.

@@ -28,8 +28,8 @@ func writeWGSL(text *strings.Builder, k *Kernel, body string) {
 		}
 		writeAccessors(text, i, o, k.PageBytes/Bytes(o.DType))
 	}
-	for _, tile := range k.Tiles {
-		fmt.Fprintf(text, "var<workgroup> %s: array<%s, %d>;\n", tile, TypeName(k.Operands[0].DType), k.TileSize)
+	for _, a := range k.Arrays {
+		fmt.Fprintf(text, "var<workgroup> %s: array<%s, %d>;\n", a.Name, TypeName(a.DType), a.Size)
 	}
 	fmt.Fprintf(text, `@compute @workgroup_size(%d)
 fn %s(@builtin(workgroup_id) place: vec3<u32>, @builtin(local_invocation_index) lane: u32) {

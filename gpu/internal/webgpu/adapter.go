@@ -1,25 +1,17 @@
-// Package webgpu drives a GPU through wgpu-native, which it loads at run time.
 package webgpu
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"math/bits"
-	"os"
 	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/nabla-go/nabla/gpu/internal/dynamic"
-	"github.com/nabla-go/nabla/gpu/internal/engine"
-	"github.com/nabla-go/nabla/gpu/internal/plan"
-	"github.com/nabla-go/nabla/gpu/internal/shader"
-	"github.com/nabla-go/nabla/internal/base/memory"
 )
 
 const (
-	setting      = "NABLA_WGPU_LIB"
-	noReordering = "NODEVICE_SELECT"
+	setting = "NABLA_WGPU_LIB"
 	// version is the one release series whose structs api.go mirrors.
 	version = 27
 )
@@ -54,35 +46,20 @@ func load() (*api, error) {
 	return &functions, nil
 }
 
-// An Adapter is a device that has not been opened.
-type Adapter struct {
-	Model    string
-	Software bool
-
-	api      *api
-	handle   handle
-	discrete bool
+// An adapter is an Adapter as the child has it.
+type adapter struct {
+	Adapter
+	api    *api
+	handle handle
+	limits limits
+	rank   uint32
 }
 
-var found struct {
-	sync.Mutex
-	adapters []*Adapter
-}
-
-// Adapters returns them with the best first. Until it has found some, it looks again at each call.
-func Adapters() ([]*Adapter, error) {
-	found.Lock()
-	defer found.Unlock()
-	if found.adapters != nil {
-		return found.adapters, nil
-	}
+// findAdapters returns them with the best first.
+func findAdapters() (adapters []adapter, err error) {
 	w, err := load()
 	if err != nil {
 		return nil, err
-	}
-	// Mesa's layer that reorders adapters complains on standard error where there is no desktop.
-	if _, set := os.LookupEnv(noReordering); !set && runtime.GOOS == "linux" && os.Setenv(noReordering, "1") == nil {
-		defer os.Unsetenv(noReordering)
 	}
 	var pins runtime.Pinner
 	defer pins.Unpin()
@@ -94,50 +71,37 @@ func Adapters() ([]*Adapter, error) {
 		return nil, errors.New("wgpu-native finds no adapter; install the GPU's Vulkan driver, as with \"apt install mesa-vulkan-drivers libvulkan1\"")
 	}
 	w.EnumerateAdapters(instance, 0, &handles[0])
-	kinds := map[*Adapter]uint32{}
 	for _, h := range handles {
-		var info adapterInfo
-		w.AdapterInfo(h, &info)
-		a := &Adapter{info.device.text(), info.adapterType == softwareGPU, w, h, info.adapterType == discreteGPU}
-		if through := map[uint32]string{4: "Direct3D 12", 5: "Metal", 6: "Vulkan"}[info.backendType]; through != "" {
-			a.Model += ", through " + through
-		}
-		if kinds[a] = info.adapterType; a.Software {
-			kinds[a] = 1 << 16
-		}
-		found.adapters = append(found.adapters, a)
+		adapters = append(adapters, describe(w, h))
 	}
-	slices.SortStableFunc(found.adapters, func(a, b *Adapter) int { return int(kinds[a]) - int(kinds[b]) })
-	return found.adapters, nil
+	slices.SortStableFunc(adapters, func(a, b adapter) int { return cmp.Compare(a.rank, b.rank) })
+	return adapters, nil
+}
+
+func describe(w *api, h handle) adapter {
+	var info adapterInfo
+	w.AdapterInfo(h, &info)
+	a := adapter{api: w, handle: h, rank: info.adapterType}
+	w.AdapterLimits(h, &a.limits)
+	a.Adapter = Adapter{
+		Model:       info.device.text(),
+		Software:    info.adapterType == softwareGPU,
+		Discrete:    info.adapterType == discreteGPU,
+		BufferBytes: min(a.limits.maxStorageBufferBindingSize, a.limits.maxBufferSize),
+		Buffers:     int(a.limits.maxStorageBuffersPerShaderStage),
+		Groups:      int(a.limits.maxComputeWorkgroupsPerDimension),
+	}
+	if through := map[uint32]string{4: "Direct3D 12", 5: "Metal", 6: "Vulkan"}[info.backendType]; through != "" {
+		a.Model += ", through " + through
+	}
+	if a.Software {
+		a.rank = 1 << 16
+	}
+	return a
 }
 
 // pinned keeps in place what C reaches through another pointer.
 func pinned[T any](pins *runtime.Pinner, p *T) *T {
 	pins.Pin(p)
 	return p
-}
-
-// Open returns the driver and target of a new device, and how much memory it may use.
-func (a *Adapter) Open(name string) (engine.Driver, plan.Target, int, error) {
-	var most limits
-	a.api.AdapterLimits(a.handle, &most)
-	d, err := openDevice(a, &most)
-	target := plan.Target{
-		Name: name, Dialect: shader.WGSL,
-		PageBytes: 1 << (bits.Len64(min(most.maxStorageBufferBindingSize, most.maxBufferSize, 1<<30)) - 1),
-		// Metal counts the words, and a table of sizes that wgpu adds, among a kernel's buffers.
-		Buffers: int(min(max(most.maxStorageBuffersPerShaderStage-2, 8), 64)),
-		Groups:  int(most.maxComputeWorkgroupsPerDimension),
-		Work:    1 << 33, Unrolled: 2500, ScratchBytes: 256 << 20, WideFrom: 1 << 62,
-	}
-	if a.Software {
-		target.Work = 1 << 27
-	}
-	// WebGPU does not tell a device's memory. A card of its own refuses a buffer
-	// when it is full, but any other would take the memory of the whole machine.
-	bytes := int(memory.Limit() / 2)
-	if a.discrete {
-		bytes = 32 << 30
-	}
-	return d, target, bytes, err
 }

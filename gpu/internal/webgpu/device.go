@@ -4,16 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/nabla-go/nabla/gpu/internal/engine"
-	"github.com/nabla-go/nabla/gpu/internal/plan"
 	"github.com/nabla-go/nabla/gpu/internal/shader"
 )
 
-// A device is an engine.Driver.
+// A device is one that this process has opened.
 type device struct {
 	*api
 	listener
@@ -21,27 +21,34 @@ type device struct {
 	handle, queue handle
 	// words is the uniform buffer of every launch, and staging is where the host reads.
 	words, staging handle
+	// unproven counts the bytes allocated since the card was last seen to have room to spare.
+	unproven int
 }
 
-// transferBytes is how much goes to or from the device at a time.
-const transferBytes = 8 << 20
+const (
+	// transferBytes is how much goes to or from the device at a time.
+	transferBytes = 8 << 20
+	// mostLaunches is how many one command buffer has. Each has its own part of the words.
+	mostLaunches = 256
+	wordsBytes   = 8 * shader.MaxWords
+)
 
 var devices atomic.Uintptr
 
-func openDevice(a *Adapter, wanted *limits) (d *device, err error) {
+func openDevice(a adapter) (d *device, err error) {
 	d = &device{api: a.api, id: devices.Add(1)}
 	listeners.Store(d.id, &d.listener)
 	var pins runtime.Pinner
 	defer pins.Unpin()
 	d.RequestDevice(a.handle, &deviceDescriptor{
-		requiredLimits: pinned(&pins, wanted), lost: d.callback(callbacks().lost), onError: callbacks().failed, errorUserdata: d.id,
+		requiredLimits: pinned(&pins, &a.limits), lost: d.callback(callbacks().lost), onError: callbacks().failed, errorUserdata: d.id,
 	}, d.callback(callbacks().opened))
 	reply := d.take(&d.reply)
 	if reply.status != success {
 		return nil, fmt.Errorf("%s does not open: %s", a.Model, oneLine(reply.message))
 	}
 	d.handle, d.queue = reply.object, d.Queue(reply.object)
-	if d.words, err = d.buffer(usageUniform|usageCopyDst, 8*shader.MaxWords); err == nil {
+	if d.words, err = d.buffer(usageUniform|usageCopyDst, mostLaunches*wordsBytes); err == nil {
 		d.staging, err = d.buffer(usageMapRead|usageCopyDst, transferBytes)
 	}
 	return d, err
@@ -56,24 +63,19 @@ func oneLine(message string) string { return strings.Join(strings.Fields(message
 // failure returns the first error since it was last called.
 func (d *device) failure() error {
 	if loss := d.take(&d.loss); loss.status != 0 {
-		return fmt.Errorf("the device is lost, with its tensors: %s", oneLine(loss.message))
+		return &engine.Loss{Cause: oneLine(loss.message)}
 	}
-	switch fault := d.take(&d.fault); fault.status {
-	case 0:
+	switch fault := d.take(&d.fault); {
+	case fault.status == 0:
 		return nil
-	case errorOutOfMemory:
+	// wgpu-native 27 reports a full card as a mistake of the caller's.
+	case fault.status == errorOutOfMemory || strings.Contains(fault.message, "Not enough memory left"):
 		return engine.ErrFull
+	case strings.Contains(fault.message, "device is lost"):
+		return &engine.Loss{Cause: oneLine(fault.message)}
 	default:
 		return errors.New(oneLine(fault.message))
 	}
-}
-
-func (d *device) Enter(f func()) error {
-	err := d.failure()
-	if err == nil {
-		f()
-	}
-	return err
 }
 
 func (d *device) buffer(usage uint64, bytes int) (handle, error) {
@@ -85,12 +87,25 @@ func (d *device) buffer(usage uint64, bytes int) (handle, error) {
 	return b, err
 }
 
-func (d *device) Allocate(bytes int) (engine.Memory, error) {
+// allocate never fills the card. wgpu needs memory of its own for each write and launch, and loses the device without it.
+func (d *device) allocate(bytes int) (handle, error) {
+	const spareBytes, provenEvery = 64 << 20, 4 << 20
 	b, err := d.buffer(usageStorage|usageCopySrc|usageCopyDst, bytes)
-	return engine.Memory(b), err
+	if err != nil {
+		return 0, err
+	}
+	d.unproven += bytes
+	if d.unproven >= provenEvery {
+		spare, err := d.buffer(usageStorage, spareBytes)
+		if err != nil {
+			d.ReleaseBuffer(b)
+			return 0, err
+		}
+		d.ReleaseBuffer(spare)
+		d.unproven = 0
+	}
+	return b, nil
 }
-
-func (d *device) Free(m engine.Memory) { d.ReleaseBuffer(handle(m)) }
 
 // submit queues what record encodes. wgpu-native aborts the process if it is given commands that have failed.
 func (d *device) submit(record func(encoder handle)) error {
@@ -109,7 +124,7 @@ func (d *device) submit(record func(encoder handle)) error {
 	return d.failure()
 }
 
-func (d *device) Wait() error {
+func (d *device) wait() error {
 	if err := d.failure(); err != nil {
 		return err
 	}
@@ -117,48 +132,35 @@ func (d *device) Wait() error {
 	return d.failure()
 }
 
-func (d *device) Write(to engine.Memory, data []byte) (err error) {
-	for at := 0; at < len(data) && err == nil; at += transferBytes {
-		part := data[at:min(at+transferBytes, len(data))]
-		d.WriteBuffer(d.queue, handle(to), uint64(at), unsafe.Pointer(&part[0]), uintptr(len(part)))
-		// wgpu holds a copy of each part until it is done with it.
-		if err = d.submit(func(handle) {}); err == nil && len(part) > transferBytes/8 {
-			err = d.Wait()
-		}
+func (d *device) write(to handle, at int, data []byte) error {
+	d.WriteBuffer(d.queue, to, uint64(at), unsafe.Pointer(&data[0]), uintptr(len(data)))
+	err := d.submit(func(handle) {})
+	// wgpu holds a copy of the data until it is done with it.
+	if err == nil && len(data) > transferBytes/8 {
+		err = d.wait()
 	}
 	return err
 }
 
-func (d *device) Read(from engine.Memory, data []byte) error {
-	for at := 0; at < len(data); at += transferBytes {
-		n := min(transferBytes, len(data)-at)
-		if err := d.submit(func(encoder handle) { d.CopyBuffer(encoder, handle(from), uint64(at), d.staging, 0, uint64(n)) }); err != nil {
-			return err
-		}
-		d.MapBuffer(d.staging, mapRead, 0, uintptr(n), d.callback(callbacks().mapped))
-		if err := d.Wait(); err != nil {
-			return err
-		}
-		if reply := d.take(&d.reply); reply.status != success {
-			return fmt.Errorf("its memory cannot be read: %s", oneLine(reply.message))
-		}
-		copy(data[at:], unsafe.Slice((*byte)(d.MappedRange(d.staging, 0, uintptr(n))), n))
-		d.Unmap(d.staging)
+func (d *device) read(from handle, at, bytes int) ([]byte, error) {
+	err := d.submit(func(encoder handle) { d.CopyBuffer(encoder, from, uint64(at), d.staging, 0, uint64(bytes)) })
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	d.MapBuffer(d.staging, mapRead, 0, uintptr(bytes), d.callback(callbacks().mapped))
+	if err := d.wait(); err != nil {
+		return nil, err
+	}
+	if reply := d.take(&d.reply); reply.status != success {
+		return nil, fmt.Errorf("its memory cannot be read: %s", oneLine(reply.message))
+	}
+	defer d.Unmap(d.staging)
+	return slices.Clone(unsafe.Slice((*byte)(d.MappedRange(d.staging, 0, uintptr(bytes))), bytes)), nil
 }
 
-func (d *device) Multiply(*plan.Product, engine.Memory, engine.Memory, engine.Memory) error {
-	return errors.ErrUnsupported
-}
+type kernel struct{ Layout, Pipeline handle }
 
-type kernel struct {
-	*device
-	layout, pipeline handle
-}
-
-// Compile keeps nothing on disk: wgpu-native has no call for that, and the drivers beneath it have caches of their own.
-func (d *device) Compile(source string, written []bool) (engine.Kernel, error) {
+func (d *device) compile(source string, written []bool) (k kernel, err error) {
 	var pins runtime.Pinner
 	defer pins.Unpin()
 	text := func(s string) stringView {
@@ -173,40 +175,63 @@ func (d *device) Compile(source string, written []bool) (engine.Kernel, error) {
 	}
 	module := d.CreateModule(d.handle, &moduleDescriptor{source: pinned(&pins, &wgslSource{chain{sType: shaderSourceWGSL}, text(source)})})
 	defer d.ReleaseModule(module)
-	k := &kernel{device: d}
-	k.layout = d.CreateGroupLayout(d.handle, &groupLayoutDescriptor{count: uintptr(len(entries)), entries: pinned(&pins, &entries[0])})
-	layout := d.CreatePipelineLayout(d.handle, &pipelineLayoutDescriptor{count: 1, layouts: pinned(&pins, new(k.layout))})
+	k.Layout = d.CreateGroupLayout(d.handle, &groupLayoutDescriptor{count: uintptr(len(entries)), entries: pinned(&pins, &entries[0])})
+	layout := d.CreatePipelineLayout(d.handle, &pipelineLayoutDescriptor{count: 1, layouts: pinned(&pins, new(k.Layout))})
 	defer d.ReleasePipelineLayout(layout)
-	k.pipeline = d.CreatePipeline(d.handle, &pipelineDescriptor{layout: layout, module: module, entryPoint: text(shader.Entry)})
+	k.Pipeline = d.CreatePipeline(d.handle, &pipelineDescriptor{layout: layout, module: module, entryPoint: text(shader.Entry)})
 	if err := d.failure(); err != nil {
-		k.Release()
-		return nil, fmt.Errorf("a kernel does not compile: %w", err)
+		d.release(k)
+		return kernel{}, fmt.Errorf("a kernel does not compile: %w", err)
 	}
 	return k, nil
 }
 
-func (k *kernel) Release() {
-	k.ReleasePipeline(k.pipeline)
-	k.ReleaseGroupLayout(k.layout)
+func (d *device) release(k kernel) {
+	d.ReleasePipeline(k.Pipeline)
+	d.ReleaseGroupLayout(k.Layout)
 }
 
-func (k *kernel) Launch(buffers []engine.Memory, words []uint64, groups int) error {
+type launch struct {
+	Kernel  kernel
+	Buffers []engine.Memory
+	Words   []uint64
+	Groups  int
+}
+
+// run submits at most mostLaunches as one command buffer.
+func (d *device) run(launches []launch) error {
+	words := make([]uint64, len(launches)*shader.MaxWords)
+	for i, l := range launches {
+		copy(words[i*shader.MaxWords:], l.Words)
+	}
+	// The queue orders this write after the launches before, and before these.
+	d.WriteBuffer(d.queue, d.words, 0, unsafe.Pointer(&words[0]), uintptr(8*len(words)))
+	var groups []handle
+	defer func() {
+		for _, group := range groups {
+			d.ReleaseGroup(group)
+		}
+	}()
+	return d.submit(func(encoder handle) {
+		pass := d.BeginPass(encoder, 0)
+		for i, l := range launches {
+			groups = append(groups, d.bind(l, i*wordsBytes))
+			d.SetPipeline(pass, l.Kernel.Pipeline)
+			d.SetGroup(pass, 0, groups[i], 0, 0)
+			d.Dispatch(pass, uint32(l.Groups), 1, 1)
+		}
+		d.EndPass(pass)
+		d.ReleasePass(pass)
+	})
+}
+
+func (d *device) bind(l launch, wordsAt int) handle {
 	var pins runtime.Pinner
 	defer pins.Unpin()
-	entries := []groupEntry{{buffer: k.words, size: wholeSize}}
-	for i, b := range buffers {
+	entries := []groupEntry{{buffer: d.words, offset: uint64(wordsAt), size: wordsBytes}}
+	for i, b := range l.Buffers {
 		entries = append(entries, groupEntry{binding: uint32(i + 1), buffer: handle(b), size: wholeSize})
 	}
-	group := k.CreateGroup(k.handle, &groupDescriptor{layout: k.layout, count: uintptr(len(entries)), entries: pinned(&pins, &entries[0])})
-	defer k.ReleaseGroup(group)
-	// The queue orders this write after the launch before, and before this one.
-	k.WriteBuffer(k.queue, k.words, 0, unsafe.Pointer(&words[0]), uintptr(8*len(words)))
-	return k.submit(func(encoder handle) {
-		pass := k.BeginPass(encoder, 0)
-		k.SetPipeline(pass, k.pipeline)
-		k.SetGroup(pass, 0, group, 0, 0)
-		k.Dispatch(pass, uint32(groups), 1, 1)
-		k.EndPass(pass)
-		k.ReleasePass(pass)
-	})
+	descriptor := groupDescriptor{layout: l.Kernel.Layout, count: uintptr(len(entries)), entries: pinned(&pins, &entries[0])}
+	return d.CreateGroup(d.handle, &descriptor)
 }

@@ -10,7 +10,8 @@ import (
 //
 // Each operation runs where it would by itself. Those on a device are gathered
 // into one program, which ends only where the host needs one of its results.
-func route(p *ir.Program, inputs []ir.Value) (outputs []ir.Value) {
+// If there was just one, it also returns the shortcut for later calls.
+func route(p *ir.Program, inputs []ir.Value) (outputs []ir.Value, again *shortcut) {
 	array.Reserve(len(p.Nodes), 64)
 	r := router{p: p, nodes: make([]routed, len(p.Nodes)), lastUses: p.LastUses(nil)}
 	for i, input := range p.Inputs {
@@ -25,7 +26,7 @@ func route(p *ir.Program, inputs []ir.Value) (outputs []ir.Value) {
 	for _, output := range p.Outputs {
 		outputs = append(outputs, r.numbers(output))
 	}
-	return outputs
+	return outputs, r.shortcut(inputs)
 }
 
 type router struct {
@@ -35,6 +36,14 @@ type router struct {
 	now      ir.Ref
 	open     *backend.Stretch
 	pending  []ir.Ref
+
+	// These say whether there can be a shortcut.
+	stretches   int
+	last        backend.Compiled
+	lastResults []ir.Ref
+	constants   []backend.Buffer
+	// hostWorked says that the host has done an operation whose result may differ in another call.
+	hostWorked bool
 }
 
 type routed struct {
@@ -63,6 +72,9 @@ func (r *router) visit() {
 	case in.Op == ir.OpResult: // seen to with its operation
 	case in.Op == ir.OpConst:
 		r.set(r.now, r.p.Const(r.now))
+		if v := r.p.Const(r.now); v.Remote() != nil {
+			r.constants = append(r.constants, bufferOf(v))
+		}
 	case in.Op == ir.OpMove && in.Params.To != nil && (device == nil || device == in.Params.To):
 		r.gather(in.Params.To, func() ir.Value { return r.operand(operands[0]) })
 	case device != nil && in.Op != ir.OpMove:
@@ -70,6 +82,7 @@ func (r *router) visit() {
 	case in.Op == ir.OpBroadcast:
 		r.nodes[r.now].stretched = true
 	default:
+		r.hostWorked = r.hostWorked || device != nil || in.Op == ir.OpCall
 		r.set(r.now, ir.Evaluate(&in, each(operands, r.numbers)))
 	}
 }
@@ -79,6 +92,7 @@ func (r *router) visitSeveral(in *ir.Instr, operands []ir.Ref, device ir.Device)
 	results := r.p.Results(r.now)
 	if device == nil || !in.Op.Entry().Device.Planned {
 		// The host steers a loop, and runs its body where the values are.
+		r.hostWorked = true
 		for i, v := range in.ApplyAll(each(operands, r.numbers)...) {
 			r.set(results[i], v)
 		}
@@ -152,7 +166,9 @@ func (r *router) flush() {
 			live = append(live, x)
 		}
 	}
-	for i, v := range r.open.Run(each(live, r.operand)) {
+	r.last, r.lastResults = r.open.Compile(each(live, r.operand)), live
+	r.stretches++
+	for i, v := range r.last.Run() {
 		r.set(live[i], v)
 	}
 	r.open, r.pending = nil, r.pending[:0]

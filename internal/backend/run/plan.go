@@ -12,10 +12,11 @@ import (
 
 // A Plan is a program that is laid out when it is first run. It is safe from many goroutines.
 type Plan struct {
-	Program *ir.Program
-	often   bool
-	placed  bool // a device has a part in it, whatever the inputs
-	onCPU   atomic.Pointer[cpu.Executable]
+	Program  *ir.Program
+	often    bool
+	placed   bool // a device has a part in it, whatever the inputs
+	onCPU    atomic.Pointer[cpu.Executable]
+	shortcut atomic.Pointer[shortcut]
 }
 
 // NewPlan returns the plan of a program that may be run just once.
@@ -31,13 +32,28 @@ func (plan *Plan) Apply(inputs []ir.Value) []ir.Value {
 	case !ir.AllConcrete(inputs):
 		return plan.Program.Record(inputs, runExactly)
 	case plan.needsDevice(inputs):
-		return route(plan.Program, inputs)
+		return plan.applyOnDevices(inputs)
 	}
 	return plan.executable().Apply(inputs)
 }
 
+func (plan *Plan) applyOnDevices(inputs []ir.Value) []ir.Value {
+	if outputs, ok := plan.shortcut.Load().run(inputs); ok {
+		return outputs
+	}
+	outputs, again := route(plan.Program, inputs)
+	if plan.often && again != nil {
+		plan.shortcut.Store(again)
+	}
+	return outputs
+}
+
 // runExactly runs a program that has no inputs, if that gives the bits of its operations done one by one.
 func runExactly(p *ir.Program) (outputs []ir.Value, ok bool) {
+	if p.Placed() {
+		outputs, _ = route(p, nil) // a device promises no bits
+		return outputs, true
+	}
 	e := cpu.Compile(p, false)
 	if e.Approximates() {
 		return nil, false

@@ -118,3 +118,22 @@ func batched(body *ir.Body, which []bool, rows int) *ir.Body {
 	key := product{"batched", fmt.Sprint(which, rows)}
 	return ir.Made(body, key, func() *ir.Body { return ir.NewBody(derive.Batch(body.Program, which, rows)) })
 }
+
+// Length returns how many operations p would have with all its bodies written out. It may be too large for an int.
+func Length(p *ir.Program) (length float64) {
+	for r := range ir.Ref(len(p.Nodes)) {
+		length++
+		in := p.Instr(r)
+		if in.Params == nil {
+			continue
+		}
+		times := 1.0
+		if in.Op == opLoop {
+			times = float64(loopOf(&in).Steps)
+		}
+		for _, body := range in.Params.Bodies {
+			length += times * Length(body.Program)
+		}
+	}
+	return length
+}

@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -8,10 +9,14 @@ import (
 	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/nested"
 	"github.com/nabla-go/nabla/internal/calculus/tree"
 	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
+
+// maxDevicePaths bounds the passes over the rows. A loop to a tolerance takes one for each number of turns.
+const maxDevicePaths = 512
 
 // A deviceBatch is a group of rows that stay on their device. It keeps masks
 // there in place of lists of rows, and runs each path on every row.
@@ -82,8 +87,8 @@ func (d *deviceBatch) run() ir.Value {
 		return d.none()
 	}
 	result, left, random := ir.Absent, ir.Truth(true), rand.New(rand.NewPCG(1, 1))
-	at, advice := 0, "Give its loops a fixed length, and its branches no effect but on float64s"
-	for range maxPaths {
+	at, strays := 0, 0
+	for paths := 0; paths < maxDevicePaths && strays < maxPaths; paths++ {
 		row := rowAt(concrete(d.leaves), at)
 		p, captured := d.path(row)
 		condition := derive.Condition(p)
@@ -99,7 +104,7 @@ func (d *deviceBatch) run() ir.Value {
 		if taken.Row(at).Number() == 0 {
 			// Rounding has put the traced row off its own path, and perhaps its neighbours too.
 			taken, from = taken.Or(left.And(d.copiesOf(row))), random.IntN(d.count())
-			advice = "Its branches go another way in the rounding of the device, as when a tolerance is finer than float32. Loosen that"
+			strays++
 		}
 		y := d.apply(derive.Without(p, ir.OpGuard), d.only(taken, row), captured, d.stacked)
 		if result.Present() {
@@ -112,7 +117,12 @@ func (d *deviceBatch) run() ir.Value {
 			return result
 		}
 	}
-	panic(fault.New("%s: the rows take more than %d paths through the function, which is too many for %s", d.op, maxPaths, d.device.Name()).
+	limit, advice := maxDevicePaths, "Give its loops a fixed length, and its branches no effect but on float64s"
+	if strays == maxPaths {
+		limit = maxPaths
+		advice = "Its branches go another way in the rounding of the device, as when a tolerance is finer than float32. Loosen that"
+	}
+	panic(fault.New("%s: the rows take more than %d paths through the function, which is too many for %s", d.op, limit, d.device.Name()).
 		Advise("%s, or move the rows to the CPU with To(tensor.Device{}).", advice))
 }
 
@@ -147,7 +157,22 @@ func (d *deviceBatch) path(row []ir.Value) (p *ir.Program, captured []ir.Value) 
 		panic(fault.New("%s: the function %s, so it cannot run on %s", d.op, what, d.device.Name()).
 			Advise("Move the rows to the CPU with To(tensor.Device{})."))
 	}
-	return derive.Gathered(p, tape.Sources(), slices.Concat(typesOf(row), typesOf(captured)), d.narrow), captured
+	p = derive.Gathered(withoutLoops(p), tape.Sources(), slices.Concat(typesOf(row), typesOf(captured)), d.narrow)
+	if d.narrow && slices.Contains(d.plain, true) {
+		d.host.Warn(d.host.Site(), fmt.Sprintf("%s: on %s the function's float64s are computed in float32, as its rows are, "+
+			"with about 7 digits. For 16, give it Float64 rows on CUDA, or leave the rows on the CPU.", d.op, d.device.Name()))
+	}
+	return p, captured
+}
+
+// withoutLoops writes out the loops of Iterate and Scan, unless they are very long or their paths are
+// not known. A device rolls them up again within one kernel, where the host would launch each step.
+func withoutLoops(p *ir.Program) *ir.Program {
+	const mostOperations = 1 << 18
+	if nested.Length(p) <= mostOperations {
+		_ = fault.Catch(func() { p = p.Inlined() })
+	}
+	return p
 }
 
 // copiesOf returns which rows have the numbers of one.

@@ -22,7 +22,18 @@ type Device interface {
 // A Remote is the Data of an array that is on a device.
 type Remote struct {
 	Device Device
-	Buffer any
+	buffer any // the device's own, or a recipe
+}
+
+// NewRemote returns the Data for a buffer of a device.
+func NewRemote(d Device, buffer any) *Remote { return &Remote{d, buffer} }
+
+// Buffer returns the device's buffer.
+func (r *Remote) Buffer() any {
+	if lost, is := r.buffer.(*recipe); is {
+		return lost.array().Data.(*Remote).Buffer()
+	}
+	return r.buffer
 }
 
 // NameOf returns what a user calls a device.

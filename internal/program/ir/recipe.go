@@ -26,7 +26,7 @@ const largeBytes = 16 << 10
 
 func bytesOf(t Type) int { return t.Size() * t.DType.Bytes() }
 
-// droppable reports whether the result of an operation on the host is large, and cheap and safe to compute again.
+// droppable reports whether the result of an operation is large, and cheap and safe to compute again.
 func (in *Instr) droppable() bool {
 	if in.Type.Rank() == 0 || bytesOf(in.Type) < largeBytes || in.MayFail() {
 		return false
@@ -36,16 +36,24 @@ func (in *Instr) droppable() bool {
 	return linear || e.Elementwise() || e.Pointwise
 }
 
-// recipeFor returns a concrete value that stands for the result of an operation. original may be nil.
+// recipeFor returns a concrete value that stands for the result of an operation, and is where its operands are. original may be nil.
 func recipeFor(in *Instr, operands []Value, original *array.Array) Value {
-	return Value{boxed: &array.Array{Type: in.Type, Data: &recipe{in: *in, operands: operands, original: weak.Make(original)}}}
+	r := &recipe{in: *in, operands: operands, original: weak.Make(original)}
+	if device := DeviceOf(operands); device != nil {
+		return FromRemote(in.Type, NewRemote(device, r))
+	}
+	return Value{boxed: &array.Array{Type: in.Type, Data: r}}
 }
 
 func (v Value) recipe() *recipe {
 	if v.boxed == nil {
 		return nil
 	}
-	r, _ := v.boxed.Data.(*recipe)
+	data := v.boxed.Data
+	if remote, is := data.(*Remote); is {
+		data = remote.buffer
+	}
+	r, _ := data.(*recipe)
 	return r
 }
 
@@ -61,7 +69,7 @@ func (r *recipe) atHand() *array.Array {
 func (r *recipe) array() *array.Array {
 	a := r.atHand()
 	if a == nil {
-		a = Evaluate(&r.in, r.operands).Array()
+		a = Evaluate(&r.in, r.operands).boxed
 		r.remade.Store(a)
 	}
 	return a
@@ -77,7 +85,7 @@ func (v Value) withNumbers() Value {
 
 // toKeep returns what the frame is to have for the result y of an operation on some nodes.
 func (t *Tape) toKeep(in *Instr, operands []Ref, y Value) Value {
-	if y.boxed == nil || !t.rerun.Load() || y.recipe() != nil || y.Remote() != nil || !in.droppable() {
+	if y.boxed == nil || !t.rerun.Load() || y.recipe() != nil || !in.droppable() {
 		return y
 	}
 	x := make([]Value, len(operands))
@@ -120,9 +128,11 @@ func (p *Program) Record(inputs []Value, run func(*Program) (outputs []Value, ok
 			}
 			values[r] = in.recordAs(x, Tuple(parts))
 		case len(wanted) > 0 && wanted[0] == r:
+			bringAlong(x)
 			values[r] = in.recordAs(x, results[0])
 			wanted, results = wanted[1:], results[1:]
 		case in.droppable() && !AllConcrete(x):
+			bringAlong(x)
 			values[r] = in.recordAs(x, recipeFor(&in, concrete(x), nil))
 		default:
 			values[r] = in.Apply(x...)
@@ -148,8 +158,7 @@ func concrete(values []Value) []Value {
 // gainsByRecipes reports whether p will be recorded on a tape that takes recipes, and has enough large arrays.
 func (p *Program) gainsByRecipes(inputs []Value) bool {
 	const fewestBytes, fewestForEachNode = 1 << 20, 256
-	elsewhere := func(v Value) bool { return v.symbolic() || v.Remote() != nil }
-	if slices.ContainsFunc(inputs, elsewhere) || !slices.ContainsFunc(inputs, Value.MayChange) {
+	if slices.ContainsFunc(inputs, Value.symbolic) || !slices.ContainsFunc(inputs, Value.MayChange) {
 		return false
 	}
 	bytes := 0
@@ -158,7 +167,7 @@ func (p *Program) gainsByRecipes(inputs []Value) bool {
 			bytes += bytesOf(p.Type(r))
 		}
 	}
-	return bytes >= max(fewestBytes, fewestForEachNode*len(p.Nodes)) && !p.Placed() && !p.Has(OpCall)
+	return bytes >= max(fewestBytes, fewestForEachNode*len(p.Nodes)) && !p.Has(OpCall)
 }
 
 // wantedOfRun returns, in order, the nodes whose numbers are kept and come from large arrays.
@@ -167,6 +176,12 @@ func (p *Program) wantedOfRun() (wanted []Ref) {
 	for _, r := range p.Outputs {
 		isOutput[r] = true
 	}
+	// A move depends on where its operand proves to be, so it is done by itself.
+	for r := range Ref(len(p.Nodes)) {
+		if p.Nodes[r].Op == OpMove {
+			isOutput[p.Operands(r)[0]] = true
+		}
+	}
 	large := func(r Ref) bool { return bytesOf(p.Type(r)) >= largeBytes }
 	for r := range Ref(len(p.Nodes)) {
 		in := p.Instr(r)
@@ -174,7 +189,7 @@ func (p *Program) wantedOfRun() (wanted []Ref) {
 			if isOutput[r] {
 				wanted = append(wanted, r)
 			}
-		} else if in.Op == OpResult || (!p.HasResults(r) && slices.ContainsFunc(p.Operands(r), large)) {
+		} else if in.Op == OpResult || (in.Op != OpMove && !p.HasResults(r) && slices.ContainsFunc(p.Operands(r), large)) {
 			wanted = append(wanted, r)
 		}
 	}

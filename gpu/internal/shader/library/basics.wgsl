@@ -2,7 +2,8 @@
 //
 // A WGSL compiler may assume that there is no NaN or infinity, and may regroup
 // sums. So those are told by their bits, and what must stay as it is written
-// goes through keep, which the compiler cannot see through.
+// goes through keep, which the compiler cannot see through. A card may also take
+// subnormal numbers for zero, so no function lets one arise on the way to a normal result.
 
 fn word_of(low: u32, high: u32) -> word { return word(low, high); }
 fn word_idx(w: word) -> idx { return w.x; }
@@ -14,6 +15,8 @@ fn word_i64(w: word) -> i64 { return w; }
 // The upper half of word 0 is always zero.
 fn with_bits(b: u32) -> f32 { return bitcast<f32>(b ^ words[0].y); }
 fn keep(a: f32) -> f32 { return bitcast<f32>(bitcast<u32>(a) ^ words[0].y); }
+// No compiler can know that this is keep(a), and so make 1 of keep(a) / keep_apart(a).
+fn keep_apart(a: f32) -> f32 { return bitcast<f32>(bitcast<u32>(a) ^ (words[0].y >> 1u)); }
 fn magnitude(a: f32) -> u32 { return bitcast<u32>(a) & 0x7fffffffu; }
 fn finite(a: f32) -> bool { return magnitude(a) < 0x7f800000u; }
 fn ordered(a: f32, b: f32) -> bool { return max(magnitude(a), magnitude(b)) <= 0x7f800000u; }
@@ -24,8 +27,9 @@ fn isnan_f32(a: f32) -> u32 { return u32(magnitude(a) > 0x7f800000u); }
 fn isinf_f32(a: f32) -> u32 { return u32(magnitude(a) == 0x7f800000u); }
 fn signbit_f32(a: f32) -> u32 { return bitcast<u32>(a) >> 31u; }
 fn abs_f32(a: f32) -> f32 { return bitcast<f32>(magnitude(a)); }
-fn neg_f32(a: f32) -> f32 { return bitcast<f32>(bitcast<u32>(a) ^ 0x80000000u); }
-fn copysign_f32(a: f32, b: f32) -> f32 { return bitcast<f32>(magnitude(a) | (bitcast<u32>(b) & 0x80000000u)); }
+// A compiler that saw these as signs could take -0 for 0, and x + -x for 0.
+fn neg_f32(a: f32) -> f32 { return with_bits(bitcast<u32>(a) ^ 0x80000000u); }
+fn copysign_f32(a: f32, b: f32) -> f32 { return with_bits(magnitude(a) | (bitcast<u32>(b) & 0x80000000u)); }
 
 // rank orders numbers as integers, subnormal ones too.
 fn rank(a: f32) -> i32 { return select(i32(magnitude(a)), -i32(magnitude(a)), negative_f32(a)); }
@@ -39,7 +43,7 @@ fn sub_f32(a: f32, b: f32) -> f32 { return a - keep(b); }
 // A GPU may multiply by 1/b, which underflows for the largest b.
 fn div_f32(a: f32, b: f32) -> f32 {
 	let scale = select(1.0, 0.25, magnitude(b) > 0x7e000000u);
-	return keep(a * scale) / keep(b * scale);
+	return keep(a * scale) / keep_apart(b * scale);
 }
 
 fn whole_already(a: f32) -> bool { return magnitude(a) >= 0x4b000000u; }
@@ -65,9 +69,13 @@ fn fraction(a: f32) -> f32 { return bitcast<f32>(significand(a) + 0x3f000000u); 
 
 fn power_of_two(n: i32) -> f32 { return bitcast<f32>(u32(n + 127) << 23u); }
 
-// scaled is a·2^n for an a near 1.
+// scaled is a·2^n for an a from about 1 to 2^24. The bits of a subnormal result count units of 2^-149.
 fn scaled(a: f32, n: i32) -> f32 {
 	let m = clamp(n, -250, 250);
+	if (m < -100) {
+		let units = abs(a) * power_of_two(m + 149);
+		if (units < 8388608.0) { return copysign_f32(bitcast<f32>(u32(roundtoeven_f32(units))), a); }
+	}
 	return keep(a * power_of_two(m >> 1u)) * power_of_two(m - (m >> 1u));
 }
 
@@ -97,12 +105,15 @@ fn mod_f32(a: f32, b: f32) -> f32 {
 fn remainder_f32(a: f32, b: f32) -> f32 {
 	if (!finite(a) || nan_f32(b) || magnitude(b) == 0u) { return invalid_f32(); }
 	if (infinite_f32(b)) { return a; }
-	let y = abs(b);
-	var x = mod_f32(abs_f32(a), y + y);
+	// Beside a small b the differences would be subnormal, so all is scaled up meanwhile.
+	let shift = select(0.0, 64.0, exponent(b) < -64);
+	let y = ldexp_f32(abs_f32(b), shift);
+	var x = ldexp_f32(mod_f32(abs_f32(a), ldexp_f32(abs_f32(b), 1.0)), shift);
 	if (x > 0.5 * y) {
 		x = keep(x - y);
 		if (x >= 0.5 * y) { x -= y; }
 	}
+	x = ldexp_f32(x, -shift);
 	return select(x, neg_f32(x), negative_f32(a));
 }
 

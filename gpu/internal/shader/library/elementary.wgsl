@@ -86,12 +86,12 @@ fn cbrt_f32(a: f32) -> f32 {
 fn positive_pow(a: f32, b: f32) -> f32 {
 	if (b == trunc(b) && abs(b) <= 16.0) {
 		var y = 1.0;
-		var square = a;
+		var square = fraction(a);
 		for (var n = u32(abs(b)); n > 0u; n >>= 1u) {
 			y = select(y, y * square, (n & 1u) != 0u);
 			square *= square;
 		}
-		return select(y, div_f32(1.0, y), b < 0.0);
+		return scaled(select(y, 65536.0 / y, b < 0.0), exponent(a) * i32(b) - select(0, 16, b < 0.0));
 	}
 	// The first twelve bits of b times the exponent are exact.
 	let p = log_parts(a);
@@ -213,6 +213,12 @@ fn tanh_f32(a: f32) -> f32 {
 	if (magnitude(a) >= 0x41200000u) { return select(copysign_f32(1.0, a), a, nan_f32(a)); }
 	let e = expm1_f32(2.0 * abs_f32(a));
 	return copysign_f32(e / (e + 2.0), a);
+}
+
+fn sech2_f32(a: f32) -> f32 {
+	let four = exp_scaled(-2.0 * abs_f32(a), 2);
+	let root = 1.0 + 0.25 * four;
+	return four / (root * root);
 }
 
 fn asinh_f32(a: f32) -> f32 {
