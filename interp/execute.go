@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	_ "github.com/nabla-go/nabla/display" // sets frontend.Render
 	"github.com/nabla-go/nabla/internal/base/host"
@@ -62,11 +61,9 @@ func (e *execution) cell(name, text string) (err error) {
 		e.undo(change)
 		return err
 	}
-	started := time.Now()
-	if err := e.run(main); err != nil {
+	if err := e.runTimed(main, syntax.Magics); err != nil {
 		return err
 	}
-	e.reportTime(syntax.Magics, time.Since(started))
 	if err := e.runTests(syntax.Magics); err != nil {
 		return err
 	}

@@ -14,7 +14,9 @@ import (
 
 	"github.com/nabla-go/nabla/interp/internal/assist"
 	"github.com/nabla-go/nabla/interp/internal/check"
+	"github.com/nabla-go/nabla/interp/internal/jit"
 	"github.com/nabla-go/nabla/interp/internal/source"
+	"github.com/nabla-go/nabla/interp/internal/vm"
 )
 
 var magicHelp = [][2]string{
@@ -131,10 +133,32 @@ func (e *execution) definitions() (rows [][2]string) {
 	return rows
 }
 
-func (e *execution) reportTime(magics []source.Magic, took time.Duration) {
-	if slices.ContainsFunc(magics, func(m source.Magic) bool { return m.Name == "%%time" }) {
-		e.out.Stream("stdout", "Wall time: "+duration(took.Seconds())+"\n")
+// runTimed runs a cell. With %%time it says how long that took, and what held its hot loops back.
+func (e *execution) runTimed(main *vm.Function, magics []source.Magic) error {
+	if !slices.ContainsFunc(magics, func(m source.Magic) bool { return m.Name == "%%time" }) {
+		return e.run(main)
 	}
+	loops := e.linker.WatchLoops()
+	started := time.Now()
+	err := e.run(main)
+	took, notes := time.Since(started), loops.Close()
+	if err != nil {
+		return err
+	}
+	lines := []string{"Wall time: " + duration(took.Seconds())}
+	for _, note := range notes {
+		lines = append(lines, e.heldBack(note)...)
+	}
+	e.out.Stream("stdout", strings.Join(lines, "\n")+"\n")
+	return nil
+}
+
+func (e *execution) heldBack(note jit.Note) []string {
+	loop, _ := e.locate(note.Loop)
+	if note.Compiled {
+		return e.excerpt(note.Site, fmt.Sprintf("the loop around %v is machine code, but leaves it in each turn for %s", loop, note.Why))
+	}
+	return e.excerpt(note.Site, fmt.Sprintf("the loop around %v stayed interpreted, since %s", loop, note.Why))
 }
 
 const (

@@ -15,6 +15,7 @@ import (
 	"github.com/nabla-go/nabla/internal/cli/gpucheck"
 	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 	"github.com/nabla-go/nabla/internal/jupyter/outcome"
+	"github.com/nabla-go/nabla/internal/machine/mir"
 )
 
 const (
@@ -40,6 +41,7 @@ func (a *App) doctor(ctx context.Context, line *commandLine) error {
 	findings := slices.Concat([]install.Finding{
 		{Part: "nabla", State: build()},
 		checkMemory(memory.InForce()),
+		checkMachineCode(),
 	}, install.Check(ctx))
 	findings = append(findings, a.tryCell(ctx))
 	for _, device := range gpu.Devices() {
@@ -57,6 +59,17 @@ func (a *App) doctor(ctx context.Context, line *commandLine) error {
 		}
 	}
 	return err
+}
+
+func checkMachineCode() install.Finding {
+	finding := install.Finding{Part: "loops", State: "hot ones become machine code"}
+	const slow = "interpreted, and so about a hundred times slower, since "
+	if mir.SwitchedOff() {
+		finding.State = slow + mir.Setting + " is off"
+	} else if err := mir.Unavailable(); err != nil {
+		finding.State = slow + err.Error()
+	}
+	return finding
 }
 
 func checkMemory(budget memory.Budget) install.Finding {

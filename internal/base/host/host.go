@@ -49,6 +49,9 @@ type Host interface {
 	// selects, a branch on traced values whose arms are pure is recorded as a
 	// select, with no guard.
 	Observe(selects bool, run func()) Observation
+	// StopObserving ends the watch of Observe early, and makes its Observation opaque. It
+	// reports false, and does nothing, unless that is the only one in progress.
+	StopObserving() bool
 }
 
 // A Copy is some bytes that stand for others.

@@ -61,6 +61,9 @@ func (None) Observe(_ bool, run func()) Observation {
 	return Unseen{}
 }
 
+// StopObserving implements Host.
+func (None) StopObserving() bool { return false }
+
 // Unseen is the Observation of a call that nothing watched.
 type Unseen struct{}
 

@@ -98,8 +98,8 @@ func (d *directory) recentAt(i index) *atomic.Pointer[span] {
 func (d *directory) add(s *span) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.next+s.size > 1<<indexBits {
-		panic(fault.New("this kernel has traced all the %d values that it can tell apart", index(1)<<indexBits).
+	if d.next+s.size > firstLogIndex {
+		panic(fault.New("this kernel has traced all the %d values that it can tell apart", firstLogIndex).
 			Advise("Restart the kernel."))
 	}
 	s.first = d.next
@@ -141,6 +141,12 @@ func (d *directory) find(i index) *span {
 
 // locate returns the trace in progress that a tagged x belongs to, or nil, and its node there.
 func locate(x float64) (*Trace, ir.Ref) {
+	if l, slot := logOf(x); l != nil {
+		if r, ok := l.node(slot); ok {
+			return l.trace, r
+		}
+		return nil, 0
+	}
 	i := indexOf(x)
 	s := inUse.find(i)
 	if s == nil {
@@ -151,6 +157,9 @@ func locate(x float64) (*Trace, ir.Ref) {
 
 // running returns the trace in progress that a tagged x belongs to, or nil.
 func running(x float64) *Trace {
+	if l, _ := logOf(x); l != nil {
+		return l.trace
+	}
 	t, _ := locate(x)
 	return t
 }

@@ -29,6 +29,12 @@ func Left(p *float64) {
 	if !Is(x) {
 		return
 	}
+	if l, _ := logOf(x); l != nil {
+		if !l.Left(unsafe.Pointer(p), 8) {
+			settleLate(p, x)
+		}
+		return
+	}
 	if t := running(x); t == nil || !t.note(func() { t.addPlace(p) }) {
 		settleLate(p, x)
 	}
@@ -37,8 +43,13 @@ func Left(p *float64) {
 // LeftSlice is Left for every element of xs.
 func LeftSlice(xs []float64) {
 	var noted []*Trace
+	var notedLog *openLog
 	for i, x := range xs {
 		if !Is(x) {
+			continue
+		}
+		if l, _ := logOf(x); l != nil && (l == notedLog || l.Left(unsafe.Pointer(&xs[0]), 8*len(xs))) {
+			notedLog = l
 			continue
 		}
 		t := running(x)
@@ -126,6 +137,9 @@ func (l *leavings) addList(xs []float64) {
 // If that leaves an enclosing trace's tracer, f runs again when that one ends.
 func AtEnd(x float64, key any, f func(settle func(*float64))) (inTime bool) {
 	t := Of(x)
+	if l, slot := logOf(x); l != nil && t.isNested() {
+		l.node(slot) // so that the enclosing trace gets to know it
+	}
 	return t != nil && t.note(func() {
 		if t.hooks == nil {
 			t.hooks = map[any]func(func(*float64)){}
@@ -175,13 +189,20 @@ func (t *Trace) settleAt(p *float64) (stillTraced bool) {
 	if !Is(x) {
 		return false
 	}
-	owner, r := locate(x)
-	if owner != t {
+	if running(x) != t {
 		return false
 	}
-	settled := Float(t.tape.Result(r))
+	settled := t.outcome(x)
 	replace(p, x, settled)
 	return Is(settled)
+}
+
+// outcome returns what a tracer of t stands for, once the tape has ended.
+func (t *Trace) outcome(x float64) float64 {
+	if owner, r := locate(x); owner == t {
+		return Float(t.tape.Result(r))
+	}
+	return Number(x) // only a log has it
 }
 
 // The user's locks do not cover the end of a trace. So it replaces a tracer only

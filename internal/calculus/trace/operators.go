@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"math"
 
+	"github.com/nabla-go/nabla/internal/calculus/blocklog"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
@@ -52,8 +53,12 @@ func operand(x float64) (*Trace, ir.Scalar) {
 
 // apply performs an operation of one or two operands.
 func apply(at Site, op ir.Op, a, b float64) float64 {
+	if l, x, y := inOwnLog(a, b); l != nil && blocklog.Takes(op) {
+		return l.float(l.Apply(at, op, x, y))
+	}
 	if t, x, y := soleTrace(a, b); t != nil {
 		if r, ok := t.tape.RecordScalar(at, op, x, y); ok {
+			t.countScalar()
 			return t.tracer(r)
 		}
 	}
@@ -112,6 +117,16 @@ func comparisonOf(op token.Token) (comparison ir.Op, swapped bool) {
 
 // Compare compares a and b, under a guard. It warns of an exact tie of a differentiated value.
 func Compare(at Site, op token.Token, a, b float64) bool {
+	if l, x, y := inOwnLog(a, b); l != nil && (!l.Shows(at) || x.Number == y.Number) {
+		if x.Number == y.Number && x.Slot != y.Slot {
+			l.trace.host.Warn(at, TieWarning)
+		}
+		comparison, swapped := comparisonOf(op)
+		if swapped {
+			x, y = y, x
+		}
+		return comparison.Entry().Real(x.Number, y.Number, 0) != 0
+	}
 	if t, x, y := soleTrace(a, b); t != nil {
 		comparison, swapped := comparisonOf(op)
 		if swapped {
@@ -137,6 +152,9 @@ func Select(at Site, c Condition, a, b float64) float64 {
 
 // Truncate returns the number of x for a conversion to an integer, under a guard on its whole part.
 func Truncate(at Site, x float64) float64 {
+	if l, slot := logOf(x); l != nil {
+		return l.Number(slot)
+	}
 	v := Value(x)
 	pinned(at, ir.OpTrunc, v)
 	return v.Number()

@@ -51,6 +51,12 @@ func (a *archive) add(t *Trace) {
 		latest = append(latest, r)
 		size += len(r.values)
 	})
+	for _, l := range t.logs {
+		if !t.isNested() { // or else a late use is an error
+			latest = append(latest, remains{&span{first: l.first, size: index(l.slots)}, l.Numbers()})
+			size += l.slots
+		}
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for len(a.all) > 0 && (len(a.all)+len(latest) > archiveSpans || a.values+size > archiveValues) {
@@ -114,6 +120,9 @@ func Send(x float64) {
 	if t == nil {
 		return
 	}
+	if l, slot := logOf(x); l != nil && t.isNested() {
+		l.node(slot) // so that the enclosing trace gets to know it
+	}
 	t.note(func() {
 		waiting.enter(x)
 		if t.sent == nil {
@@ -165,8 +174,7 @@ func (w *waitingRoom) leave(x float64) {
 // settle gives the tracers of t that still wait their values.
 func (w *waitingRoom) settle(t *Trace) {
 	for i := range t.sent {
-		_, r := locate(tracerOf(i))
-		value := Float(t.tape.Result(r))
+		value := t.outcome(tracerOf(i))
 		Send(value)
 		if !w.set(i, value) {
 			w.leave(value)

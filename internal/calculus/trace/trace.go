@@ -6,6 +6,7 @@ import (
 
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/blocklog"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
@@ -34,7 +35,7 @@ type Trace struct {
 	depth int
 	nest  atomic.Int32
 
-	watchesComparisons atomic.Bool
+	watchesComparisons, wraps atomic.Bool
 
 	mu      sync.Mutex
 	spoiled error
@@ -43,6 +44,18 @@ type Trace struct {
 	leavings
 	// innerComparisons are the branches of the derivatives that were taken inside it.
 	innerComparisons []ir.Ref
+
+	// patience is set if the trace may give way, as may the one that it lies within.
+	patience *patience
+	within   *Trace
+
+	logs      []*openLog
+	logsEnded bool
+	leftovers []leftover
+	// spent are the logs, its own and those of inner traces, that Release may give away.
+	spent []*blocklog.Log
+	// whole is the tape with the logs in their places, once the trace has ended.
+	whole *ir.Tape
 }
 
 // InProgress reports whether the traced call has yet to return.
@@ -68,12 +81,15 @@ func start(purpose Purpose) *Trace {
 // which has ended. However body leaves, the trace ends, and the tracers that it
 // left in memory are settled.
 func Record(purpose Purpose, inputs []ir.Value, body func(inputs []ir.Value) (outputs []ir.Value)) *ir.Tape {
-	t := start(purpose)
+	return start(purpose).record(inputs, body)
+}
+
+func (t *Trace) record(inputs []ir.Value, body func([]ir.Value) []ir.Value) *ir.Tape {
 	t.run(inputs, body)
 	if err := t.failure(); err != nil {
 		panic(err)
 	}
-	return t.tape
+	return t.whole
 }
 
 // Attempt is Record that returns the error with which the trace was spoiled, if it was.
@@ -107,6 +123,7 @@ func (t *Trace) end() {
 	defer func() {
 		if !handedOn {
 			t.spoil(fault.New("an inner derivative was cut short"))
+			t.abandon()
 		}
 		t.close()
 		if err := t.failure(); err != nil {
@@ -117,9 +134,18 @@ func (t *Trace) end() {
 		// The enclosing traces are spoiled too, so handing on its operations would only delay the error.
 		t.tape.Detach(t.tape.Result)
 	}
-	t.tape.End()
+	t.whole = t.endLogs()
+	t.whole.End()
 	t.handOnComparisons()
 	handedOn = true
+}
+
+// abandon ends the tape if a panic has kept it from that.
+func (t *Trace) abandon() {
+	if t.tape.Recording() {
+		t.tape.Detach(t.tape.Result)
+		t.tape.End()
+	}
 }
 
 // close sees to the tracers that outlive the tape, and only then gives up their indexes.
@@ -127,6 +153,8 @@ func (t *Trace) close() {
 	defer deepen(-1)
 	defer live.Add(-1)
 	defer t.eachSpan(inUse.remove)
+	defer t.closeLogs()
+	t.settleLogs()
 	t.settle()
 	waiting.settle(t)
 	if t.retained.Load() {

@@ -22,22 +22,22 @@ type Site = host.Site
 // A tracer's bits, from the top: sign 0, exponent all ones, quiet bit 0, a tag
 // of 6 bits, and the index.
 const (
-	tagShift     = indexBits
-	tag          = 0x7ff<<7 | 0b101101
+	TagShift     = indexBits
+	Tag          = 0x7ff<<7 | 0b101101
 	signAndQuiet = 1<<18 | 1<<6
 )
 
 // Is reports whether x is a tracer, live or dead.
-func Is(x float64) bool { return math.Float64bits(x)>>tagShift == tag }
+func Is(x float64) bool { return math.Float64bits(x)>>TagShift == Tag }
 
 // Mangled reports whether x was a tracer that compiled code has computed with.
 func Mangled(x float64) bool { return tagged(x) && !Is(x) }
 
-func tagged(x float64) bool { return math.Float64bits(x)>>tagShift&^signAndQuiet == tag }
+func tagged(x float64) bool { return math.Float64bits(x)>>TagShift&^signAndQuiet == Tag }
 
 func indexOf(x float64) index { return index(math.Float64bits(x) & (1<<indexBits - 1)) }
 
-func tracerOf(i index) float64 { return math.Float64frombits(tag<<tagShift | uint64(i)) }
+func tracerOf(i index) float64 { return math.Float64frombits(Tag<<TagShift | uint64(i)) }
 
 // Value returns the float64 scalar that x stands for.
 func Value(x float64) ir.Value {
@@ -63,6 +63,9 @@ func lookUp(x float64) (v ir.Value, ok bool) {
 		if t, r := locate(x); t != nil {
 			v, ok = t.tape.At(r)
 			return v, ok && v.Type().Equal(ir.Type{})
+		}
+		if l, slot := logOf(x); l != nil && !l.trace.isNested() { // its trace is just ending
+			return ir.Float(l.Number(slot)), true
 		}
 		i := indexOf(x)
 		x, ok = waiting.find(i)
@@ -95,6 +98,9 @@ func Fill(dst []float64, v ir.Value) {
 	t := On(v)
 	if t == nil {
 		copy(dst, v.Array().Float64s())
+		return
+	}
+	if t.fillFromLog(dst, v) {
 		return
 	}
 	element := ir.Instr{Op: ir.OpBlock, Mark: ir.Mark{Site: t.host.Site()}}
@@ -130,6 +136,9 @@ func (t *Trace) fillQuickly(dst []float64, v ir.Value, at Site) (done int) {
 func Gather(xs []float64, shape ...int) ir.Value {
 	for _, x := range xs {
 		if tagged(x) {
+			if v, ok := gatherFromLog(xs, shape); ok {
+				return v
+			}
 			parts := make([]ir.Value, len(xs))
 			for i, x := range xs {
 				parts[i] = Value(x)
@@ -148,6 +157,9 @@ func Gather(xs []float64, shape ...int) ir.Value {
 func Number(x float64) float64 {
 	if !Is(x) {
 		return x
+	}
+	if l, slot := logOf(x); l != nil {
+		return l.Number(slot)
 	}
 	if v, ok := lookUp(x); ok {
 		return v.Peek().Float64s()[0]

@@ -34,6 +34,7 @@ type compiled struct {
 type version struct {
 	in, out *tree.Tree
 	seen    host.Observation
+	// plan is nil for a function with a long loop of plain Go, which is simply called.
 	plan    *run.Plan
 	bytes   int
 	devices []ir.Device
@@ -92,6 +93,11 @@ func (c *compiled) call(at reflect.Value) reflect.Value {
 		if v == failed || !v.in.Equal(f.in) || !slices.Equal(v.devices, devicesOf(x)) {
 			continue
 		}
+		if v.plan == nil {
+			c.hits.Add(1)
+			y := f.apply(x)
+			return f.out.Build(y)
+		}
 		if !v.seen.Unchanged() {
 			c.update(nil, v)
 			continue
@@ -129,7 +135,7 @@ func (v *version) run(x []ir.Value) (y []ir.Value, err error) {
 // borrow returns an argument that is one slice, if v can run on it in place. Copying in and out can cost more than the program.
 func (v *version) borrow(at reflect.Value) (ir.Value, bool) {
 	leaf, ok := v.in.Lend(at)
-	return leaf, ok && ir.AllConcrete([]ir.Value{leaf}) && v.plan.SharesNothing() && v.seen.Unchanged()
+	return leaf, ok && v.plan != nil && ir.AllConcrete([]ir.Value{leaf}) && v.plan.SharesNothing() && v.seen.Unchanged()
 }
 
 // A tracedCall is a call that may become a version.
@@ -143,7 +149,18 @@ type tracedCall struct {
 func (c *compiled) trace(f *function, x []ir.Value) (y []ir.Value, whyNotKept string) {
 	call := tracedCall{function: f}
 	var spoiled error
-	call.seen = f.host.Observe(false, func() { call.tape, spoiled = trace.Attempt(trace.ToRun, x, f.apply) })
+	gaveWay := func() bool { return false }
+	call.seen = f.host.Observe(false, func() {
+		call.tape, spoiled = trace.Attempt(trace.ToRun, x, func(x []ir.Value) []ir.Value {
+			if len(x) > 0 && ir.DeviceOf(x) == nil {
+				gaveWay = trace.MayGiveWay(x[0])
+			}
+			return f.apply(x)
+		})
+	})
+	if gaveWay() {
+		c.update(&version{in: f.in.Structure(), devices: devicesOf(x)}, nil)
+	}
 	switch {
 	case spoiled == nil:
 	case call.seen.Effect() == "" && call.seen.Opaque() == "" && f.host.RunsCells():

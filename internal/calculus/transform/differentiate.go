@@ -16,10 +16,29 @@ type point struct {
 	x, y    []ir.Value
 }
 
-func traceAt(f mapping, x []ir.Value) point {
-	tape := trace.Record(trace.ToDifferentiate, x, f)
+func pointOf(tape *ir.Tape, x []ir.Value) point {
 	return point{tape, tape.Recorded(), x, tape.Results(tape.Outputs)}
 }
+
+func traceAt(f mapping, x []ir.Value) point {
+	return pointOf(trace.Record(trace.ToDifferentiate, x, f), x)
+}
+
+// traceLoopsAt is traceAt for a first derivative, which need not see the single operations of a long loop.
+func (f *function) traceLoopsAt(m mapping, x []ir.Value) point {
+	return f.suspected(pointOf(trace.RecordLoops(x, m), x))
+}
+
+// traceAround is traceLoopsAt for a mapping that only takes a derivative in its turn.
+func traceAround(derivative mapping, x []ir.Value) point {
+	return pointOf(trace.RecordLoops(x, func(x []ir.Value) []ir.Value {
+		trace.Wraps(x[0])
+		return derivative(x)
+	}), x)
+}
+
+// release says that the point's derivatives have been taken.
+func (p point) release() { trace.Release(p.tape) }
 
 // linear returns the derivative at the point in all outputs, and the values that it reads.
 func (p point) linear(mode derive.Mode, inputs []bool) (*derive.Linear, []ir.Value) {
@@ -45,7 +64,11 @@ func (p point) pullback() mapping {
 
 func (p point) gradient() []ir.Value { return p.pullback()([]ir.Value{filled(p.y[0].Type(), 1)}) }
 
-func (f *function) gradient(x []ir.Value) []ir.Value { return f.traceAt(f.scalar, x).gradient() }
+func (f *function) gradient(x []ir.Value) []ir.Value {
+	p := f.traceLoopsAt(f.scalar, x)
+	defer p.release()
+	return p.gradient()
+}
 
 // Grad is autodiff.Grad's function.
 func (c Func) Grad(at reflect.Value) reflect.Value {
@@ -56,7 +79,8 @@ func (c Func) Grad(at reflect.Value) reflect.Value {
 // ValueAndGrad is autodiff.ValueAndGrad's function.
 func (c Func) ValueAndGrad(at reflect.Value) (y, gradient reflect.Value) {
 	f, x := c.differentiableAt(at)
-	p := f.traceAt(f.scalar, x)
+	p := f.traceLoopsAt(f.scalar, x)
+	defer p.release()
 	return f.out.Build(p.y), f.in.Build(p.gradient())
 }
 
@@ -69,14 +93,15 @@ func (f *function) tangent(along reflect.Value, x []ir.Value) []ir.Value {
 func (c Func) JVP(at, along reflect.Value) (y, dy reflect.Value) {
 	f, x := c.differentiableAt(at)
 	v := f.tangent(along, x)
-	p := f.traceAt(f.apply, x)
+	p := f.traceLoopsAt(f.apply, x)
+	defer p.release()
 	return f.out.Build(p.y), f.out.Build(p.push(v))
 }
 
 // VJP is autodiff.VJP.
 func (c Func) VJP(at reflect.Value) (reflect.Value, func(ct reflect.Value) reflect.Value) {
 	f, x := c.differentiableAt(at)
-	p := f.traceAt(f.apply, x)
+	p := f.traceLoopsAt(f.apply, x)
 	pullback, y := p.pullback(), concrete(p.y)
 	return f.out.Build(p.y), func(ct reflect.Value) reflect.Value {
 		const op = "the pullback of VJP"
@@ -89,5 +114,7 @@ func (c Func) VJP(at reflect.Value) (reflect.Value, func(ct reflect.Value) refle
 func (c Func) HVP(at, along reflect.Value) reflect.Value {
 	f, x := c.differentiableAt(at)
 	v := f.tangent(along, x)
-	return f.in.Build(traceAt(f.gradient, x).push(v))
+	p := traceAround(f.gradient, x)
+	defer p.release()
+	return f.in.Build(p.push(v))
 }

@@ -13,7 +13,7 @@ import (
 // Derivatives returns all derivatives of an order: Y's shape, then X's that many times.
 func (c Func) Derivatives(at reflect.Value, order int) ir.Value {
 	f, x := c.realAt(at)
-	g := func(x []ir.Value) []ir.Value { return []ir.Value{f.traceAt(f.apply, x).jacobian()} }
+	g := func(x []ir.Value) []ir.Value { return []ir.Value{f.traceLoopsAt(f.apply, x).jacobian()} }
 	for range order - 1 {
 		g = jacobian(g)
 	}
@@ -26,10 +26,12 @@ func (c Func) Derivatives(at reflect.Value, order int) ir.Value {
 // jacobian returns the mapping to one matrix, with a row for each element of
 // f's results, and a column for each element of the inputs that has a derivative.
 func jacobian(f mapping) mapping {
-	return func(x []ir.Value) []ir.Value { return []ir.Value{traceAt(f, x).jacobian()} }
+	return func(x []ir.Value) []ir.Value { return []ir.Value{traceAround(f, x).jacobian()} }
 }
 
+// jacobian releases the point.
 func (p point) jacobian() ir.Value {
+	defer p.release()
 	in, out := side{typesOf(p.x), inexact}, side{typesOf(p.y), everything}
 	if in.size() <= out.size() || slices.ContainsFunc(p.y, ir.Value.IsComplex) {
 		return p.sweeps(derive.Forward, in, out)

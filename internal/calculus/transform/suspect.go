@@ -9,6 +9,7 @@ import (
 	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/blocklog"
 	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
@@ -37,8 +38,9 @@ const searchWarning = "the result is found by comparing, as in a bisection or a 
 	"or end with one step of Newton's method"
 
 // traceAt is traceAt for a mapping that gives the numbers of f. It warns if f finds them by comparing.
-func (f *function) traceAt(m mapping, x []ir.Value) point {
-	p := traceAt(m, x)
+func (f *function) traceAt(m mapping, x []ir.Value) point { return f.suspected(traceAt(m, x)) }
+
+func (f *function) suspected(p point) point {
 	if lines := closeLines(p); len(lines) > 0 && f.host.RunsCells() {
 		fault.Catch(func() { f.suspect(p, lines) }) // a nudged point may be out of some range
 	}
@@ -212,7 +214,7 @@ func realNumbers(values []ir.Value) (numbers []float64) {
 }
 
 func (f *function) suspect(p point, lines map[host.Site]*closeLine) {
-	if p.program.Has(ir.OpCall) || p.program.Particular() { // running it again would run the user's code
+	if p.program.Has(ir.OpCall) || p.program.ParticularBut(blocklog.IsLoop) { // running it again would run the user's code
 		return
 	}
 	along := pathAlong(p, lines)

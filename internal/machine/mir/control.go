@@ -83,6 +83,7 @@ func (f *Func) ColdBlock() *Block { return &Block{cold: true} }
 
 // Start has instructions go to b. Every way into b must exist by now, but for the way back of a loop.
 func (f *Func) Start(b *Block) {
+	b.started = true
 	b.loopDepth = f.LoopDepth
 	if b.dominator != nil {
 		b.depth = b.dominator.depth + 1
@@ -91,6 +92,37 @@ func (f *Func) Start(b *Block) {
 	f.current = b
 	f.memory = b.memory
 }
+
+// StartAside is Start for a block that may run often, but is not the way that is expected.
+func (f *Func) StartAside(b *Block) {
+	b.aside = true
+	f.Start(b)
+}
+
+// StartAlone is Start for the target of an Exit, or for any block that is to reuse nothing from before it.
+func (f *Func) StartAlone(b *Block) {
+	b.dominator = nil
+	f.Start(b)
+	f.changeMemory()
+}
+
+// Cold reports whether the present block seldom runs.
+func (f *Func) Cold() bool { return f.current.cold }
+
+// Suspend returns the present block, which has not ended, for a later Resume.
+func (f *Func) Suspend() *Block {
+	f.current.memory = f.memory
+	return f.current
+}
+
+// Resume has instructions go to a suspended block again.
+func (f *Func) Resume(b *Block) {
+	f.current = b
+	f.memory = b.memory
+}
+
+// Available reports whether v has surely been computed by now.
+func (f *Func) Available(v *Value) bool { return v.op == opConstant || dominates(v.block, f.current) }
 
 // StartLoop is Start for a block that later ones jump back to.
 func (f *Func) StartLoop(b *Block) {
@@ -111,14 +143,14 @@ func (f *Func) reach(b *Block) {
 		b.memory = f.memory
 		return
 	}
-	if dominates(b, f.current) {
+	if b.started { // the way back of a loop
 		return
 	}
 	if b.memory != f.memory {
 		f.versions++
 		b.memory = f.versions
 	}
-	for !dominates(b.dominator, f.current) {
+	for b.dominator != nil && !dominates(b.dominator, f.current) {
 		b.dominator = b.dominator.dominator
 	}
 }
@@ -158,7 +190,7 @@ func (f *Func) Seldom(c Condition, work func()) {
 }
 
 // Exit leaves in the middle of a block if c holds, for the block that to returns.
-// That has no parameters, reuses nothing that was computed before it, and does not come back.
+// That has no parameters, is begun with StartAlone, and does not come back.
 func (f *Func) Exit(c Condition, to func() *Block) {
 	if holds, known := c.Known(); known && !holds {
 		return
@@ -175,8 +207,6 @@ func (f *Func) exit(v *Value, to func() *Block) {
 	v.effect = true
 	if f.reuse(v, 0) == v { // or else an earlier exit has made the same test
 		v.targets = []*Block{to()}
-		f.versions++
-		v.targets[0].memory = f.versions
 	}
 }
 

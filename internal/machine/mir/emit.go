@@ -250,7 +250,7 @@ func (e *emitter) control(v *Value, next *Block) {
 	case opBranch:
 		code := e.test(v)
 		then, otherwise := target(0), target(1)
-		if then == next || then.cold && otherwise != next {
+		if then == next || otherwise != next && then.weight() < otherwise.weight() {
 			code ^= 1
 			then, otherwise = otherwise, then
 		}

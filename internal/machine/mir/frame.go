@@ -2,6 +2,7 @@ package mir
 
 import (
 	"errors"
+	"os"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -88,6 +89,15 @@ func (r *Routine) Entry() uintptr { return r.entry }
 
 // StackBytes is about how much of the goroutine's stack a run takes.
 func (r *Routine) StackBytes() int { return frameClasses[r.class].contextOffset() }
+
+// Setting is the environment variable by which a user or a test decides when cells become machine code.
+const Setting = "NABLA_MACHINE_CODE"
+
+// SwitchedOff reports whether none should be made.
+func SwitchedOff() bool { return os.Getenv(Setting) == "off" }
+
+// Forced reports whether it should be made even for what runs once.
+func Forced() bool { return os.Getenv(Setting) == "always" }
 
 // Unavailable returns why no routine can run on this machine, or nil.
 var Unavailable = sync.OnceValue(func() error {

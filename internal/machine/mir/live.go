@@ -38,16 +38,19 @@ func (f *Func) prune() []*Value {
 			}
 		}
 	}
-	var hot, cold []*Block
+	var hot, aside, cold []*Block
 	for _, b := range f.blocks {
 		b.dropUnused()
-		if b.cold {
+		switch {
+		case b.cold:
 			cold = append(cold, b)
-		} else {
+		case b.aside:
+			aside = append(aside, b)
+		default:
 			hot = append(hot, b)
 		}
 	}
-	f.blocks = append(hot, cold...)
+	f.blocks = slices.Concat(hot, aside, cold)
 	return used
 }
 
@@ -71,7 +74,11 @@ func (b *Block) weight() float64 {
 	if b.cold {
 		return 1.0 / 64
 	}
-	return math.Pow(8, float64(min(b.loopDepth, 10)))
+	turns := math.Pow(8, float64(min(b.loopDepth, 10)))
+	if b.aside {
+		return turns / 8
+	}
+	return turns
 }
 
 // A stretch is the positions from start up to end. An instruction reads at an even one, and writes at the next.

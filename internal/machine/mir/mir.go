@@ -113,12 +113,14 @@ type Block struct {
 	values     []*Value
 	jumps      []*Value // to it
 	cold       bool
+	aside      bool
 	loopDepth  int
 
 	entered   bool
+	started   bool
 	dominator *Block
 	depth     int // in the tree of dominators
-	memory    int // the version of memory at its start
+	memory    int // the version of memory at its start, or where it was suspended
 
 	start, end int // positions, which count two to an instruction
 	liveIn     bitset

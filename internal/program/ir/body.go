@@ -117,6 +117,9 @@ func (p *Program) anyParams(test func(*Params) bool) bool {
 }
 
 // Particular reports whether p holds something that was made for one call: a custom function, or a Params.State.
-func (p *Program) Particular() bool {
-	return p.anyParams(func(q *Params) bool { return q.Custom != nil || q.State != nil })
+func (p *Program) Particular() bool { return p.ParticularBut(func(any) bool { return false }) }
+
+// ParticularBut is Particular, but for the States that pass a test.
+func (p *Program) ParticularBut(harmless func(state any) bool) bool {
+	return p.anyParams(func(q *Params) bool { return q.Custom != nil || q.State != nil && !harmless(q.State) })
 }

@@ -24,6 +24,8 @@ type Tape struct {
 	age    uint64
 	lapses atomic.Uint32
 	rerun  atomic.Bool // it, or a tape that it draws on, may be run on other numbers
+	// stepwise means that it, or a tape that it draws on, needs every single operation.
+	stepwise atomic.Bool
 
 	mu sync.Mutex
 	writer
@@ -51,6 +53,7 @@ var tapes atomic.Uint64
 func NewTape(owner any, rerun bool) *Tape {
 	t := &Tape{Owner: owner, scope: &scope{}, age: tapes.Add(1)}
 	t.rerun.Store(rerun)
+	t.stepwise.Store(true)
 	t.scope.tape.Store(t)
 	return t
 }
@@ -67,6 +70,9 @@ func (t *Tape) watch(v Value, varied bool) Ref {
 	t.sources = append(t.sources, v)
 	if v.MayChange() {
 		t.rerun.Store(true)
+	}
+	if _, on := v.Resolve(); v.MayChange() || on != nil && on.stepwise.Load() {
+		t.stepwise.Store(true)
 	}
 	if (varied && v.DType().Inexact()) || v.Varied() {
 		t.Nodes[r].flags |= flagVaried
@@ -165,13 +171,14 @@ func (t *Tape) keepNumber(x float64) {
 	t.frame.Numbers = append(t.frame.Numbers, x)
 }
 
-var maxTapeNodes = sync.OnceValue(func() int {
+// MaxTapeNodes is how many operations there is memory to differentiate.
+var MaxTapeNodes = sync.OnceValue(func() int {
 	return int(min(memory.Limit()/bytesToDifferentiate, 1<<TapeBits))
 })
 
 // makeRoom panics unless some more nodes fit.
 func (t *Tape) makeRoom(nodes int) {
-	if n := len(t.Nodes) + nodes; n > 1<<12 && n > maxTapeNodes() {
+	if n := len(t.Nodes) + nodes; n > 1<<12 && n > MaxTapeNodes() {
 		t.Note(Diverted)
 		panic(fault.New("the function has recorded %d operations, and there is no memory for more", len(t.Nodes)).
 			Advise("Look for a loop that does not end, or replace loops over elements with tensor operations, which record one operation each."))
@@ -288,16 +295,23 @@ func (t *Tape) End() {
 			on.Note(t.Lapses())
 		}
 	}
-	var x []Value
-	for i := range t.frame.Numbers {
-		Pace(i)
-		if r := Ref(i); t.Nodes[i].Op != OpInput {
-			in := t.Instr(r)
-			x = outer.AppendAt(x[:0], t.Operands(r))
-			outer[i] = record(&in, x, t.frame.Get(&t.Program, r))
-		}
-	}
+	t.handOn(outer, func(Ref) {})
 	t.scope.outer = outer
+}
+
+// handOn records each operation on the tapes of what its operands stand for. It calls atInput on passing an input.
+func (t *Tape) handOn(outer Values, atInput func(Ref)) {
+	var x []Value
+	for r := range Ref(len(t.frame.Numbers)) {
+		Pace(r)
+		if t.Nodes[r].Op == OpInput {
+			atInput(r)
+			continue
+		}
+		in := t.Instr(r)
+		x = outer.AppendAt(x[:0], t.Operands(r))
+		outer[r] = record(&in, x, t.frame.Get(&t.Program, r))
+	}
 }
 
 // Detach has End hand nothing on, since the tape's program is to be the body of an operation.
@@ -311,6 +325,13 @@ func (t *Tape) Detach(escaped func(Ref) Value) {
 // Sources returns what each input stands for outside the tape: first the
 // watched values, then those of older tapes that the operations used.
 func (t *Tape) Sources() []Value { return t.sources }
+
+// SourcesSoFar is Sources for a tape that may still be recording.
+func (t *Tape) SourcesSoFar() []Value {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.sources
+}
 
 // Result returns what a node of a tape that has ended stands for outside it.
 func (t *Tape) Result(r Ref) Value {

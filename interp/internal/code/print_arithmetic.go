@@ -46,8 +46,10 @@ func (p *printer) binary(i *Binary) {
 // arithmetic: it is more such arithmetic, or has no effect and reads no float64 of it.
 func passesUntwinned(instruction Instruction) bool {
 	switch i := instruction.(type) {
-	case *Unary, *Load, *Address, *Check, *Length:
+	case *Unary, *Address, *Check, *Length:
 		return true
+	case *Load: // machine code may hand back to the vm after it has loaded an array, and never does within a run
+		return i.Result.Shape.Kind() != reflect.Array && i.Result.Shape.Kind() != reflect.Struct
 	case *Binary:
 		return !IsComparison(i.Op)
 	case *Convert:

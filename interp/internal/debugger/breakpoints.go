@@ -87,7 +87,7 @@ func (b *breakpoint) holds(d *Debugger, fr *vm.Frame, at host.Site) (bool, error
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if epoch := d.machine.Epoch(); epoch != b.epoch {
+	if epoch := d.machine.Epoch().Load(); epoch != b.epoch {
 		b.compiled = map[stopInBody]*expression{}
 		b.epoch = epoch
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nabla-go/nabla/interp/internal/check"
 	"github.com/nabla-go/nabla/interp/internal/describe"
+	"github.com/nabla-go/nabla/interp/internal/jit"
 	"github.com/nabla-go/nabla/interp/internal/source"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
@@ -25,6 +26,7 @@ type Linker struct {
 	lock    sync.Locker
 	ns      *check.Namespace
 	machine *vm.Machine
+	engine  *jit.Engine
 	types   *describe.Registry
 
 	functions map[string]*vm.Function // by name, type and type arguments
@@ -39,12 +41,15 @@ type Linker struct {
 // New returns a linker. Its caller holds lock while it calls any method.
 func New(lock sync.Locker, ns *check.Namespace, machine *vm.Machine) *Linker {
 	l := &Linker{
-		lock: lock, ns: ns, machine: machine,
+		lock: lock, ns: ns, machine: machine, engine: jit.New(machine),
 		functions: map[string]*vm.Function{}, variables: map[string]*variable{}, bundled: map[string]*variable{},
 	}
 	l.types = describe.NewRegistry(ns, machine, func() describe.MethodLinker { return l.newProgram().method })
 	return l
 }
+
+// WatchLoops opens a report on the hot loops that do not run as machine code.
+func (l *Linker) WatchLoops() *jit.Report { return l.engine.Watch() }
 
 // Reset forgets every definition.
 func (l *Linker) Reset() {

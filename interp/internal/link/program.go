@@ -13,7 +13,6 @@ import (
 	"github.com/nabla-go/nabla/internal/calculus/transform"
 	"github.com/nabla-go/nabla/interp/internal/bundle"
 	"github.com/nabla-go/nabla/interp/internal/check"
-	"github.com/nabla-go/nabla/interp/internal/code"
 	"github.com/nabla-go/nabla/interp/internal/lower"
 	"github.com/nabla-go/nabla/interp/internal/pasted"
 	"github.com/nabla-go/nabla/interp/internal/vm"
@@ -124,7 +123,7 @@ func (p *program) lower(fn *ssa.Function, sited bool) *vm.Body {
 	f := lower.Function(fn, p, sited)
 	f.Body.Name = lower.Name(fn)
 	f.Body.Wrapper = isWrapper(fn)
-	f.Print(func(*code.Block) vm.Op { return nil })
+	f.Print(p.engine.HotSpots(f))
 	return f.Body
 }
 

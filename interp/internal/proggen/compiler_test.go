@@ -1,20 +1,24 @@
 package proggen
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 )
 
 var importable = []string{
 	"bufio", "bytes", "cmp", "container/heap", "context", "encoding/json", "errors", "fmt", "io", "iter", "maps",
-	"math", "math/big", "reflect", "runtime", "slices", "sort", "strconv", "strings", "sync", "sync/atomic", "time",
+	"math", "math/big", "math/bits", "reflect", "runtime", "slices", "sort", "strconv", "strings", "sync", "sync/atomic", "time",
 }
+
+var emulator = flag.String("emulator", "", "the program that runs this test, if it is for another architecture")
 
 var qualifier = regexp.MustCompile(`\b[a-z]+\.[A-Z]`)
 
@@ -60,7 +64,8 @@ func compiled(t *testing.T, prelude string, programs []Program) []string {
 	write("go.mod", "module programs\n\ngo 1.26\n")
 
 	// Unoptimised code compiles faster, and never fuses a product with a sum.
-	run := exec.CommandContext(t.Context(), "go", "run", "-gcflags=-N -l -dwarf=false", ".")
+	run := exec.CommandContext(t.Context(), "go", "run", "-exec="+*emulator, "-gcflags=-N -l -dwarf=false", ".")
+	run.Env = append(os.Environ(), "GOARCH="+runtime.GOARCH)
 	var complaints strings.Builder
 	run.Dir, run.Stderr = folder, &complaints
 	out, err := run.Output()

@@ -1,6 +1,7 @@
 package proggen
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -9,6 +10,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -16,16 +18,18 @@ import (
 
 	"github.com/nabla-go/nabla/internal/jupyter/frontend"
 	"github.com/nabla-go/nabla/internal/jupyter/outcome"
+	"github.com/nabla-go/nabla/internal/machine/mir"
 	"github.com/nabla-go/nabla/interp"
 )
 
 // Go never frees a type made at run time, so a long run takes several processes:
 //
-//	for s in $(seq 0 1000 9000); do go test ./interp/internal/proggen -timeout 0 -seed $s -programs 1000 -functions 200; done
+//	for s in $(seq 0 1000 9000); do go test ./interp/internal/proggen -timeout 0 -seed $s -programs 1000 -numerical 1000 -functions 200; done
 var (
 	firstSeed = flag.Uint64("seed", 0, "the first seed")
-	programs  = flag.Uint64("programs", 300, "how many programs to compare")
-	functions = flag.Uint64("functions", 100, "how many float functions to differentiate")
+	programs  = flag.Uint64("programs", 200, "how many programs to compare")
+	loops     = flag.Uint64("numerical", 200, "how many numerical programs to compare")
+	functions = flag.Uint64("functions", 60, "how many float functions to differentiate")
 )
 
 // batches yields the seeds in groups that are compiled together.
@@ -119,15 +123,31 @@ func firstDifference(got, want string) string {
 }
 
 func TestCellsPrintWhatTheCompilerPrints(t *testing.T) {
-	for seeds := range batches(*programs) {
+	compareWithCompiler(t, *programs, New)
+}
+
+func TestNumericalCellsPrintWhatTheCompilerPrints(t *testing.T) {
+	compareWithCompiler(t, *loops, NewNumerical)
+}
+
+// machineCode has the settings that each program is run with: the vm alone, and machine code from the first turn.
+var machineCode = []string{"off", "always"}
+
+func compareWithCompiler(t *testing.T, count uint64, generate func(seed uint64) Program) {
+	for seeds := range batches(count) {
 		t.Run(fmt.Sprint("from seed ", seeds[0]), func(t *testing.T) {
 			var batch []Program
 			for _, seed := range seeds {
-				batch = append(batch, New(seed))
+				batch = append(batch, generate(seed))
 			}
 			for i, want := range compiled(t, Prelude, batch) {
-				if got := interpreted(cellsOf(batch[i], seeds[i]), isDebugged(seeds[i])); readable(got) != readable(want) {
-					t.Errorf("seed %d differs at %s\n%s", seeds[i], firstDifference(readable(got), readable(want)), listing(batch[i]))
+				for _, setting := range machineCode {
+					t.Setenv(mir.Setting, setting)
+					got := interpreted(cellsOf(batch[i], seeds[i]), isDebugged(seeds[i]) && setting == "off")
+					if readable(got) != readable(want) {
+						difference := firstDifference(readable(got), readable(want))
+						t.Errorf("seed %d, machine code %s, differs at %s\n%s", seeds[i], setting, difference, listing(batch[i]))
+					}
 				}
 			}
 		})
@@ -199,24 +219,64 @@ func checkDerivatives(got, want string) (confirmed int, err error) {
 	return confirmed, nil
 }
 
-func TestGradientsMatchFiniteDifferences(t *testing.T) {
+// curvatures prints second derivatives, by every order of the two modes.
+const curvatures = `
+along := []float64{0.3, -0.7, 0.5}
+slope := func(x []float64) float64 { _, d := JVP(%[1]s, x, along); return d }
+dot := func(x []float64) float64 { g := Grad(%[1]s)(x); return g[0]*along[0] + g[1]*along[1] + g[2]*along[2] }
+for _, x := range slices.Concat(HVP(%[1]s, %#[2]v, along), Grad(slope)(%#[2]v), Grad(dot)(%#[2]v), Hessian(%[1]s)(%#[2]v).Float64s()) {
+	fmt.Println(x)
+}`
+
+// sameNumbers returns an error unless blocks have given what single operations did, to rounding.
+func sameNumbers(blocks, single string) error {
+	got, want := strings.Fields(blocks), strings.Fields(single)
+	largest := 0.0
+	for _, word := range want {
+		if x, _ := strconv.ParseFloat(word, 64); math.Abs(x) < math.MaxFloat64 {
+			largest = max(largest, math.Abs(x))
+		}
+	}
+	same := func(a, b string) bool {
+		x, errA := strconv.ParseFloat(a, 64)
+		y, errB := strconv.ParseFloat(b, 64)
+		return a == b || errA == nil && errB == nil && (near(x, y, 1e-9) || math.Abs(x-y) < 1e-12*largest)
+	}
+	if !slices.EqualFunc(got, want, same) {
+		return fmt.Errorf("blocks give\n%v\nand single operations\n%v", got, want)
+	}
+	return nil
+}
+
+func TestGradientsMatchFiniteDifferences(t *testing.T) { compareDerivatives(t, NewFunction) }
+
+func TestDerivativesOfLoopsMatchSingleOperationsAndDifferences(t *testing.T) {
+	compareDerivatives(t, NewNumericalFunction)
+}
+
+func compareDerivatives(t *testing.T, generate func(seed uint64) (Program, string)) {
 	confirmed := 0
 	for seeds := range batches(*functions) {
 		var batch []Program
 		var calls []string
 		for _, seed := range seeds {
-			p, name := NewFunction(seed)
+			p, name := generate(seed)
 			r, x := rand.New(rand.NewPCG(seed, 2)), make([]float64, Arity)
 			for i := range x {
 				x[i] = r.NormFloat64()
 			}
 			p.Statements = []string{fmt.Sprintf("differences(%s, %#v)", name, x)}
-			batch, calls = append(batch, p), append(calls, fmt.Sprintf(derivatives, name, x))
+			batch, calls = append(batch, p), append(calls, fmt.Sprintf(derivatives+curvatures, name, x))
 		}
 		for i, want := range compiled(t, Prelude+differences, batch) {
-			got := interpreted(cellsOf(Program{batch[i].Declarations, calls[i : i+1]}, seeds[i]), isDebugged(seeds[i]))
-			count, err := checkDerivatives(got, want)
-			if confirmed += count; err != nil {
+			cells := cellsOf(Program{batch[i].Declarations, calls[i : i+1]}, seeds[i])
+			t.Setenv(mir.Setting, "off")
+			single := interpreted(cells, isDebugged(seeds[i]))
+			t.Setenv(mir.Setting, "always")
+			blocks := interpreted(cells, false)
+			count, err := checkDerivatives(single, want)
+			confirmed += count
+			if err := cmp.Or(err, sameNumbers(blocks, single)); err != nil {
 				t.Errorf("seed %d: %v\n%s", seeds[i], err, listing(batch[i]))
 			}
 		}

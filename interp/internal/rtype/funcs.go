@@ -32,3 +32,6 @@ func MadeFrom(f unsafe.Pointer) unsafe.Pointer {
 	}
 	return *(*unsafe.Pointer)(unsafe.Add(f, madeFuncOffset))
 }
+
+// MadeLayout returns the code address that MadeFrom looks for, and the offset that it reads.
+func MadeLayout() (code, offset uintptr) { return madeFuncCode, madeFuncOffset }

@@ -217,9 +217,6 @@ func (m *Machine) CellThread() *Thread {
 	return m.active.main
 }
 
-// Epoch changes whenever a definition does.
-func (m *Machine) Epoch() uint64 { return m.epoch.Load() }
-
 // Aside runs f for the debugger, in a run of its own that passes all stops, and whose
 // failure leaves the cell alone. After a failure, f may still be in compiled code.
 func (m *Machine) Aside(limit time.Duration, f func()) *Failure {

@@ -36,16 +36,8 @@ type seenTargets struct {
 // MaxTargets is how many targets a Dispatch remembers.
 const MaxTargets = 4
 
-// Targets returns what the call has reached lately.
-func (d *Dispatch) Targets() []Target {
-	if seen := d.seen.Load(); seen != nil {
-		return seen.targets
-	}
-	return nil
-}
-
-// recent returns the targets that were seen with the present definitions.
-func (d *Dispatch) recent(m *Machine) []Target {
+// Recent returns the targets that were seen with the present definitions.
+func (d *Dispatch) Recent(m *Machine) []Target {
 	if seen := d.seen.Load(); seen != nil && seen.epoch == m.epoch.Load() {
 		return seen.targets
 	}
@@ -53,7 +45,7 @@ func (d *Dispatch) recent(m *Machine) []Target {
 }
 
 func (d *Dispatch) note(m *Machine, target Target) {
-	if known := d.recent(m); len(known) < MaxTargets && !slices.Contains(known, target) {
+	if known := d.Recent(m); len(known) < MaxTargets && !slices.Contains(known, target) {
 		d.seen.Store(&seenTargets{m.epoch.Load(), append(slices.Clip(known), target)})
 	}
 }
@@ -110,7 +102,7 @@ func (d *Dispatch) methodOf(m *Machine, box *iface) Target {
 	if box.tab == nil {
 		panicNil()
 	}
-	for _, known := range d.recent(m) {
+	for _, known := range d.Recent(m) {
 		if known.Tab == box.tab {
 			return known
 		}

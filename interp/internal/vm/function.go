@@ -48,6 +48,8 @@ type Body struct {
 	Source any
 	// Debug is set if the body has the debugger's stops. It then never becomes machine code.
 	Debug *DebugInfo
+	// Native is what is known of the body as machine code, or nil if it never runs as that.
+	Native any
 
 	// Renew is called after any definition has changed. It returns this body,
 	// a new one, or an error if the function can no longer run.

@@ -86,6 +86,9 @@ type Thread struct {
 	thrown   *Panic
 	observer *observer
 
+	// Native is for machine code to keep its state in.
+	Native any
+
 	callee **Function // where Parameters wants the next function that Call reaches
 }
 

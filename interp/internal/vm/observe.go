@@ -54,6 +54,17 @@ func (m *Machine) Observe(selects bool, run func()) host.Observation {
 	return &observation{m, o}
 }
 
+// StopObserving implements host.Host.
+func (m *Machine) StopObserving() bool {
+	t := m.thread()
+	if t == nil || t.observer == nil || t.observer.outer != nil {
+		return false
+	}
+	t.observer.noteOpaque("a long loop")
+	t.observer = nil
+	return true
+}
+
 // A snapshot is a copy of some memory. It is typed, to keep alive what the
 // memory pointed at: otherwise a new object at the same address would look the same.
 type snapshot struct {

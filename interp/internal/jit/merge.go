@@ -1,0 +1,246 @@
+package jit
+
+import (
+	"go/token"
+	"slices"
+
+	"github.com/nabla-go/nabla/internal/calculus/blocklog"
+	"github.com/nabla-go/nabla/internal/machine/mir"
+	"github.com/nabla-go/nabla/interp/internal/code"
+	"github.com/nabla-go/nabla/interp/internal/vm"
+)
+
+// This file is the points where ways meet: after a branch, and at the header of a loop.
+
+// A meeting is a block with a parameter for each cell that differs between the ways into it.
+type meeting struct {
+	block  *mir.Block
+	cells  []int
+	values []*value
+}
+
+func (m *meeting) add(cell int, kind mir.Kind, traced bool) {
+	v := plain(m.block.Parameter(kind))
+	if traced {
+		v.term = &blocklog.Term{Number: v.bits, Slot: m.block.Parameter(mir.Int)}
+	}
+	m.cells = append(m.cells, cell)
+	m.values = append(m.values, v)
+}
+
+// settle makes some cells fit to be arguments: none raw, and none pending.
+func (b *builder) settle(cells []int) {
+	b.ensureSnapshot()
+	for _, i := range cells {
+		if v := b.state.cells[i]; v != nil {
+			b.state.cells[i] = b.consume(v)
+		}
+	}
+	if slices.ContainsFunc(cells, func(i int) bool { return b.state.cells[i].isPending() }) {
+		b.logPending()
+	}
+}
+
+// jumpTo ends the present state, which is settled.
+func (b *builder) jumpTo(m *meeting) {
+	var arguments []*mir.Value
+	for k, i := range m.cells {
+		v, parameter := b.state.cells[i], m.values[k]
+		if v == nil {
+			v = plain(b.Constant(parameter.bits.Kind(), 0))
+		}
+		arguments = append(arguments, v.bits)
+		switch {
+		case parameter.term == nil:
+		case v.term == nil:
+			arguments = append(arguments, b.Int(blocklog.Plain))
+		default:
+			arguments = append(arguments, v.term.Slot)
+		}
+	}
+	b.Jump(m.block, arguments...)
+}
+
+// enter makes s the state in the meeting's block.
+func (b *builder) enter(m *meeting, s *state) {
+	b.state = s
+	s.snapshot = nil
+	for k, i := range m.cells {
+		s.cells[i] = m.values[k]
+	}
+}
+
+func differing(states []*state) (cells []int) {
+	for i, v := range states[0].cells {
+		differs := func(s *state) bool { return s.cells[i] != v && (v == nil || s.cells[i] == nil || *s.cells[i] != *v) }
+		if slices.ContainsFunc(states[1:], differs) {
+			cells = append(cells, i)
+		}
+	}
+	return cells
+}
+
+// merge makes the present state one that stands for all of some, which are at the same point.
+func (b *builder) merge(states []*state) {
+	if len(states) == 1 {
+		b.resume(states[0])
+		return
+	}
+	// Logging in one state makes its other pending cells differ too.
+	m := &meeting{block: b.ColdBlock()}
+	var cells []int
+	for before := -1; len(cells) != before; {
+		before = len(cells)
+		cells = slices.Compact(slices.Sorted(slices.Values(append(cells, differing(states)...))))
+		for _, s := range states {
+			b.resume(s)
+			b.settle(cells)
+			if !b.Cold() {
+				m.block = b.HotBlock()
+			}
+			b.suspend()
+		}
+	}
+	merged := states[0].clone()
+	for _, i := range differing(states) {
+		written := states[slices.IndexFunc(states, func(s *state) bool { return s.cells[i] != nil })]
+		traced := slices.ContainsFunc(states, func(s *state) bool { return s.cells[i] != nil && s.cells[i].term != nil })
+		m.add(i, written.cells[i].bits.Kind(), traced)
+	}
+	for _, s := range states {
+		merged.pending = max(merged.pending, s.pending)
+		merged.uncertain = merged.uncertain || s.uncertain
+		b.resume(s)
+		b.jumpTo(m)
+	}
+	b.Start(m.block)
+	b.enter(m, merged)
+	// With no effect on any of the ways, the vm can still take over from before they parted.
+	if shared := states[0].snapshot; !slices.ContainsFunc(states, func(s *state) bool { return s.snapshot != shared }) {
+		merged.snapshot = shared
+	}
+}
+
+// loop compiles a loop from the arrivals at its header.
+func (b *builder) loop(a *activation, l *loop) {
+	b.merge(a.takeArrivals(l.header))
+	key := loopKey{a.path, l}
+	if b.unrolls(key) {
+		b.unroll(key)
+		return
+	}
+	m := b.enterLoop(key)
+	entering := b.clone()
+	b.jumpTo(m)
+
+	b.LoopDepth++
+	b.StartLoop(m.block)
+	b.enter(m, entering)
+	b.prepare()
+	b.Seldom(b.Preempted(), func() { b.giveUpIf(b.NonZero(b.Call((*context).poll, mir.Int, b.Context()))) })
+	calls := b.HotCalls()
+	b.steps()
+	b.region(a, l)
+	for _, s := range a.takeArrivals(l.header) {
+		b.resume(s)
+		b.closeLoop(key, m, b.HotCalls() > calls)
+	}
+	b.LoopDepth--
+	b.state = nil
+}
+
+// enterLoop settles the state before a loop, and returns the header's block.
+func (b *builder) enterLoop(key loopKey) *meeting {
+	a := b.activation
+	read, written := a.touched(key.loop.blocks)
+	var used []int
+	for i, c := range a.cells {
+		if a.live(b.at).has(i) && !b.inMemory(a, c.of) && (read.has(i) || written.has(i)) {
+			used = append(used, a.base+i)
+		}
+	}
+	b.settle(used)
+	b.logPending()
+	m := &meeting{block: b.Block()}
+	for _, i := range used {
+		if v := b.state.cells[i]; written.has(i - a.base) {
+			traced := v != nil && v.term != nil || b.lessons.carried[carriedKey{key, i}]
+			m.add(i, a.cells[i-a.base].cell.Kind(), traced)
+		}
+	}
+	return m
+}
+
+func (b *builder) closeLoop(key loopKey, m *meeting, hasCalls bool) {
+	b.settle(m.cells)
+	for k, i := range m.cells {
+		if v := b.state.cells[i]; v != nil && v.term != nil && m.values[k].term == nil {
+			b.learn(func() { b.lessons.carried[carriedKey{key, i}] = true })
+		}
+	}
+	// A call may answer Go's request for a pause, and the header would then never see one.
+	if hasCalls || b.log != nil || b.uncertain {
+		b.snapshot = nil
+		b.ensureSnapshot()
+		b.giveUpIfDisturbed()
+	}
+	b.jumpTo(m)
+}
+
+const (
+	maxUnrolledTurns = 12
+	maxUnrolledSteps = 60
+)
+
+// unrolls reports whether a loop has a few turns, and indexes an array that unrolling would leave in registers.
+func (b *builder) unrolls(key loopKey) bool {
+	l := key.loop
+	if l == b.unit.loop && b.caller == nil || b.lessons.flat || b.lessons.rolled[key] {
+		return false
+	}
+	if countSteps(l.blocks) > maxUnrolledSteps || b.Size() > maxSize/4 {
+		return false
+	}
+	_, written := b.touched(l.blocks)
+	var indexes, bounded bool
+	for _, block := range l.blocks {
+		for _, step := range block.Steps {
+			switch i := step.Instruction.(type) {
+			case *code.Load:
+				indexes = indexes || i.From.Kind == vm.InFrame && !i.From.Fixed()
+			case *code.Store:
+				indexes = indexes || i.To.Kind == vm.InFrame && !i.To.Fixed()
+			case *code.Branch:
+				leaves := !b.flow.within(i.Else.To, l)
+				bounded = bounded || leaves && i.Test != nil && i.Test.Op == token.LSS && b.isFew(i.Test.Y, written)
+			}
+		}
+	}
+	return indexes && bounded
+}
+
+// isFew reports whether an integer is a small constant throughout a loop that writes some cells.
+func (b *builder) isFew(v vm.Var, written *cellSet) bool {
+	first, end := b.cellsOf(v)
+	if end != first+1 || written.has(first) || b.inMemory(b.activation, b.plan.cells[first].of) {
+		return false
+	}
+	bound := b.cellValue(first).bits
+	n, constant := bound.Constant()
+	return constant && bound.Kind() == mir.Int && n <= maxUnrolledTurns
+}
+
+func (b *builder) unroll(key loopKey) {
+	a, l := b.activation, key.loop
+	for range maxUnrolledTurns + 1 {
+		b.steps()
+		b.region(a, l)
+		again := a.takeArrivals(l.header)
+		if len(again) == 0 {
+			return
+		}
+		b.merge(again)
+	}
+	b.learn(func() { b.lessons.rolled[key] = true })
+	panic(abandoned{})
+}
