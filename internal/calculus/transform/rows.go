@@ -124,7 +124,11 @@ func (r *rowReader) readTensor(row reflect.Value, rows ir.Value) {
 		r.leaves, r.wide = append(r.leaves, rows), r.wide || rows.DType() != array.Float32
 		return
 	}
-	fault.Unless(!rows.IsComplex(), "%s: the rows are %s, but the function takes float64s", r.op, rows.DType())
+	if row.Kind() == reflect.Complex128 && len(shape) == 0 {
+		r.leaves, r.wide = append(r.leaves, rows.As(array.Complex128)), true
+		return
+	}
+	fault.Unless(!rows.IsComplex(), "%s: the rows are %s, but the function takes a %s", r.op, rows.DType(), row.Type())
 	r.widened, r.wide = true, r.wide || rows.DType() != array.Float32
 	if shapeFloats(row, shape) {
 		in, _ := tree.Flatten(r.op, "x", row)

@@ -13,6 +13,8 @@ type block struct {
 	memory
 	// overlaps is the node of another block that shares some of this one's memory, or -1.
 	overlaps int
+	// capacity is that of a slice of float64s.
+	capacity int
 }
 
 // A memory is some values that follow each other, or a map.
@@ -51,7 +53,11 @@ func (t *Tree) addBlock(at int, v reflect.Value) {
 		return
 	}
 	if m := memoryOf(v); m.start != nil && (m.size() > 0 || class == pointer) {
-		t.blocks = append(t.blocks, block{at, m, -1})
+		b := block{at: at, memory: m, overlaps: -1}
+		if class == vector {
+			b.capacity = v.Cap()
+		}
+		t.blocks = append(t.blocks, b)
 	}
 }
 
@@ -117,6 +123,29 @@ func (t *Tree) markOverlaps() {
 			outer.overlaps, inner.overlaps = inner.at, outer.at
 		}
 	})
+}
+
+// markSpares finds the slices of float64s where an append would overwrite another block.
+func (t *Tree) markSpares() {
+	var starts []uintptr
+	for i := range t.blocks {
+		b := &t.blocks[i]
+		if b.capacity <= b.count {
+			continue
+		}
+		if starts == nil {
+			for _, other := range t.blocks {
+				starts = append(starts, uintptr(other.start))
+			}
+			slices.Sort(starts)
+		}
+		room := b.capacity - b.count
+		next, _ := slices.BinarySearch(starts, b.end())
+		if next < len(starts) && starts[next] < b.end()+8*uintptr(room) {
+			// All the room of each row of a matrix would take memory as the square of its size.
+			t.nodes[b.at].spare = min(room, max(b.count, 8))
+		}
+	}
 }
 
 // inwardPointers returns the pointers to a part of another block, each with that block.

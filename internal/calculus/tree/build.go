@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"math"
 	"reflect"
 	"unsafe"
 
@@ -15,14 +16,15 @@ import (
 func (t *Tree) Build(leaves []ir.Value) reflect.Value {
 	if root := &t.nodes[0]; root.class.isLeaf() {
 		v := reflect.New(root.typ).Elem()
-		root.fillLeaf(v, leaves[0])
+		root.fillLeaf(v, leaves[0], 0)
 		return v
 	}
-	return t.build(leaves)[0]
+	return t.build(leaves, false)[0]
 }
 
 // build returns the place of each node in a fresh value. The parts of what is kept have none.
-func (t *Tree) build(leaves []ir.Value) []reflect.Value {
+// With spares, a slice has the room that its node says, full of NaNs.
+func (t *Tree) build(leaves []ir.Value, spares bool) []reflect.Value {
 	places := make([]reflect.Value, len(t.nodes))
 	for at := range t.nodes {
 		ir.Pace(at)
@@ -31,7 +33,11 @@ func (t *Tree) build(leaves []ir.Value) []reflect.Value {
 		switch {
 		case !places[at].IsValid():
 		case n.class.isLeaf():
-			n.fillLeaf(places[at], leaves[0])
+			spare := 0
+			if spares {
+				spare = n.spare
+			}
+			n.fillLeaf(places[at], leaves[0], spare)
 			leaves = leaves[1:]
 		default:
 			n.fill(places[at])
@@ -66,7 +72,7 @@ func (t *Tree) place(n *node, places []reflect.Value) reflect.Value {
 	}
 }
 
-func (n *node) fillLeaf(v reflect.Value, leaf ir.Value) {
+func (n *node) fillLeaf(v reflect.Value, leaf ir.Value, spare int) {
 	switch n.class {
 	case scalar:
 		p := (*float64)(addressOf(v))
@@ -74,7 +80,11 @@ func (n *node) fillLeaf(v reflect.Value, leaf ir.Value) {
 		trace.Left(p)
 	case vector:
 		if v.Kind() == reflect.Slice && !n.isNil {
-			*(*[]float64)(addressOf(v)) = makeFloats(leaf.Size())
+			room := makeFloats(leaf.Size() + spare)
+			for i := leaf.Size(); i < len(room); i++ {
+				room[i] = math.NaN()
+			}
+			*(*[]float64)(addressOf(v)) = room[:leaf.Size()]
 		}
 		trace.Fill(floatsOf(v), leaf)
 	case complexes:

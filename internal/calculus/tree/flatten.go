@@ -27,6 +27,7 @@ func Flatten(op, name string, v reflect.Value) (*Tree, []ir.Value) {
 	}
 	f.keepLeafless()
 	f.markOverlaps()
+	f.markSpares()
 	return &f.Tree, f.leaves
 }
 
@@ -118,6 +119,10 @@ func (f *flattener) closeNode() {
 func (f *flattener) visit(v reflect.Value, parent, index int) {
 	at := len(f.nodes)
 	ir.Pace(at)
+	if at == cap(f.nodes) {
+		array.Reserve(2*at, int(unsafe.Sizeof(node{})))
+		f.nodes = slices.Grow(f.nodes, max(at, 8)) // append would grow a long list by too little
+	}
 	f.nodes = append(f.nodes, node{
 		typ: v.Type(), class: classOf(v.Type()), isNil: isNil(v), parent: parent, index: index, same: -1,
 	})

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -72,7 +73,7 @@ func (t *Tree) pass(f Callee, leaves []ir.Value, call func(x reflect.Value)) (un
 		call(t.Build(leaves))
 		return nil
 	}
-	places := t.build(leaves)
+	places := t.build(leaves, true)
 	p := pass{Tree: t, Callee: f, blocks: make([]passedBlock, 0, len(t.blocks))}
 	defer p.giveBack()
 	for i := range t.blocks {
@@ -118,6 +119,10 @@ func (p *pass) checkCopied(b *passedBlock) {
 		panic(fault.New("%s: %s changed during the call, other than through the function's argument, which is a copy",
 			p.Op, p.path("x", b.at)).
 			Advise("Have the function use only its parameter for that value, or pass a copy of it."))
+	case p.appendedTo(b):
+		panic(fault.New("%s: the function appends to %s, which in the plain call overwrites another part of x",
+			p.Op, p.path("x", b.at)).
+			Advise("Append to a clone of it, or cut off its spare room with slices.Clip."))
 	case !b.copy.changed():
 	case b.overlaps >= 0:
 		panic(p.sharedWrite(b.block))
@@ -129,6 +134,16 @@ func (p *pass) checkCopied(b *passedBlock) {
 	}
 }
 
+// appendedTo reports whether the function has written to the spare room of a slice.
+func (p *pass) appendedTo(b *passedBlock) bool {
+	spare := p.nodes[b.at].spare
+	if spare == 0 {
+		return false
+	}
+	room := unsafe.Slice((*float64)(b.copy.start), b.count+spare)[b.count:]
+	return slices.ContainsFunc(room, func(x float64) bool { return math.Float64bits(x) != math.Float64bits(math.NaN()) })
+}
+
 // checkAliases finds out whether the function reads the original where it has written to the copy.
 func (p *pass) checkAliases(leaves []ir.Value) {
 	if n := p.Writing.Add(1); n&(n-1) != 0 {
@@ -138,7 +153,7 @@ func (p *pass) checkAliases(leaves []ir.Value) {
 	for i, v := range leaves {
 		numbers[i] = v.Concrete()
 	}
-	places := p.build(numbers)
+	places := p.build(numbers, false)
 	stale := uintptr(p.Host.ReadsStale(p.copies(places), func() { p.CallOn(places[0]) }))
 	for _, b := range p.Tree.blocks {
 		if stale != 0 && stale-uintptr(b.start) < b.size() {

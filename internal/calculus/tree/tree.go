@@ -49,6 +49,8 @@ type node struct {
 	table unsafe.Pointer // of an interface
 	// kept is the pointer, slice or map itself, if copies are to hold that.
 	kept reflect.Value
+	// spare is, for a slice of float64s, some room to append that lies in another part of the value.
+	spare int
 }
 
 // part returns the part of v, a value of the node's, that a child stands for. A map's or an interface's is a copy.
@@ -84,7 +86,7 @@ func (n *node) equal(m *node) bool {
 	switch {
 	case n.typ != m.typ || n.class != m.class || n.isNil != m.isNil || n.parts != m.parts:
 		return false
-	case n.same != m.same || n.offset != m.offset || n.kept.IsValid() != m.kept.IsValid():
+	case n.same != m.same || n.offset != m.offset || n.spare != m.spare || n.kept.IsValid() != m.kept.IsValid():
 		return false
 	case n.kept.IsValid() && n.kept.UnsafePointer() != m.kept.UnsafePointer():
 		return false

@@ -87,8 +87,8 @@ var declarations = map[string]declaration{
 	modulePrefix + "gpu":     {isPure: "Info.String", isOpaque: "Devices Open"},
 	modulePrefix + "tensor": {
 		isPure:      pureInTensor,
-		writesFirst: "Generator.* Tensor.UnmarshalBinary Tensor.UnmarshalJSON",
-		isOpaque:    "Load LoadColumns",
+		writesFirst: "Error.Advise Generator.* Tensor.UnmarshalBinary Tensor.UnmarshalJSON",
+		isOpaque:    "Load LoadColumns Tensor.Format",
 		hasEffects:  "LoadAll SaveAll Tensor.Save",
 	},
 	// What these do beyond their arguments, they do by calling the user's functions, which are observed.
@@ -106,7 +106,7 @@ const pureInTensor = `
 	LogDet LogSumExp Logb Max Maximum Min Minimum Mod Modf Mul Neg Not NotEqual Of Ones Or Pad PadLike Pow QR Rand Real
 	Remainder Round RoundToEven Rsqrt SVD Scatter ScatterAdd Sigmoid Sign Signbit Sin Sincos Sinh Softmax Softplus Solve
 	SolveTriangular Sort Sqrt Stack StridedSlice Sub Take Tan Tanh Tril Triu Trunc Truncate Where Y0 Y1 Yn Zeros
-	DType.String Device.String
+	DType.String Device.String Error.Advice Error.Error
 	Tensor.All Tensor.Any Tensor.ArgMax Tensor.ArgMin Tensor.As Tensor.At Tensor.Bool Tensor.Broadcast Tensor.Complex128s
 	Tensor.CumSum Tensor.DType Tensor.Dense Tensor.Device Tensor.Float64 Tensor.Float64s Tensor.Index
 	Tensor.Int Tensor.Ints Tensor.MarshalBinary Tensor.MarshalJSON Tensor.MatMul Tensor.Max Tensor.Mean Tensor.Min
