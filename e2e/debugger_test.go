@@ -48,8 +48,8 @@ type debugPage struct {
 func (p debugPage) clickAt(column, row string) {
 	p.t.Helper()
 	check(p.t, waitFor(p.browser, column+" && "+row))
-	at, err := chromedp.Run(p.browser, chromedp.Evaluate[[2]float64](fmt.Sprintf(
-		`((a, b) => [a.x + a.width/2, b.y + b.height/2])(%s.getBoundingClientRect(), %s.getBoundingClientRect())`, column, row)))
+	const centre = `((a, b) => [a.x + a.width/2, b.y + b.height/2])(%s.getBoundingClientRect(), %s.getBoundingClientRect())`
+	at, err := chromedp.Run(p.browser, chromedp.Evaluate[[2]float64](fmt.Sprintf(centre, column, row)))
 	check(p.t, err)
 	check(p.t, chromedp.Do(p.browser, chromedp.MouseClickXY(at[0], at[1])))
 }
@@ -86,8 +86,9 @@ func TestTheDebuggerInJupyterLab(t *testing.T) {
 	page.clickAt(firstLine, firstLine)
 	const bug = `document.querySelector(".jp-DebuggerBugButton[title='Enable Debugger']")`
 	page.clickAt(bug, bug)
-	page.clickAt(`document.querySelector(".cm-breakpoint-gutter")`, `document.querySelectorAll(".jp-Notebook .cm-line")[2]`)
-	page.want(".jp-DebuggerBreakpoint", "3")
+	const thirdLine = `document.querySelectorAll(".jp-Notebook .cm-line")[2]`
+	page.clickAt(`document.querySelector(".cm-breakpoint-gutter")`, thirdLine)
+	page.want(".jp-DebuggerBreakpoint", "Cell [")
 	page.begin("debugger:show-panel", "")
 	page.begin("debugger:pause-on-exceptions", `filter: "nan"`)
 	page.begin("notebook:run-all-cells", "")

@@ -126,7 +126,11 @@ func (d *debugging) wantEnd(want string) {
 	case stopped := <-d.events:
 		d.t.Fatalf("paused at %+v", d.frames(stopped.Body.ThreadId))
 	case out := <-d.ended:
-		if out.err == nil && out.result != want || out.err != nil && (want == "" || !strings.Contains(out.err.Error(), want)) {
+		asWanted := out.result == want
+		if out.err != nil {
+			asWanted = want != "" && strings.Contains(out.err.Error(), want)
+		}
+		if !asWanted {
 			d.t.Fatalf("the cell ended with %q, %v; want %s", out.result, out.err, want)
 		}
 	case <-time.After(debugPatience):
@@ -187,7 +191,8 @@ func (d *debugging) wantLocals(want string) {
 // evaluate returns the result, or the failure after "error: ".
 func (d *debugging) evaluate(depth int, code string) string {
 	var body dap.EvaluateResponseBody
-	if failure := d.try("evaluate", object{"expression": code, "frameId": d.frames(d.thread)[depth].Id}, &body); failure != "" {
+	arguments := object{"expression": code, "frameId": d.frames(d.thread)[depth].Id}
+	if failure := d.try("evaluate", arguments, &body); failure != "" {
 		return "error: " + failure
 	}
 	return body.Result

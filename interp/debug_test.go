@@ -195,6 +195,17 @@ spin(300_000) + twice(1)`
 	d.wantEnd("4.9995e+07")
 }
 
+func TestDebuggerStopsWhereCodeAsks(t *testing.T) {
+	const code = "for i := range 9 { if i == 5 { runtime.Breakpoint() } }"
+	n := open(t)
+	n.run(code)
+	d := attach(n)
+	d.start(code)
+	d.wantPause("the cell:1")
+	d.wantLocals("i = 5")
+	d.finish("")
+}
+
 func TestDebuggerStopsAtPanics(t *testing.T) {
 	d := attach(open(t))
 	d.run(`func at(x float64, i int) float64 { return []float64{x}[i] }

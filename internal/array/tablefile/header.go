@@ -115,8 +115,8 @@ func (h header) headsNumbers(names []string, numbered []bool) bool {
 			if h.checkWidth(r) == nil && isNumber(r.at(column).text) && !h.isComment(r) {
 				return true
 			}
-			isNamedAgain := slices.ContainsFunc(r.cells, func(cell string) bool { return sameName(cell, h.cells[column]) })
-			if isNamedAgain && !slices.Equal(r.cells, h.cells) {
+			hasTheName := func(cell string) bool { return sameName(cell, h.cells[column]) }
+			if slices.ContainsFunc(r.cells, hasTheName) && !slices.Equal(r.cells, h.cells) {
 				return false
 			}
 		}

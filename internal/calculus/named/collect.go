@@ -92,7 +92,8 @@ func cannotHold(name string, t reflect.Type) error {
 	if name == "" {
 		return fmt.Errorf("a %s is not a struct or map of tensors", t)
 	}
-	return fmt.Errorf("%s is a %s, and an archive holds only tensors and numbers: tag the field `npz:\"-\"` to leave it out",
+	return fmt.Errorf("%s is a %s, and an archive holds only tensors and numbers: "+
+		"tag the field `npz:\"-\"` to leave it out",
 		name, t)
 }
 

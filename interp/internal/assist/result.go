@@ -31,7 +31,8 @@ func describeResult(ns *check.Namespace, src string, end int) (text string) {
 				continue
 			}
 			if t := s.unit.Info.TypeOf(called); t != nil && isFunction(t) {
-				text = shortened(src[start:end]) + " is a " + check.TypeString(t.Underlying()) + "\n\n" + describe(ns, s)
+				text = shortened(src[start:end]) + " is a " + check.TypeString(t.Underlying())
+				text += "\n\n" + describe(ns, s)
 			}
 			break
 		}

@@ -9,7 +9,7 @@ import (
 // CheckAside checks statements that also see a function's variables. It defines nothing.
 func (ns *Namespace) CheckAside(syntax *source.Syntax, locals map[string]*Definition) (*Cell, error) {
 	if len(syntax.Imports)+len(syntax.Decls)+len(syntax.Magics) > 0 {
-		return nil, source.Errors{{Message: "the debugger runs expressions and statements, and no declarations or commands"}}
+		return nil, source.Errors{{Message: "the debugger runs no imports, declarations or commands"}}
 	}
 	c := &cellChecker{ctx: context.Background(), ns: ns, syntax: syntax, locals: locals}
 	defer ns.rollBack()

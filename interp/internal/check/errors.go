@@ -89,10 +89,9 @@ func (u *Unit) refuseUnsupported() {
 const needsCompiledFrames = "interpreted functions have no program counters"
 
 var refusals = map[string]string{
-	"runtime.Caller":     needsCompiledFrames,
-	"runtime.Callers":    needsCompiledFrames,
-	"runtime.Breakpoint": "it would end the kernel",
-	"syscall.Exec":       "it would end the kernel",
+	"runtime.Caller":  needsCompiledFrames,
+	"runtime.Callers": needsCompiledFrames,
+	"syscall.Exec":    "it would end the kernel",
 }
 
 func unsupported(obj types.Object) string {

@@ -84,7 +84,8 @@ func callsFrom(top *vm.Frame) (calls []call) {
 	return calls
 }
 
-var blockedHeader = regexp.MustCompile(`(?m)^goroutine (\d+) \[((?:chan |select|sleep|sync\.|IO wait|coroutine)[^,\]]*?)(?: labels:|[,\]])`)
+var blockedHeader = regexp.MustCompile(
+	`(?m)^goroutine (\d+) \[((?:chan |select|sleep|sync\.|IO wait|coroutine)[^,\]]*?)(?: labels:|[,\]])`)
 
 // blockedGoroutines returns what each waits for. Asking the runtime leaves cells nothing to keep track of.
 func blockedGoroutines() map[int64]string {

@@ -19,6 +19,10 @@ func (d hooks) Reach(fr *vm.Frame, kind vm.StopKind, at host.Site) {
 	if d.failing.Load() == fr.Thread() {
 		d.failing.Store(nil)
 	}
+	if kind == vm.Asked {
+		d.pauseAt(fr, "breakpoint", "")
+		return
+	}
 	s := d.step.Load()
 	endsStep := s != nil && s.thread == fr.Thread() && s.endsAt(fr, kind)
 	if all := *d.breakpoints.Load(); kind == vm.AtStatement && len(all) > 0 {

@@ -39,7 +39,7 @@ func (d *Debugger) scopes(asked dap.ScopesArguments) (any, error) {
 			}
 			return append(list, w.locals(fr)...)
 		})},
-		{Name: "Globals", VariablesReference: d.reference(func() []variable { return w.bindings(d.session.Globals()) })},
+		{Name: "Globals", VariablesReference: d.reference(d.viewGlobals(w))},
 	}
 	// JupyterLab has no list of threads.
 	if len(p.goroutines) > 1 {
@@ -69,11 +69,13 @@ func (w viewer) locals(fr *vm.Frame) (list []variable) {
 	return list
 }
 
-func (w viewer) bindings(all []Binding) (list []variable) {
-	for _, b := range all {
-		list = append(list, w.view(b.Name, b.Name, b.Memory))
+func (d *Debugger) viewGlobals(w viewer) func() []variable {
+	return func() (list []variable) {
+		for _, global := range d.session.Globals() {
+			list = append(list, w.view(global.Name, global.Name, global.Memory))
+		}
+		return list
 	}
-	return list
 }
 
 // reference returns the number by which a client asks for some variables, or 0 for none.
@@ -93,7 +95,8 @@ func (d *Debugger) list(parts func() []variable) ([]dap.Variable, error) {
 	}
 	list := []dap.Variable{}
 	for _, v := range found {
-		shown := dap.Variable{Name: v.name, Value: v.text, EvaluateName: v.path, VariablesReference: d.reference(v.parts)}
+		shown := dap.Variable{Name: v.name, Value: v.text, EvaluateName: v.path}
+		shown.VariablesReference = d.reference(v.parts)
 		if !d.hidesValues {
 			shown.Type = v.typeName
 		}
@@ -120,8 +123,7 @@ func (d *Debugger) inspectVariables(nothing) (any, error) {
 		}
 		return dap.VariablesResponseBody{Variables: last}, nil
 	}
-	w := d.viewer()
-	list, err := d.list(func() []variable { return w.bindings(d.session.Globals()) })
+	list, err := d.list(d.viewGlobals(d.viewer()))
 	d.globals = slices.Clone(list)
 	return dap.VariablesResponseBody{Variables: list}, err
 }

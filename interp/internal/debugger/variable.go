@@ -41,7 +41,7 @@ func unboxed(v reflect.Value) reflect.Value {
 
 func (w viewer) view(name, path string, v reflect.Value) variable {
 	v = unboxed(v)
-	return variable{name: name, path: path, text: w.text(v, briefly), typeName: typeName(v.Type()), parts: w.partsOf(path, v)}
+	return variable{name, w.text(v, briefly), typeName(v.Type()), path, w.partsOf(path, v)}
 }
 
 // extend returns the path of a part, if the whole has one.

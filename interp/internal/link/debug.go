@@ -67,7 +67,9 @@ func (p *program) lowerImportedLiteral(fn *ssa.Function) *vm.Body {
 
 // Aside is Cell for statements that the debugger runs. They define nothing,
 // and use the memory that is given for some variables.
-func (l *Linker) Aside(cell *check.Cell, given map[*check.Definition]reflect.Value, intrinsics map[string]any) *vm.Function {
+func (l *Linker) Aside(
+	cell *check.Cell, given map[*check.Definition]reflect.Value, intrinsics map[string]any,
+) *vm.Function {
 	p := l.build(l.newProgram(), cell.Unit, origin{function: cell.Main})
 	p.isAside = true
 	p.pending = map[*check.Definition]*variable{}

@@ -140,8 +140,10 @@ func (l *lowerer) declaredVariables() map[ssa.Value]*types.Var {
 	byPosition := map[token.Pos]*types.Var{}
 	declared := map[ssa.Value]*types.Var{}
 	signature := l.fn.Signature
-	for _, v := range slices.Concat(slices.Collect(signature.Params().Variables()), slices.Collect(signature.Results().Variables())) {
-		byPosition[v.Pos()] = v
+	for _, list := range []*types.Tuple{signature.Params(), signature.Results()} {
+		for v := range list.Variables() {
+			byPosition[v.Pos()] = v
+		}
 	}
 	if receiver := signature.Recv(); receiver != nil {
 		byPosition[receiver.Pos()] = receiver

@@ -181,7 +181,8 @@ func assignFields(v reflect.Value, object map[string]any) error {
 }
 
 var elementTypes = map[tensor.DType]any{
-	tensor.Float64: float64(0), tensor.Float32: float32(0), tensor.Complex128: complex128(0), tensor.Complex64: complex64(0),
+	tensor.Float64: float64(0), tensor.Float32: float32(0),
+	tensor.Complex128: complex128(0), tensor.Complex64: complex64(0),
 	tensor.Int64: int64(0), tensor.Int32: int32(0), tensor.Uint32: uint32(0), tensor.Bool: false,
 }
 

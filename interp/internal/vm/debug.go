@@ -44,6 +44,8 @@ const (
 	AtStatement
 	// AfterCall is after whatever may have blocked, a receive too.
 	AfterCall
+	// Asked is at a call of runtime.Breakpoint.
+	Asked
 )
 
 // Stop is a place at which the debugger may hold the goroutine.
@@ -53,6 +55,14 @@ func Stop(kind StopKind, at host.Site) Op {
 			d.Reach(fr, kind, at)
 		}
 	}
+}
+
+// breakpoint is runtime.Breakpoint, whose trap would end the kernel.
+func breakpoint(t *Thread, _ []reflect.Value) []reflect.Value {
+	if d := t.debugger(); d != nil && t.top != nil {
+		d.Reach(t.top, Asked, t.top.site())
+	}
+	return nil
 }
 
 // A TypedVar is a variable whose value can be shown.

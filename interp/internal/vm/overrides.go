@@ -28,6 +28,8 @@ func overrideOf(pkgPath, name string, fn reflect.Value) override {
 			t.abort(Exited, fmt.Sprintf("%s(%d) ended the cell", name, args[0].Int()), "")
 			return nil
 		}
+	case "runtime.Breakpoint":
+		return breakpoint
 	case "time.Sleep":
 		return sleep
 	case "(*sync.WaitGroup).Wait":
