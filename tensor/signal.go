@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
@@ -24,8 +23,8 @@ func fourier(op string, t Tensor, axes []int, transform func(ir.Value, int) ir.V
 		axes = []int{-1}
 	}
 	v := inexact(t.ir())
-	v = v.As(array.Promote(v.DType(), array.Complex64))
-	for _, axis := range axesOf(op, axes, t.Shape()) {
+	// The last axis goes first, since real numbers along it take half the work.
+	for _, axis := range slices.Backward(slices.Sorted(slices.Values(axesOf(op, axes, t.Shape())))) {
 		fault.Unless(t.Shape()[axis] > 0, "%s: axis %d of shape %v is empty", op, axis, t.Shape())
 		v = transform(v, axis)
 	}

@@ -23,22 +23,26 @@ func (a pair[F]) times(b pair[F]) pair[F] {
 	return pair[F]{F(a.re*b.re) - F(a.im*b.im), F(a.re*b.im) + F(a.im*b.re)}
 }
 
-func pairsOf[F float, C complex64 | complex128](zs []C) []pair[F] {
-	return unsafe.Slice((*pair[F])(unsafe.Pointer(unsafe.SliceData(zs))), len(zs))
-}
-
-// Transform returns the sums of a[j]·exp(-2πi·jk/n) along an axis of a complex
+// Transform returns the sums of a[j]·exp(-2πi·jk/n) along an axis of a real or complex
 // array, times a factor. With backward, the exponent is positive.
 func Transform(a *array.Array, axis int, backward bool, factor float64) *array.Array {
-	out := array.Blank(a.Type)
+	out := array.Blank(array.Type{DType: array.Promote(a.DType, array.Complex64), Shape: a.Shape})
 	if a.Size() == 0 {
 		return out
 	}
 	s := shape{array.Count(a.Shape[:axis]), a.Shape[axis], array.Count(a.Shape[axis+1:])}
-	if wide, is := a.Data.([]complex128); is {
-		transform(pairsOf[float64](out.Data.([]complex128)), pairsOf[float64](wide), s, backward, factor)
-	} else {
-		transform(pairsOf[float32](out.Data.([]complex64)), pairsOf[float32](a.Data.([]complex64)), s, backward, factor)
+	if s.inner > 1 || s.n%2 == 1 {
+		a = array.Convert(a, out.DType)
+	}
+	switch src := a.Data.(type) {
+	case []float64:
+		transformReal(pairsOf[float64](out.Data.([]complex128)), src, s.n, backward, factor)
+	case []float32:
+		transformReal(pairsOf[float32](out.Data.([]complex64)), src, s.n, backward, factor)
+	case []complex128:
+		transform(pairsOf[float64](out.Data.([]complex128)), pairsOf[float64](src), s, backward, factor)
+	case []complex64:
+		transform(pairsOf[float32](out.Data.([]complex64)), pairsOf[float32](src), s, backward, factor)
 	}
 	return out
 }
@@ -47,7 +51,12 @@ func Transform(a *array.Array, axis int, backward bool, factor float64) *array.A
 type shape struct{ outer, n, inner int }
 
 // start returns where a line starts. Its elements are inner apart.
-func (s shape) start(line int) int { return line/s.inner*s.n*s.inner + line%s.inner }
+func (s shape) start(line int) int {
+	if s.inner == 1 {
+		return line * s.n
+	}
+	return line/s.inner*s.n*s.inner + line%s.inner
+}
 
 // transform goes backward by conjugating what it reads and what it writes.
 func transform[F float](dst, src []pair[F], s shape, backward bool, factor float64) {
@@ -88,7 +97,9 @@ func (p *plan[F]) convolve(dst, src []pair[F], s shape, read, write pair[F]) {
 	const elementsAtOnce = 1 << 17
 	long, count := len(p.response), s.outer*s.inner
 	most := min(max(elementsAtOnce/long, 1), count)
-	padded, spectrum := room[pair[F]](most*long), room[pair[F]](most*long)
+	loan := array.Borrow(dtypeOf[F](), 4*most*long)
+	both := pairsOf[F](loan.Data.([]F))
+	padded, spectrum := both[:most*long], both[most*long:]
 	for first := 0; first < count; first += most {
 		some := shape{min(most, count-first), long, 1}
 		for k := range some.outer {
@@ -116,6 +127,7 @@ func (p *plan[F]) convolve(dst, src []pair[F], s shape, read, write pair[F]) {
 		}
 		host.Poll()
 	}
+	loan.Return()
 }
 
 func room[T any](n int) []T {

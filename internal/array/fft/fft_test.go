@@ -45,9 +45,12 @@ func TestEveryKindOfLength(t *testing.T) {
 		for _, around := range [][2]int{{1, 1}, {19, 1}, {2, 5}, {1, 70}} {
 			check(t, random(array.Complex128, around[0], n, around[1]), i%2 == 0, 2e-14)
 			check(t, random(array.Complex64, around[0], n, around[1]), i%2 == 1, 2e-6)
+			check(t, random(array.Float64, around[0], n, around[1]), i%4 < 2, 2e-14)
+			check(t, random(array.Float32, around[0], n, around[1]), i%4 >= 2, 2e-6)
 		}
 	}
 	check(t, random(array.Complex128, 1, 1<<16, 1), false, 1e-13)
+	check(t, random(array.Float64, 2, 1<<15, 1), false, 1e-13)
 }
 
 func TestMachineCodeGivesTheBitsOfGo(t *testing.T) {

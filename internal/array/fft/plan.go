@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nabla-go/nabla/internal/base/host"
 )
@@ -21,6 +22,9 @@ type plan[F float] struct {
 
 	// For any other, chirp has exp(-πi·j²/n), and response the scaled spectrum of its conjugate.
 	chirp, response []pair[F]
+
+	// finer is for real lines of twice the length, once there has been one.
+	finer atomic.Pointer[[]pair[F]]
 }
 
 // A stage splits each transform of radix·count elements into radix shorter ones.

@@ -17,7 +17,7 @@ type lines[F float] struct {
 	scale pair[F]
 }
 
-// A plane holds the real or the imaginary parts of a tile: a row for each element, and a lane in it for each line.
+// planes hold the real and the imaginary parts of a tile. Each has a row for each element, and a lane in it for each line.
 type planes[F float] struct{ re, im []F }
 
 const (
@@ -29,12 +29,16 @@ const (
 
 func isSingle[F float]() bool { return unsafe.Sizeof(F(0)) == 4 }
 
+func dtypeOf[F float]() array.DType {
+	if isSingle[F]() {
+		return array.Float32
+	}
+	return array.Float64
+}
+
 // pass transforms some lines. If there are turns, it multiplies the results of each line by those.
 func (p *plan[F]) pass(to, from lines[F], count int, turns func(line int) []pair[F]) {
-	dtype := array.Float64
-	if isSingle[F]() {
-		dtype = array.Float32
-	}
+	dtype := dtypeOf[F]()
 	width := min(max(tileBytes/p.n&^(narrowestRow-1), narrowestRow), widestRow) / dtype.Bytes()
 	width = min(width, count)
 	// The odd gap keeps the planes from falling on the same lines of the cache.
@@ -61,7 +65,7 @@ func (p *plan[F]) pass(to, from lines[F], count int, turns func(line int) []pair
 }
 
 // together is how many elements of a line are moved before those of the next, so that the caches hold what both sides touch.
-const together = 8
+const together = 32
 
 func startsOf[F float](l lines[F], first, lanes int) (starts [widestRow / 4]int, adjacent bool) {
 	for lane := range lanes {
@@ -83,18 +87,42 @@ func (t planes[F]) fill(from lines[F], n, first, lanes int) {
 		}
 		return
 	}
+	fours := inFours(from, lanes)
 	for block := 0; block < n; block += together {
-		end := min(block+together, n) * lanes
-		re, im := t.re[:end], t.im[:end]
-		for lane, start := range starts[:lanes] {
-			source := start + block*from.step
-			for at := uint(block*lanes + lane); at < uint(len(re)); at += uint(lanes) {
-				z := from.data[source]
-				re[at], im[at] = z.re, z.im*sign
-				source += from.step
+		length := min(together, n-block)
+		for lane := 0; lane < fours; lane += 4 {
+			a, b, c, d := fourLines(from.data[block:], starts[lane:], length)
+			re, im := t.re[block*lanes+lane:], t.im[block*lanes+lane:]
+			for j := range a {
+				r, i := four(re, j*lanes), four(im, j*lanes)
+				r[0], r[1], r[2], r[3] = a[j].re, b[j].re, c[j].re, d[j].re
+				i[0], i[1], i[2], i[3] = a[j].im*sign, b[j].im*sign, c[j].im*sign, d[j].im*sign
+			}
+		}
+		for lane := fours; lane < lanes; lane++ {
+			for j := block; j < block+length; j++ {
+				z := from.data[starts[lane]+j*from.step]
+				t.re[j*lanes+lane], t.im[j*lanes+lane] = z.re, z.im*sign
 			}
 		}
 	}
+}
+
+// inFours returns how many lanes can be moved four at a time.
+func inFours[F float](l lines[F], lanes int) int {
+	if l.step > 1 {
+		return 0
+	}
+	return lanes &^ 3
+}
+
+func fourLines[F float](data []pair[F], starts []int, length int) (a, b, c, d []pair[F]) {
+	return data[starts[0]:][:length], data[starts[1]:][:length], data[starts[2]:][:length], data[starts[3]:][:length]
+}
+
+// four returns some lanes of a plane. A check of the bounds would cost as much as moving them.
+func four[F float](plane []F, at int) *[4]F {
+	return (*[4]F)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(plane)), at*int(unsafe.Sizeof(plane[0]))))
 }
 
 func (t planes[F]) empty(to lines[F], n, first, lanes int, turns func(line int) []pair[F]) {
@@ -112,22 +140,33 @@ func (t planes[F]) empty(to lines[F], n, first, lanes int, turns func(line int) 
 			}
 		}
 	default:
-		for block := 0; block < n; block += together {
-			end := min(block+together, n) * lanes
-			re, im := t.re[:end], t.im[:end]
-			for lane, start := range starts[:lanes] {
-				target := start + block*to.step
-				for at := uint(block*lanes + lane); at < uint(len(re)); at += uint(lanes) {
-					to.data[target] = pair[F]{re[at] * scale.re, im[at] * scale.im}
-					target += to.step
-				}
+		t.emptyApart(to, n, starts[:lanes])
+	}
+}
+
+func (t planes[F]) emptyApart(to lines[F], n int, starts []int) {
+	lanes, x, y := len(starts), to.scale.re, to.scale.im
+	fours := inFours(to, lanes)
+	for block := 0; block < n; block += together {
+		length := min(together, n-block)
+		for lane := 0; lane < fours; lane += 4 {
+			a, b, c, d := fourLines(to.data[block:], starts[lane:], length)
+			re, im := t.re[block*lanes+lane:], t.im[block*lanes+lane:]
+			for j := range a {
+				r, i := four(re, j*lanes), four(im, j*lanes)
+				a[j], b[j] = pair[F]{r[0] * x, i[0] * y}, pair[F]{r[1] * x, i[1] * y}
+				c[j], d[j] = pair[F]{r[2] * x, i[2] * y}, pair[F]{r[3] * x, i[3] * y}
+			}
+		}
+		for lane := fours; lane < lanes; lane++ {
+			for j := block; j < block+length; j++ {
+				to.data[starts[lane]+j*to.step] = pair[F]{t.re[j*lanes+lane] * x, t.im[j*lanes+lane] * y}
 			}
 		}
 	}
 }
 
 func (t planes[F]) emptyTurned(to lines[F], n, first int, starts []int, turns func(line int) []pair[F]) {
-	const together = 4 * together
 	lanes := len(starts)
 	var ofLane [widestRow / 4][]pair[F]
 	for lane := range lanes {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nabla-go/nabla/internal/backend/cpu"
 	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
@@ -17,10 +18,19 @@ import (
 // A product names what is made of a body.
 type product struct{ kind, pattern string }
 
-// Plan returns the plan of a body. It gives the very numbers of its operations done one by one,
-// so that a step which is computed again takes the branches that it took.
-func Plan(body *ir.Body) *run.Plan {
-	return ir.Made(body, product{kind: "plan"}, func() *run.Plan { return run.NewPlan(body.Program) })
+// Plan returns the plan of a body that is to be run some number of times. That never changes its
+// numbers, so a step which is computed again takes the branches that it took.
+func Plan(body *ir.Body, times int) *run.Plan {
+	const often = 256
+	if times < often {
+		return ir.Made(body, product{kind: "plan"}, func() *run.Plan { return run.NewPlan(body.Program) })
+	}
+	return ir.Made(body, product{kind: "hot plan"}, func() *run.Plan {
+		if cpu.MayApproximate(body.Program) {
+			return Plan(body, 1)
+		}
+		return run.NewHotPlan(body.Program)
+	})
 }
 
 // fails is the Fails of an operation that only runs its bodies.

@@ -16,7 +16,7 @@ func init() {
 		Name: "checkpoint", Arity: -1, Fails: fails,
 		Several: &ir.Several{
 			Shapes: func(in *ir.Instr, x []ir.Type) []ir.Type { return resultsOf(in.Params.Bodies[0], x) },
-			Eval:   func(u *ir.Use) []ir.Value { return Plan(u.Params.Bodies[0]).Apply(u.X) },
+			Eval:   func(u *ir.Use) []ir.Value { return Plan(u.Params.Bodies[0], 1).Apply(u.X) },
 			Lower:  func(u *ir.Use) []ir.Value { return u.Params.Bodies[0].Apply(u.X) },
 			JVP:    func(u *ir.Use, dx []ir.Value) []ir.Value { return pushBodies(u.Params.Bodies, u.X, dx, checkpoint) },
 			VJP: func(u *ir.Use, ct []ir.Value, wanted []bool) []ir.Value {

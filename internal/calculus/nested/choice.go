@@ -15,7 +15,7 @@ func init() {
 		Name: "choice", Arity: -1, Fails: fails,
 		Several: &ir.Several{
 			Shapes: func(in *ir.Instr, x []ir.Type) []ir.Type { return resultsOf(in.Params.Bodies[0], x[1:]) },
-			Eval:   func(u *ir.Use) []ir.Value { return Plan(chosen(u)).Apply(u.X[1:]) },
+			Eval:   func(u *ir.Use) []ir.Value { return Plan(chosen(u), 1).Apply(u.X[1:]) },
 			Lower:  func(u *ir.Use) []ir.Value { return chosen(u).Apply(u.X[1:]) },
 			JVP: func(u *ir.Use, dx []ir.Value) []ir.Value {
 				return pushBodies(u.Params.Bodies, u.X[1:], dx[1:], chooser(u.X[0]))

@@ -33,7 +33,7 @@ func init() {
 			Shapes: func(in *ir.Instr, x []ir.Type) []ir.Type { return loopOf(in).shapes(x) },
 			Eval: func(u *ir.Use) []ir.Value {
 				l := loopOf(&u.Instr)
-				return l.run(u.X, Plan(l.Body).Apply)
+				return l.run(u.X, Plan(l.Body, l.Steps).Apply)
 			},
 			Lower: func(u *ir.Use) []ir.Value {
 				l := loopOf(&u.Instr)

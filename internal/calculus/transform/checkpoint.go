@@ -70,7 +70,7 @@ func (k *checkpointCall) standsFor(in *tree.Tree, constants []ir.Value) bool {
 // again records the call for other numbers. It panics if they take another branch.
 func (k *checkpointCall) again(traced []ir.Value) []ir.Value {
 	operands := slices.Concat(traced, k.captured)
-	y := nested.Plan(k.body).Apply(concrete(operands))
+	y := nested.Plan(k.body, 1).Apply(concrete(operands))
 	return nested.Checkpoint(k.body).RecordAll(operands, y)
 }
 

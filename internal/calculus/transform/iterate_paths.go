@@ -17,6 +17,7 @@ type path struct {
 	body     *ir.Body
 	captured []ir.Value
 	numbers  []ir.Value // of what it captured
+	runs     int
 }
 
 // A route is a path, for a state and a row of certain structures. Those hold the ints and bools.
@@ -49,8 +50,9 @@ func (it *iteration) take(x []ir.Value) (*route, []ir.Value) {
 }
 
 func (p *path) run(x []ir.Value) (y []ir.Value, ok bool) {
+	p.runs++
 	inputs := append(slices.Clip(x), p.numbers...)
-	ok = fault.Catch(func() { y = nested.Plan(p.body).Apply(inputs) }) == nil
+	ok = fault.Catch(func() { y = nested.Plan(p.body, p.runs).Apply(inputs) }) == nil
 	return y, ok
 }
 

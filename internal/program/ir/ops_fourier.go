@@ -7,7 +7,7 @@ import (
 	"github.com/nabla-go/nabla/internal/array/fft"
 )
 
-// OpFFT is the Fourier transform of complex numbers along Axes[0]. Its exponent is
+// OpFFT is the Fourier transform of real or complex numbers along Axes[0]. Its exponent is
 // positive if Start[0] is 1, and it divides by the length if Start[1] is.
 var OpFFT = newOp()
 
@@ -19,8 +19,8 @@ func init() {
 			return fmt.Sprint("axes=", in.Params.Axes, " backward=", in.Params.Start[0] == 1, " divided=", in.Params.Start[1] == 1)
 		},
 		Shape: func(in *Instr, x []Type) Type {
-			in.require(x[0].DType.Kind() == array.Complex && in.Params.Axes[0] < x[0].Rank(), "it cannot take %v", x[0])
-			return x[0]
+			in.require(x[0].DType.Inexact() && in.Params.Axes[0] < x[0].Rank(), "it cannot take %v", x[0])
+			return Type{DType: array.Promote(x[0].DType, array.Complex64), Shape: x[0].Shape}
 		},
 		Eval: func(u *Use) *array.Array {
 			axis, factor := u.Params.Axes[0], 1.0
@@ -30,7 +30,7 @@ func init() {
 			return fft.Transform(u.X[0].Array(), axis, u.Params.Start[0] == 1, factor)
 		},
 		Transpose: func(u *Use, _ int, ct Value) Value {
-			return ct.fourier(u.Params.Axes[0], 1-u.Params.Start[0], u.Params.Start[1])
+			return ct.fourier(u.Params.Axes[0], 1-u.Params.Start[0], u.Params.Start[1]).As(u.X[0].DType())
 		},
 		Uses: func(u *Use, _ int, used Value) Value { return used.Sum(u.Params.Axes...).Unreduce(u.Params.Axes) },
 		Batch: func(u *Use, _ []bool, _ int) Value {
@@ -43,7 +43,7 @@ func (v Value) fourier(axis, backward, divided int) Value {
 	return Instr{Op: OpFFT, Params: &Params{Axes: []int{axis}, Start: []int{backward, divided}}}.Apply(v)
 }
 
-// FFT returns the Fourier transform of complex numbers along an axis.
+// FFT returns the Fourier transform along an axis.
 func (v Value) FFT(axis int) Value { return v.fourier(axis, 0, 0) }
 
 // IFFT undoes FFT.

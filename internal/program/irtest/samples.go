@@ -181,9 +181,9 @@ func (s *sampler) signals() {
 	convolve := func(x []ir.Value) ir.Value { return ir.Conv(x[0], x[1], []int{2, 1}, []int{1, 0}) }
 	x, w := s.any(2, 2, 2, 4, 3), s.any(2, 3, 2, 2, 2)
 	s.add("conv", convolve, x, w)
+	s.unary("fft", s.any(2, 3, 2), func(v ir.Value) ir.Value { return v.FFT(1) })
+	s.unary("ifft", s.any(2, 6), func(v ir.Value) ir.Value { return v.IFFT(1) })
 	if s.dtype.Kind() == array.Complex {
-		s.unary("fft", s.any(2, 6, 2), func(v ir.Value) ir.Value { return v.FFT(1) })
-		s.unary("ifft", s.any(2, 3), func(v ir.Value) ir.Value { return v.IFFT(1) })
 		return
 	}
 	y, params := s.any(2, 2, 3, 3, 2), &ir.Params{Step: []int{2, 1}, Start: []int{1, 0}}
