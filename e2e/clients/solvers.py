@@ -139,7 +139,8 @@ def rates(t, y):
 def by(method):
     def solve(tol): return integrate.solve_ivp(rates, (0, 1e5), [1, 0, 0], method, rtol=tol, atol=1e-8 * tol).y[:, -1]
     return lambda tol: lambda: solve(tol)
-def lsoda(tol): return integrate.odeint(rates, [1, 0, 0], [0, 1e5], tfirst=True, rtol=tol, atol=1e-8 * tol, mxstep=9999)
+def lsoda(tol):
+    return integrate.odeint(rates, [1, 0, 0], [0, 1e5], tfirst=True, rtol=tol, atol=1e-8 * tol, mxstep=9999)
 measure(Radau=by("Radau"), LSODA=by("LSODA"), odeint=lambda tol: lambda: lsoda(tol)[1])""",
     ),
     Work(

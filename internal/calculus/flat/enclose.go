@@ -86,14 +86,24 @@ func enclose(op ir.Op, a, b, c interval) interval {
 			return everything
 		}
 		return evenOver(op, a, b)
+	case ir.OpY0, ir.OpY1, ir.OpYn, ir.OpGamma, ir.OpLgamma, ir.OpPolygamma, ir.OpPowTerm, ir.OpPowLog:
+		// These turn in too many places. Their margins are sampled instead.
+		return everything
+	case ir.OpJ0, ir.OpJ1, ir.OpJn:
+		// None has a slope above 1.
+		at := a
+		if op == ir.OpJn {
+			at = b
+		}
+		y := corners(op, a, b, c)
+		return interval{max(y.lo-(at.hi-at.lo)/2, -1), min(y.hi+(at.hi-at.lo)/2, 1)}
 	case ir.OpAbs, ir.OpCosh, ir.OpSech2, ir.OpOneMinusSquare, ir.OpHypot:
 		return evenOver(op, a, b)
 	}
 	return corners(op, a, b, c)
 }
 
-// corners encloses an operation that rises or falls steadily in each operand. For the rest, such
-// as a Bessel function, it is a guess that improves as the intervals narrow.
+// corners encloses an operation that rises or falls steadily in each operand.
 func corners(op ir.Op, a, b, c interval) interval {
 	f := op.Entry().Real
 	first := f(a.lo, b.lo, c.lo)

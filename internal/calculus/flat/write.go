@@ -33,6 +33,7 @@ type code struct {
 	fixed, moving []operation
 	guards        []guard
 	outputs       []cell
+	movingInputs  int // how many cells they take
 }
 
 // A writer gives each element of each node a cell. Elements that are only moved keep theirs.
@@ -65,6 +66,9 @@ func write(p *ir.Program, moving, budget int) (code, bool) {
 		for k := range w.nodes[r] {
 			w.nodes[r][k] = w.newCell(0, i < moving)
 		}
+		if i < moving {
+			w.movingInputs += len(w.nodes[r])
+		}
 	}
 	for r := range ir.Ref(len(p.Nodes)) {
 		ir.Pace(r)
@@ -85,6 +89,10 @@ func write(p *ir.Program, moving, budget int) (code, bool) {
 // elementsOf returns about how many cells p takes, and whether cells can hold its numbers.
 func elementsOf(p *ir.Program) (size int, ok bool) {
 	for r := range ir.Ref(len(p.Nodes)) {
+		if p.Nodes[r].Unboxed() {
+			size++
+			continue
+		}
 		t := p.Type(r)
 		if t.DType != array.Float64 && t.DType != array.Bool && (t.DType != array.Int64 || p.Nodes[r].Op != ir.OpConst) {
 			return 0, false
@@ -124,11 +132,18 @@ func (w *writer) emit(op ir.Op, a, b, c cell) cell {
 }
 
 func (w *writer) node(r ir.Ref) (cells []cell, ok bool) {
-	in, x := w.p.Instr(r), w.p.Operands(r)
+	x := w.p.Operands(r)
+	// Plain Go is made of these two.
+	if n := &w.p.Nodes[r]; n.Plain() {
+		cells = w.list(1)
+		cells[0] = w.emit(n.Op, w.nodes[x[0]][0], w.nodes[x[min(1, len(x)-1)]][0], w.nodes[x[len(x)-1]][0])
+		return cells, true
+	} else if n.Op == ir.OpConst {
+		return w.constant(r), true
+	}
+	in := w.p.Instr(r)
 	size := in.Type.Size()
 	switch in.Op {
-	case ir.OpConst:
-		return w.constant(r), true
 	case ir.OpGuard:
 		w.guards = append(w.guards, guard{w.nodes[x[0]][0], float64(in.N)})
 		return w.nodes[x[0]], true
@@ -164,10 +179,10 @@ func (w *writer) node(r ir.Ref) (cells []cell, ok bool) {
 }
 
 func (w *writer) constant(r ir.Ref) []cell {
-	numbers := []float64{w.p.Nodes[r].Number()}
-	if !w.p.Nodes[r].Unboxed() {
-		numbers = w.p.Const(r).Array().Float64s()
+	if n := &w.p.Nodes[r]; n.Unboxed() {
+		return append(w.list(1)[:0], w.newCell(n.Number(), false))
 	}
+	numbers := w.p.Const(r).Array().Float64s()
 	cells := w.list(len(numbers))
 	for i, x := range numbers {
 		cells[i] = w.newCell(x, false)

@@ -16,7 +16,10 @@ type form struct {
 	program *ir.Program
 	value   *flat.Func
 	fixedAt int // the version of the parameters that value has
-	// These are by mode: the products with the Jacobian, and the x that each has been given.
+	// linear is the quick derivative, and linearAt the x that it has been given.
+	linear   *flat.Linear
+	linearAt *[]float64
+	// These are by mode: the derived products with the Jacobian, and the x that each has been given.
 	products   [2]*flat.Func
 	productsAt [2]*[]float64
 	gradient   *form
@@ -38,6 +41,41 @@ func (f *form) evaluate(x, dst []float64) (holds bool) {
 // product returns the product with the Jacobian at x, or in reverse with its transpose.
 func (f *form) product(mode derive.Mode, x []float64) linear.Operator {
 	x = slices.Clone(x)
+	derived := f.derivedProduct(mode, x)
+	return func(v, dst []float64) {
+		if !f.linearise(&x) {
+			derived(v, dst)
+			return
+		}
+		if mode == derive.Forward {
+			f.linear.Push(v, dst)
+		} else {
+			f.linear.Pull(v, dst)
+		}
+		if !linear.Finite(dst) {
+			derived(v, dst)
+		}
+	}
+}
+
+// linearise moves the quick derivative to x, and reports whether there is one.
+func (f *form) linearise(x *[]float64) bool {
+	if f.linearAt == x || (f.linearAt != nil && f.linear == nil) {
+		return f.linear != nil
+	}
+	if f.value == nil || f.fixedAt != f.version || !slices.Equal(f.value.In[0], *x) {
+		f.evaluate(*x, make([]float64, f.program.Type(f.program.Outputs[0]).Size()))
+	}
+	if f.linearAt == nil {
+		f.linear = f.value.Linear()
+	}
+	if f.linearAt = x; f.linear != nil {
+		f.linear.Update()
+	}
+	return f.linear != nil
+}
+
+func (f *form) derivedProduct(mode derive.Mode, x []float64) linear.Operator {
 	return func(v, dst []float64) {
 		if f.products[mode] == nil {
 			f.products[mode] = flat.Compile(productOf(f.program.Unchecked(), mode, 1), 1)
@@ -77,8 +115,13 @@ func productOf(p *ir.Program, mode derive.Mode, active int) *ir.Program {
 
 // products applies the derivative of p to a seed, and returns vectors of the given lengths.
 func products(p *ir.Program, mode derive.Mode, active int, at []ir.Value, seed ir.Value, lengths []int) []ir.Value {
-	l := derive.Of(p, mode, derive.All(active), derive.All(1))
-	results := l.Replay(p.Replay(fitted(p, at)).At(l.Residuals), []ir.Value{seed})[:len(lengths)]
+	var results []ir.Value
+	if mode == derive.Forward {
+		_, results = derive.Push(p, fitted(p, at), []ir.Value{seed})
+	} else {
+		_, results = derive.Pull(p, fitted(p, at), []ir.Value{seed}, derive.All(active))
+	}
+	results = results[:len(lengths)]
 	for i, n := range lengths {
 		if !results[i].Present() {
 			results[i] = ir.Zeros(ir.Type{Shape: []int{n}})

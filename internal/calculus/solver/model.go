@@ -117,6 +117,11 @@ func (m *model) numbers(y ir.Value) []float64 {
 // withParameters returns the program of a tape, with one vector in place of all that it has captured.
 func (s *session) withParameters(tape *ir.Tape) *ir.Program {
 	sources := tape.Sources()
+	if len(sources) == 1 {
+		b := ir.Extend(tape.Recorded())
+		b.Input(ir.Type{Shape: []int{0}})
+		return b.Finish([]ir.Value{b.Value(tape.Outputs[0])})
+	}
 	starts := make([]int, len(sources))
 	for i := 1; i < len(sources); i++ {
 		starts[i] = s.place(sources[i])
@@ -195,17 +200,16 @@ func vector(x []float64) ir.Value {
 
 // programOf returns the program of a function of vectors of the given lengths.
 func programOf(lengths []int, body func(inputs []ir.Value) []ir.Value) *ir.Program {
-	b := ir.NewBuilder()
-	inputs := make([]ir.Value, len(lengths))
+	types := make([]ir.Type, len(lengths))
 	for i, n := range lengths {
-		inputs[i] = b.Input(ir.Type{Shape: []int{n}})
+		types[i].Shape = []int{n}
 	}
-	return b.Finish(body(inputs)).Simplify()
+	return ir.ProgramOf(types, body)
 }
 
 // replay applies p. A vector may be longer than its input, as the parameters are for a path that was traced before others.
 func replay(p *ir.Program, inputs ...ir.Value) []ir.Value {
-	return p.Replay(fitted(p, inputs)).At(p.Outputs)
+	return p.Apply(fitted(p, inputs))
 }
 
 func fitted(p *ir.Program, inputs []ir.Value) []ir.Value {

@@ -20,7 +20,13 @@ func Largest(v []float64) (size float64) {
 }
 
 // Finite reports whether no element is NaN or infinite.
-func Finite(v []float64) bool { return Largest(v) <= math.MaxFloat64 }
+func Finite(v []float64) bool {
+	zero := 0.0
+	for _, x := range v {
+		zero += 0 * x
+	}
+	return zero == 0
+}
 
 // Irregular returns a vector with elements of either sign and about size 1, along which no problem is likely to be special.
 func Irregular(n int) []float64 {

@@ -1,0 +1,112 @@
+package flat_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/calculus/flat"
+	"github.com/nabla-go/nabla/internal/program/derive"
+	"github.com/nabla-go/nabla/internal/program/ir"
+	"github.com/nabla-go/nabla/internal/program/irtest"
+)
+
+func numbersOf(values []ir.Value) (all []float64) {
+	for _, v := range values {
+		all = append(all, v.Array().Float64s()...)
+	}
+	return all
+}
+
+func agree(t *testing.T, what string, got, want []float64) {
+	t.Helper()
+	near := func(a, b float64) bool { return a == b || math.Abs(a-b) <= 1e-12*max(math.Abs(b), 1) }
+	if !slices.EqualFunc(got, want, near) {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func TestEverySampleAgreesWithItsProgram(t *testing.T) {
+	random, scalar := rand.New(rand.NewPCG(1, 2)), 0
+	like := func(values []ir.Value) (seeds []ir.Value) {
+		for _, v := range values {
+			a := array.New(ir.Type{Shape: v.Shape()})
+			for i := range a.Size() {
+				a.Data.([]float64)[i] = random.NormFloat64()
+			}
+			seeds = append(seeds, ir.FromArray(a))
+		}
+		return seeds
+	}
+	other := func(v ir.Value) bool { return v.DType() != array.Float64 }
+	for _, s := range irtest.Samples(irtest.Seeded(1), array.Float64) {
+		y := s.Program.Apply(s.X)
+		if slices.ContainsFunc(s.X, other) || slices.ContainsFunc(y, other) {
+			continue
+		}
+		f := flat.CompileToEnclose(s.Program, len(s.X))
+		for i, x := range s.X {
+			copy(f.In[i], x.Array().Float64s())
+		}
+		f.Fix()
+		got := make([]float64, f.Results())
+		if !f.Run(got) {
+			t.Fatalf("%s fails: %v", s.Name, f.Failure)
+		}
+		agree(t, s.Name, got, numbersOf(y))
+
+		l := f.Linear()
+		if l == nil {
+			continue
+		}
+		scalar++
+		l.Update()
+		v, w := like(s.X), like(y)
+		if _, dy := derive.Push(s.Program, s.X, v); !slices.ContainsFunc(dy, absent) {
+			l.Push(numbersOf(v), got)
+			agree(t, s.Name+", forward", got, numbersOf(dy))
+		}
+		if _, dx := derive.Pull(s.Program, s.X, w, derive.All(len(s.X))); !slices.ContainsFunc(dx, absent) {
+			back := numbersOf(s.X)
+			l.Pull(numbersOf(w), back)
+			agree(t, s.Name+", in reverse", back, numbersOf(dx))
+		}
+	}
+	if scalar < 50 {
+		t.Errorf("only %d samples became scalar operations", scalar)
+	}
+}
+
+func absent(v ir.Value) bool { return !v.Present() }
+
+func TestBoundsHoldEveryValue(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	held := []ir.Op{ir.OpMod, ir.OpRemainder, ir.OpAtan2, ir.OpCopysign} // a piece has none of these on what moves
+	for op := range ir.NumOps {
+		e := op.Entry()
+		if e.Real == nil || e.Arity > 2 || e.Flat || e.Whole > 0 || slices.Contains(held, op) {
+			continue
+		}
+		p := ir.ProgramOf([]ir.Type{{Shape: []int{2}}}, func(x []ir.Value) []ir.Value {
+			return []ir.Value{ir.Apply(op, []ir.Value{x[0].Row(0), x[0].Row(1)}[:e.Arity]...)}
+		})
+		f := flat.CompileToEnclose(p, 1)
+		f.Fix()
+		var least, most, y [1]float64
+		for range 100 {
+			lo := []float64{3 * random.NormFloat64(), 3 * random.NormFloat64()}
+			hi := []float64{lo[0] + 2*random.ExpFloat64(), lo[1] + random.ExpFloat64()}
+			f.Enclose(lo, hi, least[:], most[:])
+			for i := range lo {
+				f.In[0][i] = lo[i] + random.Float64()*(hi[i]-lo[i])
+			}
+			f.Run(y[:])
+			if slack := 1e-13 * math.Abs(y[0]); y[0] < least[0]-slack || y[0] > most[0]+slack {
+				t.Errorf("%s of %v is %v, but its bounds from %v to %v are %v and %v", op, f.In[0], y[0], lo, hi, least[0], most[0])
+				break
+			}
+		}
+	}
+}
