@@ -60,7 +60,7 @@ func TaylorODE[X any](f func(X) X, y X, order int) Series {
 // of one step, and 0 asks for all digits. The result can be differentiated.
 //
 // If f depends on time, make that a part of y whose derivative is 1. The method
-// is explicit, and so slow on stiff equations. It panics where the solution blows up.
+// is explicit, and so slow on stiff equations, which solve.ODE is for. It panics where the solution blows up.
 //
 //	SolveODE(func(y float64) float64 { return -y }, 1, []float64{0, 1}, 0) // [1 0.36787944117144233]
 func SolveODE[X any](f func(X) X, y X, times []float64, tolerance float64) tensor.Tensor {

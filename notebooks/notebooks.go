@@ -13,6 +13,7 @@ package notebooks
 //go:generate go run .. run 09-laplacians.ipynb -o 09-laplacians.ipynb
 //go:generate go run .. run 10-gpu.ipynb -o 10-gpu.ipynb
 //go:generate go run .. run 11-limits.ipynb -o 11-limits.ipynb
+//go:generate go run .. run 12-solvers.ipynb -o 12-solvers.ipynb
 
 import (
 	"embed"
