@@ -9,6 +9,9 @@ import (
 // Encloses reports whether Enclose can be used.
 func (f *Func) Encloses() bool { return f.plan == nil }
 
+// Cost returns how many scalar operations a run or an enclosure takes.
+func (f *Func) Cost() int { return len(f.moving) }
+
 // Enclose gives bounds on the outputs, for a first input that lies between lo and hi and
 // is the only moving one. They may be wider than need be, hold only to rounding, and
 // are NaN where the input may lie outside the program's domain.

@@ -8,10 +8,6 @@ import (
 // A Switch lies between two neighbouring points of a curve.
 type Switch struct{ Before, After float64 }
 
-// patience is how many stretches may be split for one margin. One whose bounds are so
-// loose, such as the difference of two states that move together, is sampled instead.
-const patience, samples = 128, 16
-
 // FirstSwitch returns the first place from a to b, where a < b, at which a margin turns negative.
 func (w *Watch) FirstSwitch(curve Curve, a, b float64) (first Switch, found bool) {
 	if w.margins == 0 {
@@ -37,22 +33,23 @@ func (w *Watch) findNegative(a, b float64, endsAtSwitch bool) (s float64, found 
 	if !endsAtSwitch && w.negativeAt(b) {
 		return b, true
 	}
-	if !w.f.Encloses() {
-		for i := range w.undecided {
-			w.undecided[i] = patience
+	clear(w.misses)
+	w.depth = 0
+	if w.f.Encloses() {
+		end := b
+		if endsAtSwitch {
+			end = b - (b-a)*0x1p-30
 		}
-		return w.sample(a, b)
+		if s, found = w.subdivide(a, end); found || slices.Max(w.misses) < w.patience {
+			return s, found
+		}
 	}
-	clear(w.undecided)
-	end := b
-	if endsAtSwitch {
-		end = b - (b-a)*0x1p-30
-	}
-	if s, found = w.subdivide(a, end); found || slices.Max(w.undecided) < patience {
-		return s, found
-	}
-	return w.sample(a, b)
+	return w.sample(a, b, 0)
 }
+
+// loose reports whether a margin is sampled, since it has no bounds or they have misled too often.
+// They do for the difference of two states that move together.
+func (w *Watch) loose(i int) bool { return !w.f.Encloses() || w.misses[i] >= w.patience }
 
 func (w *Watch) negativeAt(s float64) bool {
 	w.visit(s)
@@ -67,46 +64,58 @@ func (w *Watch) negativeAt(s float64) bool {
 // subdivide looks, from the left, into each stretch whose bounds let a margin be negative.
 func (w *Watch) subdivide(a, b float64) (s float64, found bool) {
 	w.enclose(a, b)
-	settled := true
+	var suspects []int
 	for i := range w.margins {
 		above, below := w.least[i], w.most[w.margins+i]
-		if w.undecided[i] < patience && !(above >= below || above-below > -0x1p-51*math.Abs(above)) {
-			w.undecided[i]++
-			settled = false
+		if !w.loose(i) && !w.ignored[i] && !(above >= below || above-below > -0x1p-51*math.Abs(above)) {
+			suspects = append(suspects, i)
 		}
 	}
-	middle := a + (b-a)/2
-	if settled || middle == a || middle == b {
-		return 0, false
+	// Near 0, numbers lie too close to go all the way.
+	if middle := a + (b-a)/2; len(suspects) > 0 && middle != a && middle != b && w.depth < 100 {
+		if w.negativeAt(middle) {
+			return middle, true
+		}
+		w.depth++
+		if s, found = w.subdivide(a, middle); !found {
+			s, found = w.subdivide(middle, b)
+		}
+		w.depth--
 	}
-	if w.negativeAt(middle) {
-		return middle, true
+	for _, i := range suspects {
+		w.misses[i]++
 	}
-	if s, found = w.subdivide(a, middle); found {
-		return s, true
-	}
-	return w.subdivide(middle, b)
+	return s, found
 }
 
-// sample looks at even points, and closely at each dip of a margin that bounds have left undecided.
-func (w *Watch) sample(a, b float64) (s float64, found bool) {
+const samples = 16
+
+// sample looks at even points, as finely as the loose margins wave, and closely at each of their dips.
+func (w *Watch) sample(a, b float64, depth int) (s float64, found bool) {
 	at := func(k int) float64 { return a + (b-a)*float64(min(max(k, 0), samples))/samples }
-	var rows [samples + 1][]float64
-	for k := range rows {
+	rows := make([][samples + 1]float64, w.margins)
+	for k := range samples + 1 {
 		if w.negativeAt(at(k)) && k > 0 {
 			return at(k), true
 		}
-		for i := range w.margins {
-			margin, _ := w.margin(i)
-			rows[k] = append(rows[k], margin)
+		for i := range rows {
+			rows[i][k], _ = w.margin(i)
 		}
 	}
-	for k := range rows {
+	for i := range rows {
+		if _, doubt := w.margin(i); depth < 14 && w.loose(i) && wavy(&rows[i], doubt) {
+			if s, found = w.sample(a, at(samples/2), depth+1); found {
+				return s, true
+			}
+			return w.sample(at(samples/2), b, depth+1)
+		}
+	}
+	for k := range samples + 1 {
 		middle := min(max(k, 1), samples-1)
-		for i, here := range rows[k] {
-			lowest := here <= rows[max(k-1, 0)][i] && here <= rows[min(k+1, samples)][i]
-			bend := rows[middle-1][i] - 2*rows[middle][i] + rows[middle+1][i]
-			if w.undecided[i] < patience || !lowest || !(here < bend) {
+		for i := range rows {
+			row := &rows[i]
+			lowest := row[k] <= row[max(k-1, 0)] && row[k] <= row[min(k+1, samples)]
+			if !w.loose(i) || !lowest || !(row[k] < row[middle-1]-2*row[middle]+row[middle+1]) {
 				continue
 			}
 			if s, found = w.descend(i, at(k-1), at(k+1)); found {
@@ -115,6 +124,18 @@ func (w *Watch) sample(a, b float64) (s float64, found bool) {
 		}
 	}
 	return 0, false
+}
+
+// wavy reports whether samples of a margin lie too far apart to show its shape, where that could matter.
+func wavy(row *[samples + 1]float64, doubt float64) bool {
+	least, most := slices.Min(row[:]), slices.Max(row[:])
+	for k := 4; k <= samples; k++ {
+		fourth := row[k] - 4*row[k-1] + 6*row[k-2] - 4*row[k-3] + row[k-4]
+		if math.Abs(fourth) > max((most-least)/4, least/4, 1e3*doubt) {
+			return true
+		}
+	}
+	return false
 }
 
 // descend follows a margin to its least value between a and b, by thirds.

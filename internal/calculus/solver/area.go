@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/nabla-go/nabla/internal/calculus/flat"
+	"github.com/nabla-go/nabla/internal/calculus/method/linear"
 	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
@@ -47,7 +48,7 @@ func (a *area) Jet(order int) ir.Smooth { return &area{a.walk, a.span, a.jet(ord
 func (a *area) Eval(x []float64) []float64 {
 	f := a.compiled(areaValue, func(p *ir.Program) *flat.Func { return flat.Compile(reordered(p, 1, 0), 1) })
 	f.Fix(x)
-	return a.sum(f)
+	return a.sum(f, 1e-4)
 }
 
 // Pull is ir.Smooth's.
@@ -56,11 +57,12 @@ func (a *area) Pull(x, w []float64) []float64 {
 		return flat.Compile(reordered(productOf(p, derive.Reverse, 1), 2, 0, 1), 1)
 	})
 	f.Fix(w, x)
-	return a.sum(f)
+	return a.sum(f, 1e-4*linear.Largest(w)/max(linear.Largest(x), 1))
 }
 
-// sum integrates a function whose first input is the place.
-func (a *area) sum(f *flat.Func) []float64 {
+// sum integrates a function whose first input is the place. A result
+// that is below some share of the integral itself need not be known to all its digits.
+func (a *area) sum(f *flat.Func, share float64) []float64 {
 	if a.watch != nil {
 		a.watch.Fix(a.parameters, a.choices)
 	}
@@ -72,11 +74,12 @@ func (a *area) sum(f *flat.Func) []float64 {
 		}
 		mustRun(f, dst)
 	})
+	integrand.Floor = share * a.size
 	if from == to {
 		from, to, integrand.Resolves = 0, 1, func(float64, float64) bool { return true }
 	}
 	sum := integrand.Over(from, to)
-	if !sum.Within(math.Max(100*a.tolerance, 1e-12)) {
+	if !integrand.Within(sum, math.Max(100*a.tolerance, 1e-12)) {
 		sum.Where *= a.direction
 		failure := quadratureFailure("the derivative of Integral", sum)
 		if sum.Where == a.direction*a.a || sum.Where == a.direction*a.b {

@@ -39,6 +39,20 @@ type sweep struct {
 	clock
 	parameters, choices []float64
 	slope               *flat.Func
+	ends                [2]float64
+}
+
+// open leaves out a slope that is not finite at the very end of a leg, as that of a
+// sensitivity is at a root of 0. Whether it can be integrated shows in the steps beside it.
+func (w *sweep) open(s float64, slope []float64) {
+	if reach := 1e-13 * w.ends[1]; s-w.ends[0] > reach && w.ends[1]-s > reach {
+		return
+	}
+	for i := range slope {
+		if !linear.Finite(slope[i : i+1]) {
+			slope[i] = 0
+		}
+	}
 }
 
 // Slope is ivp.System's.
@@ -50,6 +64,7 @@ func (w *sweep) Slope(s float64, y, dst []float64) {
 	copy(w.slope.In[0], y)
 	w.slope.In[1][0] = w.time(s)
 	mustRun(w.slope, dst)
+	w.open(s, dst)
 	if w.direction < 0 {
 		floats.Scale(-1, dst)
 	}
@@ -89,7 +104,7 @@ func (f *flow) Jet(order int) ir.Smooth {
 
 func (f *flow) sweepAt(x []float64) (w *sweep, start []float64) {
 	start, parameters := f.apart(x, f.n)
-	return &sweep{field: f.field, clock: f.clock, parameters: parameters, choices: f.choices}, start
+	return &sweep{field: f.field, clock: f.clock, parameters: parameters, choices: f.choices, ends: [2]float64{f.from, f.to}}, start
 }
 
 // stop returns the time of a row, or for one more that of the leg's end.
@@ -155,6 +170,10 @@ func (f *flow) advance(stepper *ivp.Stepper, limit, now float64) {
 
 // Pull is ir.Smooth's. It solves the adjoint equation backwards, along the steps that were kept of the solution.
 func (f *flow) Pull(x, w []float64) []float64 {
+	// Through the sudden turns of a stiff solution the adjoint grows and cancels, and loses digits that tangents keep.
+	if f.stepper.StiffSteps > 0 && len(x) <= mostColumns {
+		return f.pullByColumns(x, w)
+	}
 	forward, start := f.sweepAt(x)
 	kept := f.track
 	if f.copies > 1 || kept == nil {
@@ -187,6 +206,18 @@ func (f *flow) Pull(x, w []float64) []float64 {
 	}
 	f.back(stepper, now, f.from, state)
 	return f.together(state[:len(start)], state[len(start):])
+}
+
+const mostColumns = 16
+
+func (f *flow) pullByColumns(x, w []float64) []float64 {
+	gradient, tangent := make([]float64, len(x)), f.Jet(1)
+	for j := range gradient {
+		along := make([]float64, len(x))
+		along[j] = 1
+		gradient[j] = floats.Dot(w, tangent.Eval(slices.Concat(x, along))[len(w):])
+	}
+	return gradient
 }
 
 func (f *flow) weightless(w []float64, row int) bool {
@@ -232,6 +263,7 @@ func (a *adjoint) Slope(s float64, state, dst []float64) {
 	copy(a.f.In[0], state)
 	a.f.In[2][0] = a.time(-s)
 	mustRun(a.f, dst)
+	a.open(-s, dst)
 	if a.direction < 0 {
 		floats.Scale(-1, dst)
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/nabla-go/nabla/internal/base/fault"
+	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/method/quadrature"
 	"github.com/nabla-go/nabla/internal/calculus/piece"
 	"github.com/nabla-go/nabla/internal/program/ir"
@@ -38,8 +39,12 @@ func Integral(f Function, a, b ir.Value, settings Settings) ir.Value {
 			total.Add(sum)
 			value += w.sign * w.direction * sum.Value[0]
 		}
-		if !total.Within(settings.Tolerance) {
+		if !new(quadrature.Integrand).Within(total, settings.Tolerance) {
 			panic(quadratureFailure("Integral", total))
+		}
+		if total.Size[0] == 0 && m.untraceable != nil && a != b {
+			host.Current().Warn(host.Current().Site(), "f is 0 at every point that was tried, but it cannot be traced, "+
+				"so a narrow peak may lie between them: choose limits that are close around any peak")
 		}
 		return []answer{{[]float64{value}, func(n *nearby) ir.Value {
 			sum := vector([]float64{0})
@@ -142,6 +147,7 @@ type walk struct {
 type span struct {
 	stretch
 	a, b float64   // in s
+	size float64   // the integral of |f|
 	end  *crossing // unless it ends at the limit
 }
 
@@ -171,6 +177,7 @@ func (w *walk) integrate() quadrature.Sum {
 				sum = w.integrand(s).Over(s.a, s.b)
 			}
 			sum.Where *= w.direction
+			s.size = sum.Size[0]
 			total.Add(sum)
 			w.spans = append(w.spans, s)
 			a = s.b

@@ -90,8 +90,9 @@ type trajectory struct {
 	u, y    []float64 // the argument and the results of f
 	peak    []float64 // of each element of the state
 	fired   []float64 // when each event last came
+	jumped  bool      // at the last crossing
 	crowded int       // how many crossings in a row have come next to no time apart
-	blind   bool      // the next step ignores the margins
+	deaf    bool      // the last step has ignored a margin
 }
 
 // A leg is the part of a trajectory that lies in one stretch.
@@ -216,6 +217,9 @@ func (t *trajectory) step(limit float64) float64 {
 			t.peak[i] = size
 		}
 	}
+	if stepper.Runaway() && t.elapsed(t.times[t.done()]) <= to {
+		panic(stepFailure("ODE", ivp.ErrBlowUp, t.time(to), stepper.Y))
+	}
 	if t.now.track != nil {
 		t.now.track.add(stepper.Dense())
 	}
@@ -223,9 +227,9 @@ func (t *trajectory) step(limit float64) float64 {
 	case found:
 		t.output(edge.Before, stepper.Dense().At)
 		t.cross(edge)
-	case t.blind:
+	case t.deaf:
 		t.output(to, t.stateAt)
-		t.blind = false
+		t.deaf = false
 		t.finish(to, stepper.Y)
 		t.begin(to, stepper.Y)
 	default:
@@ -283,12 +287,19 @@ func (t *trajectory) resolved(from, to float64) float64 {
 
 func (t *trajectory) firstSwitch(from, to float64) (edge piece.Switch, found bool) {
 	switch {
-	case t.now.smoothPiece == nil || t.blind:
+	case t.now.smoothPiece == nil:
 		return t.firstChangeOfSign(from, to)
 	case t.now.Margins == 0:
 		return edge, false
 	}
-	return t.now.watch.FirstSwitch(t, from, to)
+	edge, found = t.now.watch.FirstSwitch(t, from, to)
+	// Crossings that pile up, with no jump in f, are rounding. The margin is passed over for a step.
+	for found && t.crowded >= 8 && !t.jumped && t.instant(from, edge.After) {
+		t.now.watch.Ignore(t, edge.After)
+		t.deaf = true
+		edge, found = t.now.watch.FirstSwitch(t, from, to)
+	}
+	return edge, found
 }
 
 // firstChangeOfSign finds events by sampling, for want of margins.
@@ -331,7 +342,7 @@ func (t *trajectory) cross(edge piece.Switch) {
 
 	c := &crossing{u: slices.Clone(t.argument(edge.After, after)), atStart: edge.After <= 1e-13*t.span()}
 	c.doubts = floats.ScaleTo(make([]float64, 1+t.n), t.tolerance, append([]float64{0}, t.peak...))
-	old.crossing, t.blind = c, false
+	old.crossing, t.deaf = c, false
 	t.finish(edge.After, after)
 
 	s, y := edge.After, after
@@ -405,14 +416,16 @@ func (t *trajectory) endless(s float64, y []float64) *fault.Error {
 		Advise("Add an event with a nil then, which holds the state once the motion is small, or let f keep it at rest.")
 }
 
-// countCrowding ends a solve whose crossings pile up. Where f does not jump at them, they are only rounding, and a step ignores them.
+// instant reports whether next to no time passes between two.
+func (t *trajectory) instant(from, to float64) bool { return to-from <= 1e-11*max(to, 1e-6*t.span()) }
+
+// countCrowding ends a solve whose crossings pile up.
 func (t *trajectory) countCrowding(old *leg, event bool) {
-	if t.crowded++; old.to-old.from > 1e-11*max(old.to, 1e-6*t.span()) {
+	if t.crowded++; !t.instant(old.from, old.to) {
 		t.crowded = 0
 	}
+	t.jumped = old.crossing.jumps
 	switch time := t.time(old.to); {
-	case t.crowded >= 8 && !old.crossing.jumps:
-		t.blind, t.crowded = true, 0
 	case t.crowded < 40+2*t.n:
 	case event:
 		panic(t.endless(old.to, old.end))
@@ -437,11 +450,9 @@ func (t *trajectory) near(n *nearby) ir.Value {
 		states := ir.Solved(flow, ir.Concat(0, y, part(n.parameters, 0, inputLengths(l.Smooth)[1])))
 		count := l.last - l.first
 		rows = append(rows, t.movedRows(l, part(states, 0, count*t.n), moves, n))
-		if l.crossing == nil {
-			break
-		}
 		u := withTime(ir.Float(t.time(l.to)), part(states, count*t.n, t.n))
-		if delay = ir.Float(0); l.crossing.jumps || n.order > 1 {
+		// Where f does not jump, a first derivative does not feel the shift.
+		if delay = ir.Float(0); l.crossing != nil && (l.crossing.jumps || n.order > 1) {
 			delay = t.delay(l.stretch, *l.crossing, u, n)
 		}
 		u = l.shifted(u, delay, n)

@@ -37,7 +37,9 @@ type stretch struct {
 func (p *path) smooth() *smoothPiece {
 	if p.split == nil {
 		split := piece.Of(p.program, 1)
-		p.split = &smoothPiece{Split: split, choose: flat.Compile(split.Choose, 1), watch: split.Watch()}
+		p.split = &smoothPiece{Split: split, watch: split.Watch()}
+		// The choices must be rounded as the margins are, and so are computed the same way.
+		p.split.choose = flat.CompileToEnclose(split.Choose, 1)
 		p.split.value = flat.Compile(p.split.values(), 1)
 	}
 	return p.split

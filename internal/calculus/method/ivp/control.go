@@ -32,7 +32,7 @@ func (s *Stepper) measureNoise() {
 		s.largest = greater(math.Abs(y), s.largest)
 	}
 	// The front of a spreading wave is ever smaller, and need not be followed all the way to underflow.
-	s.floor = 1e-30*min(s.largest, 1) + 1e-290
+	s.floor = 1e-30*min(s.largest, 1) + 1e-307
 	s.system.Slope(s.S+nudge*(s.Origin+math.Abs(s.S)), s.nudged, s.change)
 	for i, slope := range s.slope {
 		if s.change[i] -= slope; !(math.Abs(s.change[i]) <= math.MaxFloat64) {

@@ -104,7 +104,8 @@ func (s *Stepper) Step(limit float64) error {
 			if end < limit || factor < 1 {
 				s.h = h * factor
 			}
-			return s.accept(end)
+			s.accept(end)
+			return nil
 		case s.h > shortest && h > shortest:
 			if s.h = h * factor; math.IsNaN(factor) {
 				s.h = h / 4
@@ -117,7 +118,8 @@ func (s *Stepper) Step(limit float64) error {
 		default:
 			s.forced++
 			s.h = 2 * shortest
-			return s.accept(end)
+			s.accept(end)
+			return nil
 		}
 	}
 }
@@ -149,7 +151,7 @@ func (s *Stepper) firstLength(span float64) float64 {
 	return max(h, 1e-9*span)
 }
 
-func (s *Stepper) accept(end float64) error {
+func (s *Stepper) accept(end float64) {
 	s.from, s.took, s.S = s.S, end-s.S, end
 	s.last, s.Y, s.next = s.Y, s.next, s.last
 	s.hasDense, s.lastStiff = false, s.stiff
@@ -163,11 +165,12 @@ func (s *Stepper) accept(end float64) error {
 		other = s.acceptExplicit()
 	}
 	s.vote(other)
-	// Closer to a blow-up than this, an error in its time would be all of the value.
-	if s.growth.add(linear.Largest(s.Y), s.took); s.growth.runaway() && s.took < s.tolerance*s.growth.time {
-		return ErrBlowUp
-	}
-	return nil
+	s.growth.add(linear.Largest(s.Y), s.took)
+}
+
+// Runaway reports whether the solution is so near to a blow-up that an error in the time of that would be all of its value.
+func (s *Stepper) Runaway() bool {
+	return s.growth.runaway() && linear.Largest(s.slope)*s.tolerance*s.growth.time > s.growth.size/10
 }
 
 // vote changes the method after enough steps that speak for it. Each change makes the next one harder.

@@ -22,6 +22,8 @@ type Integrand struct {
 	Resolves func(a, b float64) bool
 	// Tolerance is relative to the integral of each component's absolute value.
 	Tolerance float64
+	// Floor is added to that, for a component whose terms may cancel.
+	Floor float64
 	// Progress is called for every panel.
 	Progress func(x float64)
 }
@@ -64,8 +66,8 @@ func (s *Sum) Add(t Sum) {
 }
 
 // Within reports whether the error of each component is within a tolerance.
-func (s *Sum) Within(tolerance float64) bool {
-	for i, allowed := range allowance(s.Size, tolerance) {
+func (f *Integrand) Within(s Sum, tolerance float64) bool {
+	for i, allowed := range f.allowance(s.Size, tolerance) {
 		if !(s.Error[i] <= allowed) {
 			return false
 		}
@@ -73,9 +75,9 @@ func (s *Sum) Within(tolerance float64) bool {
 	return s.Trouble < Diverges && linear.Finite(s.Size)
 }
 
-// allowance leaves room for a component that is only the rounding of others.
-func allowance(sizes []float64, tolerance float64) []float64 {
-	allowed, floor := make([]float64, len(sizes)), 1e-6*tolerance*linear.Largest(sizes)+1e-300
+// allowance leaves room for a component that is only rounding.
+func (f *Integrand) allowance(sizes []float64, tolerance float64) []float64 {
+	allowed, floor := make([]float64, len(sizes)), tolerance*f.Floor+1e-300
 	for i, size := range sizes {
 		allowed[i] = tolerance*size + floor
 	}
@@ -103,7 +105,7 @@ func (f *Integrand) Over(a, b float64) Sum {
 // splitting integrates to each side of a singular point that it comes upon, up to some depth.
 func (f *Integrand) splitting(a, b float64, depth int) Sum {
 	sum := f.adapt(a, b, f.Tolerance/4, true)
-	if sum.Within(f.Tolerance) || depth == 0 || sum.Trouble == Slow || sum.Trouble == Diverges {
+	if f.Within(sum, f.Tolerance) || depth == 0 || sum.Trouble == Slow || sum.Trouble == Diverges {
 		return sum
 	}
 	point, found := f.singularity(sum.Where, a, b)
@@ -146,10 +148,10 @@ func (f *Integrand) adapt(a, b, tolerance float64, ends bool) Sum {
 		for _, p := range panels {
 			total.Add(p.Sum)
 		}
-		if total.Trouble >= Diverges || total.Within(tolerance) {
+		if total.Trouble >= Diverges || f.Within(total, tolerance) {
 			return total
 		}
-		allowed := allowance(total.Size, tolerance/float64(2*len(panels)))
+		allowed := f.allowance(total.Size, tolerance/float64(2*len(panels)))
 		var next []panel
 		for _, p := range panels {
 			switch {

@@ -53,7 +53,7 @@ func (t *tail) negligible() bool {
 	if n < 2 || linear.Largest(sizes) == 0 {
 		return false
 	}
-	for i, allowed := range allowance(sizes, t.Tolerance/100) {
+	for i, allowed := range t.allowance(sizes, t.Tolerance/100) {
 		last := t.terms[n-1].Size[i]
 		if ratio := last / t.terms[n-2].Size[i]; last > allowed/1e3 && !(ratio < 1 && last/(1-ratio) <= allowed) {
 			return false
@@ -114,6 +114,11 @@ func (f *Integrand) toEnd(end, from float64, rest []float64) Sum {
 		if !t.add(end+distance, end+distance/2) || t.quiet >= 3 {
 			return t.total
 		}
+		// Terms that cancel in f may bring that about much sooner.
+		if last := t.terms[len(t.terms)-1]; len(t.terms) >= 10 && last.Trouble == Noisy && !t.Within(last, 1e-7) {
+			distance /= 2
+			break
+		}
 	}
 	if len(t.terms) < 6 || !t.keepsGrowing(end, distance) {
 		last := end + distance
@@ -148,7 +153,7 @@ func (t *tail) extrapolated(end float64) Sum {
 	if sum.Trouble >= Slow || n < 2 {
 		return sum
 	}
-	for i, allowed := range allowance(sum.Size, t.Tolerance/100) {
+	for i, allowed := range t.allowance(sum.Size, t.Tolerance/100) {
 		last := t.terms[n-1].Size[i]
 		ratio := last / t.terms[n-2].Size[i]
 		if last <= allowed/1e3 {
@@ -173,7 +178,7 @@ func (t *tail) extrapolated(end float64) Sum {
 		sum.Size[i] += last * ratio / (1 - ratio)
 	}
 	sum.Trouble, sum.Where = Slow, end
-	if sum.Within(t.Tolerance / 4) {
+	if t.Within(sum, t.Tolerance/4) {
 		sum.Trouble = None
 	}
 	return sum

@@ -28,7 +28,7 @@ func (t *tail) fading(x float64) (sum Sum, ok bool) {
 		running.Add(terms[k])
 	}
 	sum.Add(terms[n-used])
-	for i, allowed := range allowance(sum.Size, t.Tolerance/100) {
+	for i, allowed := range t.allowance(sum.Size, t.Tolerance/100) {
 		// Both the waves and what lies under them must be dying away.
 		last, before := partial[i][used-1]-partial[i][used-2], partial[i][used-2]-partial[i][used-3]
 		if terms[n-1].Size[i] > 1.9*terms[n-2].Size[i] || math.Abs(last) > max(0.95*math.Abs(before), allowed) {
