@@ -88,7 +88,8 @@ func (w *Watch) subdivide(a, b float64) (s float64, found bool) {
 	return s, found
 }
 
-const samples = 16
+// One more sample lies offGrid past the middle one, since even ones may all meet a wave in the same phase.
+const samples, offGrid = 16, 2 - math.Phi
 
 // sample looks at even points, as finely as the loose margins wave, and closely at each of their dips.
 func (w *Watch) sample(a, b float64, depth int) (s float64, found bool) {
@@ -102,8 +103,11 @@ func (w *Watch) sample(a, b float64, depth int) (s float64, found bool) {
 			rows[i][k], _ = w.margin(i)
 		}
 	}
+	if s = a + (b-a)*(samples/2+offGrid)/samples; w.negativeAt(s) {
+		return s, true
+	}
 	for i := range rows {
-		if _, doubt := w.margin(i); depth < 14 && w.loose(i) && wavy(&rows[i], doubt) {
+		if between, doubt := w.margin(i); depth < 14 && w.loose(i) && wavy(&rows[i], between, doubt) {
 			if s, found = w.sample(a, at(samples/2), depth+1); found {
 				return s, true
 			}
@@ -127,15 +131,20 @@ func (w *Watch) sample(a, b float64, depth int) (s float64, found bool) {
 }
 
 // wavy reports whether samples of a margin lie too far apart to show its shape, where that could matter.
-func wavy(row *[samples + 1]float64, doubt float64) bool {
-	least, most := slices.Min(row[:]), slices.Max(row[:])
+func wavy(row *[samples + 1]float64, between, doubt float64) bool {
+	sorted := *row
+	slices.Sort(sorted[:])
+	least, most := sorted[0], sorted[samples]
+	if len(slices.Compact(sorted[:])) < samples/2 && between >= least && between <= most {
+		return false // it takes only a few values, as rounding does
+	}
+	allowed := max((most-least)/4, least/4, 1e3*doubt)
 	for k := 4; k <= samples; k++ {
-		fourth := row[k] - 4*row[k-1] + 6*row[k-2] - 4*row[k-3] + row[k-4]
-		if math.Abs(fourth) > max((most-least)/4, least/4, 1e3*doubt) {
+		if fourth := row[k] - 4*row[k-1] + 6*row[k-2] - 4*row[k-3] + row[k-4]; math.Abs(fourth) > allowed {
 			return true
 		}
 	}
-	return false
+	return math.Abs(between-(1-offGrid)*row[samples/2]-offGrid*row[samples/2+1]) > allowed/4
 }
 
 // descend follows a margin to its least value between a and b, by thirds.

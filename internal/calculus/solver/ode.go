@@ -6,14 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/calculus/method/ivp"
 	"github.com/nabla-go/nabla/internal/calculus/method/linear"
-	"github.com/nabla-go/nabla/internal/calculus/piece"
-	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
@@ -130,13 +126,13 @@ func (t *trajectory) Slope(s float64, y, dst []float64) {
 
 // Jacobian is ivp.System's.
 func (t *trajectory) Jacobian(s float64, y []float64) linear.Operator {
-	rough := differences(func(y, dst []float64) { t.Slope(s, y, dst) }, y, make([]float64, t.n), firstStep)
+	typical, largest := make([]float64, t.n), linear.Largest(y)
+	for i := range typical {
+		typical[i] = max(1e-3*t.peak[i], 1e-6*largest)
+	}
+	rough := differences(func(y, dst []float64) { t.Slope(s, y, dst) }, y, typical, firstStep)
 	if t.now.smoothPiece == nil {
-		typical := slices.Clone(y)
-		for i := range typical {
-			typical[i] = max(1e-3*t.peak[i], 1e-6*linear.Largest(y))
-		}
-		return differences(func(y, dst []float64) { t.Slope(s, y, dst) }, y, typical, firstStep)
+		return rough
 	}
 	sweep := &sweep{field: t.now.flowField(t.n), clock: t.clock, parameters: t.parameters, choices: t.now.choices}
 	return orElse(sweep.Jacobian(s, y), rough)
@@ -173,8 +169,7 @@ func (t *trajectory) begin(s float64, y []float64) {
 
 func (t *trajectory) finish(s float64, y []float64) {
 	t.now.to, t.now.end, t.now.last = s, slices.Clone(y), t.done()
-	// Only a later event could bring in something traced, and make earlier legs matter.
-	if t.now.track != nil || len(t.legs) < mostSwitches {
+	if len(t.legs) < mostSwitches {
 		t.legs = append(t.legs, t.now)
 	}
 }
@@ -283,204 +278,4 @@ func (t *trajectory) resolved(from, to float64) float64 {
 		t.now.mesh = append(t.now.mesh, to)
 	}
 	return end
-}
-
-func (t *trajectory) firstSwitch(from, to float64) (edge piece.Switch, found bool) {
-	switch {
-	case t.now.smoothPiece == nil:
-		return t.firstChangeOfSign(from, to)
-	case t.now.Margins == 0:
-		return edge, false
-	}
-	edge, found = t.now.watch.FirstSwitch(t, from, to)
-	// Crossings that pile up, with no jump in f, are rounding. The margin is passed over for a step.
-	for found && t.crowded >= 8 && !t.jumped && t.instant(from, edge.After) {
-		t.now.watch.Ignore(t, edge.After)
-		t.deaf = true
-		edge, found = t.now.watch.FirstSwitch(t, from, to)
-	}
-	return edge, found
-}
-
-// firstChangeOfSign finds events by sampling, for want of margins.
-func (t *trajectory) firstChangeOfSign(from, to float64) (edge piece.Switch, found bool) {
-	const samples = 8
-	y := make([]float64, t.n)
-	changed := func(s float64) bool {
-		t.stepper.Dense().At(s, y)
-		return !slices.Equal(t.signsAt(s, y), t.now.signs)
-	}
-	edge.After = from
-	for k := 1.0; k <= samples && !found && len(t.thens) > 0; k++ {
-		edge = piece.Switch{Before: edge.After, After: min(from+(to-from)*k/samples, to)}
-		found = changed(edge.After)
-	}
-	for range 200 {
-		middle := edge.Before + (edge.After-edge.Before)/2
-		if !found || middle == edge.Before || middle == edge.After {
-			break
-		}
-		if changed(middle) {
-			edge.After = middle
-		} else {
-			edge.Before = middle
-		}
-	}
-	return edge, found
-}
-
-// cross ends a leg at a switch, lets events act, and starts the next.
-func (t *trajectory) cross(edge piece.Switch) {
-	old, dense := t.now, t.stepper.Dense()
-	before, after := make([]float64, t.n), make([]float64, t.n)
-	dense.At(edge.Before, before)
-	dense.At(edge.After, after)
-	slope, usual := make([]float64, t.n), make([]float64, t.n)
-	t.Slope(edge.Before, before, slope)
-	dense.At(dense.From, usual)
-	t.Slope(dense.From, usual, usual)
-
-	c := &crossing{u: slices.Clone(t.argument(edge.After, after)), atStart: edge.After <= 1e-13*t.span()}
-	c.doubts = floats.ScaleTo(make([]float64, 1+t.n), t.tolerance, append([]float64{0}, t.peak...))
-	old.crossing, t.deaf = c, false
-	t.finish(edge.After, after)
-
-	s, y := edge.After, after
-	var fired []int
-	for i, negative := range t.signsAt(s, y) {
-		if negative > old.signs[i] {
-			fired = append(fired, i)
-		}
-	}
-	if len(fired) > 0 {
-		c.jumps = true
-		if s, y = t.fire(fired, edge.Before, before, dense.Length); t.now == nil {
-			return
-		}
-	}
-	t.begin(s, y)
-	t.Slope(s, y, before)
-	for i := range slope {
-		size := math.Abs(usual[i]) + t.peak[i]/t.span()
-		c.jumps = c.jumps || !(math.Abs(before[i]-slope[i]) <= 1e-7*size+1e-30*linear.Largest(usual))
-	}
-	t.output(s, t.stateAt)
-	t.countCrowding(old, len(fired) > 0)
-}
-
-// fire applies some events to the state just before them, and returns where to go on. The step's length gives a scale of time.
-func (t *trajectory) fire(events []int, s float64, y []float64, step float64) (float64, []float64) {
-	for _, i := range events {
-		// Any closer, and rounding would let the solution slip through.
-		if s-t.fired[i] <= 1e-12*max(s, 1e-3*math.Abs(t.origin), 1e-9*t.span()) {
-			panic(t.endless(s, y))
-		}
-		t.fired[i] = s
-		if t.thens[i] == nil {
-			t.now.fired = append(t.now.fired, nil)
-			t.output(math.Inf(1), func(_ float64, dst []float64) { copy(dst, y) })
-			t.now = nil
-			return s, y
-		}
-		u := slices.Clone(t.argument(s, y))
-		y = make([]float64, t.n)
-		t.now.fired = append(t.now.fired, t.thens[i].at(u, y))
-		if !linear.Finite(y) {
-			panic(fault.New("ODE: the event at time %.9g gives the state %s", t.time(s), linear.Text(y)))
-		}
-	}
-	// When is not negative yet. If it is still falling, the solution must be moved past 0, or the event would come again.
-	t.at(t.argument(s, y), t.y)
-	slope := floats.ScaleTo(make([]float64, t.n), t.direction, t.y[:t.n])
-	moved := make([]float64, t.n)
-	passed := func(time float64) (count int) {
-		signs := t.signsAt(s+time, floats.AddScaledTo(moved, y, time, slope))
-		for _, i := range events {
-			count += int(signs[i])
-		}
-		return count
-	}
-	time := max(0x1p-52*(math.Abs(t.origin)+s), 0x1p-60*step)
-	falling := passed(max(1e-8*step, 8*time))
-	if falling == 0 {
-		return s, y
-	}
-	for passed(time) < falling && time < step {
-		time *= 2
-	}
-	return s + time, moved
-}
-
-func (t *trajectory) endless(s float64, y []float64) *fault.Error {
-	return fault.New("ODE: events come without end at time %.9g, where the state is %s", t.time(s), linear.Text(y)).
-		Advise("Add an event with a nil then, which holds the state once the motion is small, or let f keep it at rest.")
-}
-
-// instant reports whether next to no time passes between two.
-func (t *trajectory) instant(from, to float64) bool { return to-from <= 1e-11*max(to, 1e-6*t.span()) }
-
-// countCrowding ends a solve whose crossings pile up.
-func (t *trajectory) countCrowding(old *leg, event bool) {
-	if t.crowded++; !t.instant(old.from, old.to) {
-		t.crowded = 0
-	}
-	t.jumped = old.crossing.jumps
-	switch time := t.time(old.to); {
-	case t.crowded < 40+2*t.n:
-	case event:
-		panic(t.endless(old.to, old.end))
-	default:
-		panic(fault.New("ODE: f keeps switching between its branches at time %.9g, where the state is %s", time, linear.Text(old.end)).
-			Advise("Each branch drives the solution into the other. Make the switch smooth, as with Tanh, or keep its side in the state and change that by events."))
-	}
-}
-
-// near returns the rows as the start, the times and the parameters move.
-//
-// A leg is integrated between fixed times, on and past its switches. Its series then carries
-// the state to where a switch, or the time of a row, has moved.
-func (t *trajectory) near(n *nearby) ir.Value {
-	fault.Unless(len(t.legs) < mostSwitches, "ODE: a derivative cannot be taken across more than %d switches", mostSwitches)
-	moves := n.args[1].Sub(vector(t.times))
-	delay, y := moves.Block(0, nil), n.args[0]
-	var rows []ir.Value
-	for _, l := range t.legs {
-		y = part(l.shifted(withTime(ir.Float(t.time(l.from)).Add(delay), y), delay.Neg(), n), 1, t.n)
-		flow := &flow{trajectory: t, leg: l, field: l.flowField(t.n), layout: layout{1}}
-		states := ir.Solved(flow, ir.Concat(0, y, part(n.parameters, 0, inputLengths(l.Smooth)[1])))
-		count := l.last - l.first
-		rows = append(rows, t.movedRows(l, part(states, 0, count*t.n), moves, n))
-		u := withTime(ir.Float(t.time(l.to)), part(states, count*t.n, t.n))
-		// Where f does not jump, a first derivative does not feel the shift.
-		if delay = ir.Float(0); l.crossing != nil && (l.crossing.jumps || n.order > 1) {
-			delay = t.delay(l.stretch, *l.crossing, u, n)
-		}
-		u = l.shifted(u, delay, n)
-		y = part(u, 1, t.n)
-		for _, then := range l.fired {
-			if then == nil {
-				rows = append(rows, slices.Repeat([]ir.Value{y}, len(t.times)-l.last)...)
-				break
-			}
-			y = replay(then.program.Unchecked(), withTime(u.Block(0, nil), y), n.parameters)[0]
-		}
-	}
-	return ir.Concat(0, rows...)
-}
-
-func withTime(time, y ir.Value) ir.Value { return ir.Concat(0, time.Reshape(1), y) }
-
-// movedRows carries the rows of a leg to where their times have moved.
-func (t *trajectory) movedRows(l *leg, states, moves ir.Value, n *nearby) ir.Value {
-	count := l.last - l.first
-	if count == 0 || ir.AllConcrete([]ir.Value{moves}) {
-		return states
-	}
-	one := programOf([]int{1, t.n, 1, n.parameters.Size()}, func(in []ir.Value) []ir.Value {
-		u := l.shifted(ir.Concat(0, in[0], in[1]), in[2].Reshape(), &nearby{parameters: in[3], order: n.order})
-		return []ir.Value{part(u, 1, t.n)}
-	}).Unchecked()
-	all := derive.Batch(one, []bool{true, true, true, false}, count)
-	times := vector(t.times[l.first:l.last]).Reshape(count, 1)
-	return replay(all, times, states.Reshape(count, t.n), part(moves, l.first, count).Reshape(count, 1), n.parameters)[0].Reshape(count * t.n)
 }
