@@ -67,7 +67,8 @@ func settingsOf(solver string, options []Option, takes ...kind) settings {
 		if !slices.Contains(takes, o.kind) {
 			panic(fault.New("%s has no use for the option %s", solver, o.kind).Advise("It takes only %v.", takes))
 		}
-		if o.kind != event && slices.ContainsFunc(options[:i], func(earlier Option) bool { return earlier.kind == o.kind }) {
+		repeated := slices.ContainsFunc(options[:i], func(earlier Option) bool { return earlier.kind == o.kind })
+		if repeated && o.kind != event {
 			panic(fault.New("%s: the option %s is given twice", solver, o.kind))
 		}
 		switch o.kind {
@@ -82,7 +83,8 @@ func settingsOf(solver string, options []Option, takes ...kind) settings {
 		}
 	}
 	if !(s.Tolerance >= leastTolerance && s.Tolerance < 1) {
-		panic(fault.New("%s: the tolerance must be at least %v and below 1, not %v", solver, leastTolerance, s.Tolerance))
+		panic(fault.New("%s: the tolerance must be at least %v and below 1, not %v",
+			solver, leastTolerance, s.Tolerance))
 	}
 	return s
 }

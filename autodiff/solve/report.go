@@ -80,7 +80,8 @@ func (r Report) notes() []string {
 	if slices.ContainsFunc(ir.Handle(r.StdErr).Value().Peek().Float64s(), math.IsNaN) {
 		scaling = "The errors cannot be estimated: no degree of freedom is left, or the Jacobian is singular."
 	}
-	chiSquare := fmt.Sprintf("Chi-square is %.6g, with %d degrees of freedom.", trace.Number(r.ChiSquare), r.DegreesOfFreedom)
+	chiSquare := fmt.Sprintf("Chi-square is %.6g, with %d degrees of freedom.",
+		trace.Number(r.ChiSquare), r.DegreesOfFreedom)
 	return []string{chiSquare, scaling}
 }
 

@@ -77,7 +77,8 @@ func (f *Func) Fix(inputs ...[]float64) {
 	f.lo, f.hi = f.lo[:0], f.hi[:0]
 }
 
-// Run writes the outputs to dst, one after another, and reports whether all guards hold and no operation fails. Fix comes first.
+// Run writes the outputs to dst, one after another, and reports whether all guards hold
+// and no operation fails. Fix comes first.
 func (f *Func) Run(dst []float64) (holds bool) {
 	if f.plan != nil {
 		f.Failure = fault.Catch(func() { f.runPlan(dst) })

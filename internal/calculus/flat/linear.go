@@ -29,8 +29,8 @@ func (f *Func) Linear() *Linear {
 	if f.plan != nil {
 		return nil
 	}
-	l := &Linear{f: f, cells: make([]float64, len(f.cells), len(f.cells)+len(f.moving)+1), changes: make([]float64, len(f.cells))}
-	l.cells = append(l.cells, 1)
+	l := &Linear{f: f, changes: make([]float64, len(f.cells))}
+	l.cells = append(make([]float64, len(f.cells), len(f.cells)+len(f.moving)+1), 1)
 	l.terms = make([]term, 0, len(f.moving))
 	one, active := cell(len(f.cells)), make([]bool, len(f.cells))
 	for i := range f.movingInputs {

@@ -151,6 +151,7 @@ func (j *journey) count(from, to float64, moves bool) {
 	} else if !moves || j.crawled > maxCrawl {
 		panic(fault.New("SolveODE: the steps shrink to nothing at time %v", from).
 			Advise("There the solution blows up or leaves the domain of f, or f keeps switching between its branches. " +
+				"" +
 				"Or the equation is stiff, and needs solve.ODE."))
 	}
 }

@@ -28,7 +28,8 @@ func (s step) rough(length, shortest, time float64) float64 {
 		case short && !(size <= math.MaxFloat64):
 			return 0
 		case short && !onPath && len(s.Sensitivities) > 0 && time != s.start:
-			panic(fault.New("SolveODE: the derivative cannot follow the switch at time %v, since f has no series there", time).
+			panic(fault.New("SolveODE: the derivative cannot follow the switch at time %v, since f has no series there",
+				time).
 				Advise("Use solve.ODE, which needs none."))
 		case short:
 			return length

@@ -191,7 +191,8 @@ func (s step) bisect(lo, hi float64, passes func(float64) bool) float64 {
 	return hi
 }
 
-// probe reports whether the polynomial has the slope that f gives at a length, and whether f is still on its path there.
+// probe reports whether the polynomial has the slope that f gives at a length, and
+// whether f is still on its path there.
 func (s step) probe(length float64) (holds, onPath bool) {
 	at := ir.Float(length).As(s.Coeffs[0].DType())
 	y, own := polynomial.Eval(s.Coeffs, at), polynomial.Eval(s.slopes, at)

@@ -61,7 +61,8 @@ func (s *splitter) jump(in ir.Instr, x []pair, y ir.Value) ir.Value {
 	case ir.OpSignbit:
 		return s.ordered(s.choice(y), a, zero)
 	case ir.OpIsNaN, ir.OpIsInf:
-		// These test for an instant, which no search would find. The branch is taken where the smooth form has no value.
+		// These test for an instant, which no search would find. The branch is taken
+		// where the smooth form has no value.
 		choice := s.choice(y)
 		s.unchanged(choice.Not().Or(in.Apply(a)).All())
 		return choice

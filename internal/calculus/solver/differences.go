@@ -15,7 +15,8 @@ import (
 // The relative steps for a first derivative, and for that of a difference.
 const firstStep, secondStep = 6e-6, 2e-4
 
-// differences returns the product with the Jacobian of f at x. The typical point says how large an unknown near 0 may be.
+// differences returns the product with the Jacobian of f at x. The typical point says
+// how large an unknown near 0 may be.
 func differences(f func(x, dst []float64), x, typical []float64, step float64) linear.Operator {
 	x = slices.Clone(x)
 	return func(v, dst []float64) {

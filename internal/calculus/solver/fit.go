@@ -34,10 +34,12 @@ func Fit(f Function, start ir.Value, names func() []string, settings Settings) F
 			}
 		}
 		if m.results < varying {
-			panic(fault.New("Fit: the data cannot fix %d parameters, since there are only %d residuals", varying, m.results).
+			panic(fault.New("Fit: the data cannot fix %d parameters, since there are only %d residuals",
+				varying, m.results).
 				Advise("Return one residual for each measurement, and not the sum of their squares."))
 		}
-		fault.Unless(freedom < 0 || freedom == m.results-varying, "Fit: other parameters are fixed than when it was traced")
+		fault.Unless(freedom < 0 || freedom == m.results-varying,
+			"Fit: other parameters are fixed than when it was traced")
 		freedom = m.results - varying
 
 		fit := c.leastSquares(m.limits(args, settings), names)
@@ -72,7 +74,8 @@ func (c *cursor) leastSquares(limits minima.Limits, names func() []string) *mini
 		},
 	}, c.start, limits)
 	if failure != nil {
-		panic(fault.New("Fit: no best fit was found: %s at %s, where the sum of squares is %.9g", failure.Why, linear.Text(failure.X), 2*failure.Value).
+		panic(fault.New("Fit: no best fit was found: %s at %s, where the sum of squares is %.9g",
+			failure.Why, linear.Text(failure.X), 2*failure.Value).
 			Advise("Plot the model over the data and start nearer to them, or keep the parameters in range with solve.Bounds."))
 	}
 	if fit.Root != nil {
@@ -88,10 +91,12 @@ func (c *cursor) leastSquares(limits minima.Limits, names func() []string) *mini
 		what = "the data cannot tell " + list + " apart: they can change together with no effect"
 	}
 	panic(fault.New("Fit: %s, at %s", what, linear.Text(fit.X)).
-		Advise("Remove one parameter, or fix it with equal solve.Bounds. If the model is sound, start nearer to the data."))
+		Advise("Remove one parameter, or fix it with equal solve.Bounds. " +
+			"If the model is sound, start nearer to the data."))
 }
 
-// inverseNear returns the inverse of JᵀJ at x. The root, which is right for the present numbers, makes it well conditioned.
+// inverseNear returns the inverse of JᵀJ at x. The root, which is right for the
+// present numbers, makes it well conditioned.
 func inverseNear(p *path, root *mat.Dense, x ir.Value, n *nearby) ir.Value {
 	rows, columns := root.Dims()
 	w := vector(root.RawMatrix().Data).Reshape(rows, columns)

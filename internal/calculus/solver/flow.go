@@ -22,13 +22,15 @@ const (
 	flowCotangent
 )
 
-// flowField returns the slope of a state of n numbers. Its inputs are the state, the parameters, the time and the choices.
+// flowField returns the slope of a state of n numbers. Its inputs are the state, the
+// parameters, the time and the choices.
 func (p *smoothPiece) flowField(n int) *field {
 	if p.sweep == nil {
 		lengths := inputLengths(p.Smooth)
-		p.sweep = &field{varied: 2, program: programOf([]int{n, lengths[1], 1, lengths[2]}, func(in []ir.Value) []ir.Value {
+		p.sweep = &field{varied: 2}
+		p.sweep.program = programOf([]int{n, lengths[1], 1, lengths[2]}, func(in []ir.Value) []ir.Value {
 			return []ir.Value{part(replay(p.values(), ir.Concat(0, in[2], in[0]), in[1], in[3])[0], 0, n)}
-		})}
+		})
 	}
 	return p.sweep
 }
@@ -58,7 +60,9 @@ func (w *sweep) open(s float64, slope []float64) {
 // Slope is ivp.System's.
 func (w *sweep) Slope(s float64, y, dst []float64) {
 	if w.slope == nil {
-		w.slope = w.compiled(flowSlope, func(p *ir.Program) *flat.Func { return flat.Compile(reordered(p, 0, 2, 1, 3), 2) })
+		w.slope = w.compiled(flowSlope, func(p *ir.Program) *flat.Func {
+			return flat.Compile(reordered(p, 0, 2, 1, 3), 2)
+		})
 		w.slope.Fix(w.parameters, w.choices)
 	}
 	copy(w.slope.In[0], y)
@@ -104,7 +108,8 @@ func (f *flow) Jet(order int) ir.Smooth {
 
 func (f *flow) sweepAt(x []float64) (w *sweep, start []float64) {
 	start, parameters := f.apart(x, f.n)
-	return &sweep{field: f.field, clock: f.clock, parameters: parameters, choices: f.choices, ends: [2]float64{f.from, f.to}}, start
+	ends := [2]float64{f.from, f.to}
+	return &sweep{field: f.field, clock: f.clock, parameters: parameters, choices: f.choices, ends: ends}, start
 }
 
 // stop returns the time of a row, or for one more that of the leg's end.

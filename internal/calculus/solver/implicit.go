@@ -101,7 +101,8 @@ func (e equation) near(n *nearby) ir.Value {
 	return x
 }
 
-// jacobian returns the product with the Jacobian or its transpose, in which a held unknown has a row and column of the identity.
+// jacobian returns the product with the Jacobian or its transpose, in which a held
+// unknown has a row and column of the identity.
 func (e equation) jacobian(mode derive.Mode, x []float64) linear.Operator {
 	apply, free := e.product(mode, x), make([]float64, len(x))
 	return func(v, dst []float64) {
@@ -174,8 +175,10 @@ func (e equation) cancels(v []float64) bool {
 }
 
 func (e equation) singular() *fault.Error {
-	return fault.New("%s: the answer, %s, has no derivative: the %s there is singular or not finite", e.op, linear.Text(e.x), e.matrix).
-		Advise("It is a multiple one, or one of many side by side, or lies at a cusp. Take the derivative at other numbers, or remove an unknown that is not fixed.")
+	return fault.New("%s: the answer, %s, has no derivative: the %s there is singular or not finite",
+		e.op, linear.Text(e.x), e.matrix).
+		Advise("It is a multiple one, or one of many side by side, or lies at a cusp. " +
+			"Take the derivative at other numbers, or remove an unknown that is not fixed.")
 }
 
 // An inverse is an ir.Smooth: the product with that of an equation's Jacobian, for each of some vectors in a row.

@@ -114,7 +114,8 @@ func quadratureFailure(subject string, sum quadrature.Sum) *fault.Error {
 			Advise("Check the formula, or stop short of that place.")
 	case quadrature.Slow:
 		return fault.New("%s: it converges too slowly, or diverges, near x = %.9g: %s", subject, sum.Where, reached).
-			Advise("f oscillates or fades too slowly there. Change the variable, or ask for fewer digits with solve.Tolerance.")
+			Advise("f oscillates or fades too slowly there. " +
+				"Change the variable, or ask for fewer digits with solve.Tolerance.")
 	}
 	return fault.New("%s: f is singular, or rough with rounding, near x = %.9g: %s", subject, sum.Where, reached).
 		Advise("Split the range there so that a singularity lies at 0, or ask for fewer digits with solve.Tolerance.")

@@ -17,8 +17,10 @@ func Minimize(f Function, start ir.Value, settings Settings) ir.Value {
 			Expand: func(x []float64) ([]float64, linear.Operator) { return c.expand(false, x) },
 		}, c.start, m.limits(args, settings))
 		if failure != nil {
-			panic(fault.New("Minimize: no minimum was found: %s at x = %s, where f is %.9g", failure.Why, linear.Text(failure.X), failure.Value).
-				Advise("f may have no minimum, or a kink, noise or the edge of its domain there. Try solve.Bounds, another start, or a smooth f."))
+			panic(fault.New("Minimize: no minimum was found: %s at x = %s, where f is %.9g",
+				failure.Why, linear.Text(failure.X), failure.Value).
+				Advise("f may have no minimum, or a kink, noise or the edge of its domain there. " +
+					"Try solve.Bounds, another start, or a smooth f."))
 		}
 		p := c.pathAt(x)
 		return []answer{{x, func(n *nearby) ir.Value { return stationary(p.slope(false), x, args).near(n) }}}

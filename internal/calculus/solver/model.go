@@ -207,7 +207,8 @@ func programOf(lengths []int, body func(inputs []ir.Value) []ir.Value) *ir.Progr
 	return ir.ProgramOf(types, body)
 }
 
-// replay applies p. A vector may be longer than its input, as the parameters are for a path that was traced before others.
+// replay applies p. A vector may be longer than its input, as the parameters are for a
+// path that was traced before others.
 func replay(p *ir.Program, inputs ...ir.Value) []ir.Value {
 	return p.Apply(fitted(p, inputs))
 }

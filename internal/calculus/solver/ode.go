@@ -77,9 +77,10 @@ type trajectory struct {
 	tolerance float64
 	traced    bool
 
-	rows []float64
-	legs []*leg
-	room int // how many bytes of steps the legs may yet keep
+	rows    []float64
+	legs    []*leg
+	tooLong bool // for all legs to be kept
+	room    int  // how many bytes of steps the legs may yet keep
 
 	stepper *ivp.Stepper
 	now     *leg
@@ -169,7 +170,8 @@ func (t *trajectory) begin(s float64, y []float64) {
 
 func (t *trajectory) finish(s float64, y []float64) {
 	t.now.to, t.now.end, t.now.last = s, slices.Clone(y), t.done()
-	if len(t.legs) < mostSwitches {
+	// Even with nothing traced so far, a later branch may bring something in.
+	if t.tooLong = t.tooLong || len(t.legs) >= mostSwitches || len(t.legs)*t.n > trackBytes; !t.tooLong {
 		t.legs = append(t.legs, t.now)
 	}
 }
@@ -248,9 +250,11 @@ func stepFailure(subject string, err error, time float64, y []float64) *fault.Er
 	case errors.Is(err, ivp.ErrBlowUp):
 		return failure.Advise("Check the signs in f, or stop before that time, as with a solve.Event.")
 	case errors.Is(err, ivp.ErrNotFinite):
-		return failure.Advise("The solution leaves the domain of f there. Stop it with a solve.Event, or keep a root's argument from going below 0 with max.")
+		return failure.Advise("The solution leaves the domain of f there. " +
+			"Stop it with a solve.Event, or keep a root's argument from going below 0 with max.")
 	}
-	return failure.Advise("The solution blows up there, or f is singular or noisy. Stop before that time, or ask for fewer digits with solve.Tolerance.")
+	return failure.Advise("The solution blows up there, or f is singular or noisy. " +
+		"Stop before that time, or ask for fewer digits with solve.Tolerance.")
 }
 
 // At is piece.Curve's, for the last step.
@@ -274,7 +278,7 @@ func (t *trajectory) resolved(from, to float64) float64 {
 	for !t.now.watch.Resolves(t, from, end) && end-from > 1e-13*(math.Abs(t.origin)+end) && end-from > 1e-30*t.span() {
 		end = from + (end-from)/2
 	}
-	if end == to {
+	if end == to && t.now.track != nil {
 		t.now.mesh = append(t.now.mesh, to)
 	}
 	return end

@@ -13,7 +13,7 @@ import (
 // A leg is integrated between fixed times, on and past its switches. Its series then carries
 // the state to where a switch, or the time of a row, has moved.
 func (t *trajectory) near(n *nearby) ir.Value {
-	fault.Unless(len(t.legs) < mostSwitches, "ODE: a derivative cannot be taken across more than %d switches", mostSwitches)
+	fault.Unless(!t.tooLong, "ODE: a derivative cannot be taken across more than %d switches", len(t.legs))
 	moves := n.args[1].Sub(vector(t.times))
 	delay, y := moves.Block(0, nil), n.args[0]
 	var rows []ir.Value
@@ -55,5 +55,6 @@ func (t *trajectory) movedRows(l *leg, states, moves ir.Value, n *nearby) ir.Val
 	}).Unchecked()
 	all := derive.Batch(one, []bool{true, true, true, false}, count)
 	times := vector(t.times[l.first:l.last]).Reshape(count, 1)
-	return replay(all, times, states.Reshape(count, t.n), part(moves, l.first, count).Reshape(count, 1), n.parameters)[0].Reshape(count * t.n)
+	moves = part(moves, l.first, count).Reshape(count, 1)
+	return replay(all, times, states.Reshape(count, t.n), moves, n.parameters)[0].Reshape(count * t.n)
 }

@@ -94,7 +94,8 @@ func (t *trajectory) cross(edge piece.Switch) {
 	t.countCrowding(old, len(fired) > 0)
 }
 
-// fire applies some events to the state just before them, and returns where to go on. The step's length gives a scale of time.
+// fire applies some events to the state just before them, and returns where to go on.
+// The step's length gives a scale of time.
 func (t *trajectory) fire(events []int, s float64, y []float64, step float64) (float64, []float64) {
 	for _, i := range events {
 		// Any closer, and rounding would let the solution slip through.
@@ -115,7 +116,8 @@ func (t *trajectory) fire(events []int, s float64, y []float64, step float64) (f
 			panic(fault.New("ODE: the event at time %.9g gives the state %s", t.time(s), linear.Text(y)))
 		}
 	}
-	// When is not negative yet. If it is still falling, the solution must be moved past 0, or the event would come again.
+	// When is not negative yet. If it is still falling, the solution must be moved past
+	// 0, or the event would come again.
 	t.at(t.argument(s, y), t.y)
 	slope := floats.ScaleTo(make([]float64, t.n), t.direction, t.y[:t.n])
 	moved := make([]float64, t.n)
@@ -156,7 +158,9 @@ func (t *trajectory) countCrowding(old *leg, event bool) {
 	case event:
 		panic(t.endless(old.to, old.end))
 	default:
-		panic(fault.New("ODE: f keeps switching between its branches at time %.9g, where the state is %s", time, linear.Text(old.end)).
-			Advise("Each branch drives the solution into the other. Make the switch smooth, as with Tanh, or keep its side in the state and change that by events."))
+		panic(fault.New("ODE: f keeps switching between its branches at time %.9g, where the state is %s",
+			time, linear.Text(old.end)).
+			Advise("Each branch drives the solution into the other. " +
+				"Make the switch smooth, as with Tanh, or keep its side in the state and change that by events."))
 	}
 }

@@ -65,7 +65,8 @@ func (m *model) enter(u []float64) stretch {
 	first := !m.called
 	p, y := m.find(u, holds)
 	if p != nil && p.diverted {
-		m.untraceable = fault.New("%s: the result has no derivative, since f calls SolveODE or goes on after a failure", m.op).
+		m.untraceable = fault.New("%s: the result has no derivative, since f calls SolveODE or goes on after a failure",
+			m.op).
 			Advise("Call solve.ODE there instead.")
 		m.paths, p = nil, nil
 	}
@@ -180,7 +181,8 @@ func (m *model) delay(s stretch, c crossing, u ir.Value, n *nearby) ir.Value {
 			delays[j] = delays[j].Sub(polynomial.Eval(coeffs, delays[j]).Div(ir.Float(rates[i])))
 		}
 		if j > 0 && (c.jumps || n.order > 1) {
-			n.ties = append(n.ties, tie{delays[0], delays[j], m.noDerivative(c, "two switches that move apart fall together")})
+			otherwise := m.noDerivative(c, "two switches that move apart fall together")
+			n.ties = append(n.ties, tie{delays[0], delays[j], otherwise})
 		}
 	}
 	return delays[0]
@@ -214,6 +216,7 @@ func (m *model) turned(s stretch, c crossing) (turned []int, rates []float64, ab
 }
 
 func (m *model) noDerivative(c crossing, where string) *fault.Error {
-	return fault.New("%s: the result has no derivative: there is a switch or an event at %.9g, where %s", m.op, c.u[0], where).
+	return fault.New("%s: the result has no derivative: there is a switch or an event at %.9g, where %s",
+		m.op, c.u[0], where).
 		Advise("Take the derivative at other numbers, or make the switch smooth.")
 }

@@ -145,7 +145,8 @@ type Fit struct {
 func (c Func) Fit(start reflect.Value, options SolverOptions) (reflect.Value, Fit) {
 	u := c.unknown("the start", start)
 	if slices.ContainsFunc(u.leaves, ir.Value.IsComplex) {
-		panic(fault.New("Fit: the parameters must be real").Advise("Make the real and imaginary parts separate parameters."))
+		panic(fault.New("Fit: the parameters must be real").
+			Advise("Make the real and imaginary parts separate parameters."))
 	}
 	f := func(x ir.Value) ir.Value {
 		_, residuals := u.tree.Apply(c.callee(false), "the residuals", u.leavesAt(x))

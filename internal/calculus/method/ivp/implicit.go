@@ -157,7 +157,8 @@ func (s *Stepper) newton(h float64) bool {
 	return false
 }
 
-// correct takes one of Newton's steps, and returns its size over what is allowed, for the coupled elements and the rest.
+// correct takes one of Newton's steps, and returns its size over what is allowed, for
+// the coupled elements and the rest.
 func (s *Stepper) correct(h float64) (coupled, rest float64, ok bool) {
 	m := s.implicit
 	for k := range nodes {

@@ -168,7 +168,8 @@ func (s *Stepper) accept(end float64) {
 	s.growth.add(linear.Largest(s.Y), s.took)
 }
 
-// Runaway reports whether the solution is so near to a blow-up that an error in the time of that would be all of its value.
+// Runaway reports whether the solution is so near to a blow-up that an error in the
+// time of that would be all of its value.
 func (s *Stepper) Runaway() bool {
 	return s.growth.runaway() && linear.Largest(s.slope)*s.tolerance*s.growth.time > s.growth.size/10
 }

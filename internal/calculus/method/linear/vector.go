@@ -28,7 +28,8 @@ func Finite(v []float64) bool {
 	return zero == 0
 }
 
-// Irregular returns a vector with elements of either sign and about size 1, along which no problem is likely to be special.
+// Irregular returns a vector with elements of either sign and about size 1, along
+// which no problem is likely to be special.
 func Irregular(n int) []float64 {
 	v := make([]float64, n)
 	for i := range v {
@@ -51,7 +52,8 @@ func Text(v []float64) string {
 	return text
 }
 
-// ToSphere returns the positive multiple of a direction that leads from a point inside a sphere around 0 to its surface.
+// ToSphere returns the positive multiple of a direction that leads from a point
+// inside a sphere around 0 to its surface.
 func ToSphere(from, direction []float64, radius float64) float64 {
 	length := Norm(direction)
 	along := floats.Dot(from, direction) / length / radius

@@ -184,7 +184,8 @@ func spread(step []float64, free []int, scale []float64) []float64 {
 	return all
 }
 
-// propose returns the model's step. If that pushes against bounds, it takes one in the other unknowns where that gains more.
+// propose returns the model's step. If that pushes against bounds, it takes one in the
+// other unknowns where that gains more.
 func (s *search) propose(m model, free []int) (step []float64, inside bool) {
 	step, inside = m.step(s.radius)
 	step = spread(step, free, s.scale)
@@ -289,7 +290,8 @@ func (s *search) present() (m model, free []int, scale []float64) {
 	return s.restrict(free, scale), free, scale
 }
 
-// arrived reports whether x is a minimum, as nearly as rounding or noise in f lets the model tell. If so, it takes the last step.
+// arrived reports whether x is a minimum, as nearly as rounding or noise in f lets the
+// model tell. If so, it takes the last step.
 func (s *search) arrived() bool {
 	m, free, scale := s.present()
 	if m == nil {
@@ -310,7 +312,8 @@ func (s *search) arrived() bool {
 	return true
 }
 
-// lower reports whether a value is below that at x by more than rounding, which may also be all there is of a value near 0.
+// lower reports whether a value is below that at x by more than rounding, which may
+// also be all there is of a value near 0.
 func (s *search) lower(f float64) bool { return f < s.f-1e-9*math.Abs(s.f)-math.Pow(1e-12*s.size(), 2) }
 
 // escape looks for a lower point in the direction of least curvature, as there is beside an inflection, and goes there.

@@ -161,7 +161,8 @@ func (l *squares) decompose(free []int, scale []float64) *spectral {
 			scaled.Set(i, k, l.row(i)[j]/scale[j])
 		}
 	}
-	m := &spectral{axes: mat.NewDense(n, n, nil), slopes: make([]float64, n), resolution: 1e-4 * l.Resolution * l.Resolution}
+	m := &spectral{axes: mat.NewDense(n, n, nil), slopes: make([]float64, n)}
+	m.resolution = 1e-4 * l.Resolution * l.Resolution
 	m.curvatures = slices.Repeat([]float64{math.NaN()}, n)
 	var svd mat.SVD
 	if !linear.Finite(scaled.RawMatrix().Data) || !svd.Factorize(scaled, mat.SVDThin) {

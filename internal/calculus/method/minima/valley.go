@@ -48,7 +48,8 @@ func (s *search) valley() []float64 {
 	return spread(formed.fromAxes(along), free, scale)
 }
 
-// follow goes some way along a valley, if that leads lower. A straight step climbs its side, so a search comes after it.
+// follow goes some way along a valley, if that leads lower. A straight step climbs
+// its side, so a search comes after it.
 func (s *search) follow(direction []float64) bool {
 	for _, fraction := range []float64{0.2, -0.2} {
 		step := slices.Clone(direction)

@@ -169,7 +169,9 @@ func (f *Integrand) adapt(a, b, tolerance float64, ends bool) Sum {
 			}
 		}
 		if !slices.ContainsFunc(panels, func(p panel) bool { return !p.final && exceeds(p.Error, allowed) }) {
-			worst := slices.MaxFunc(panels, func(p, q panel) int { return cmp.Compare(slices.Max(p.Error), slices.Max(q.Error)) })
+			worst := slices.MaxFunc(panels, func(p, q panel) int {
+				return cmp.Compare(slices.Max(p.Error), slices.Max(q.Error))
+			})
 			total.Trouble, total.Where = worst.Trouble, worst.Where
 			return total
 		}
@@ -206,10 +208,12 @@ func (f *Integrand) halve(panels []panel, p panel) []panel {
 	}
 	halves := []panel{f.measure(p.a, middle), f.measure(middle, p.b)}
 	before := linear.Largest(p.Error)
+	// Noise is in both halves alike, where a kink or a singularity is in one.
+	lesser := min(linear.Largest(halves[0].Error), linear.Largest(halves[1].Error))
+	noisy := lesser > before/32 && before < 1e-5*linear.Largest(p.Size)
 	for i := range halves {
-		// Noise is in both halves alike, where a kink or a singularity is in one.
 		h := &halves[i]
-		if min(linear.Largest(halves[0].Error), linear.Largest(halves[1].Error)) > before/32 && before < 1e-5*linear.Largest(p.Size) {
+		if noisy {
 			h.stubborn = p.stubborn + 1
 		}
 		if h.stubborn >= 3 {

@@ -2,8 +2,8 @@ package quadrature
 
 import "math"
 
-// fading returns the integral to infinity of an f that oscillates, when its chunks have become too costly to go on with.
-// The last of them, which starts at x, has failed.
+// fading returns the integral to infinity of an f that oscillates, when its chunks have become too costly to
+// go on with. The last of them, which starts at x, has failed.
 //
 // The partial sums of the chunks swing as f does. Cut off smoothly instead, they lose the waves
 // faster than any power, and what remains is a series that can be summed.

@@ -73,7 +73,8 @@ func (s *scalar) solve(guess float64) float64 {
 		panic(fault.New("Root: f changes sign at x = %.9g, but by a jump or a pole, and no root was found", jump).
 			Advise("Start nearer to a root, or keep away from that place with solve.Bounds."))
 	}
-	panic(fault.New("Root: no root was found: f does not change sign, and came no nearer to 0 than %.3g, at x = %.9g", best.y, best.x).
+	panic(fault.New("Root: no root was found: f does not change sign, and came no nearer to 0 than %.3g, at x = %.9g",
+		best.y, best.x).
 		Advise("There may be none. Plot f, and try another guess."))
 }
 
@@ -223,7 +224,8 @@ func (s *scalar) narrow(a, b point) (x float64, isRoot bool) {
 	}
 }
 
-// vanishes reports whether f, at two neighbouring points, is much smaller than it is a little way off, as at no jump or pole.
+// vanishes reports whether f, at two neighbouring points, is much smaller than it is a
+// little way off, as at no jump or pole.
 func (s *scalar) vanishes(a, b point) bool {
 	off := max(1e-6*math.Abs(a.x), 1e-290)
 	here := max(math.Abs(a.y), math.Abs(b.y))

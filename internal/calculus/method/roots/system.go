@@ -31,7 +31,8 @@ func (p *Problem) solveSystem(guess []float64) []float64 {
 	y := make([]float64, len(guess))
 	p.F(guess, y)
 	if !linear.Finite(y) {
-		panic(fault.New("Root: f is %s at the guess, %s", linear.Text(y), linear.Text(guess)).Advise("Start where f has a finite value."))
+		panic(fault.New("Root: f is %s at the guess, %s", linear.Text(y), linear.Text(guess)).
+			Advise("Start where f has a finite value."))
 	}
 	var failure *fault.Error
 	// Each way of measuring f has local minima of its own, so a search that is stuck may get through with another.
@@ -159,7 +160,8 @@ func (s *search) finish() *fault.Error {
 	case s.underflowed():
 		return s.noRoot("f only fades away")
 	case !s.everRegular && !slices.Equal(s.x, s.guess):
-		return fault.New("Root: the Jacobian is singular, at the guess and at the root %s, so the equations do not fix the unknowns", linear.Text(s.x)).
+		return fault.New("Root: the Jacobian is singular, at the guess and at the root %s, so the equations do not fix the unknowns",
+			linear.Text(s.x)).
 			Advise("Look for an equation that follows from the others, or an unknown that f does not use.")
 	}
 	return nil
