@@ -37,6 +37,7 @@ func (t Taylor) Ray(v []ir.Value, judge bool) ([]*ir.Series, []Remark) {
 		longer := t
 		longer.Order += spare
 		y := newRay(longer, t.Value, v)
+		y.asked = t.Order
 		outputs := y.walk()
 		if y.most > spare && spare < maxSpare && (y.isUnsure || hasNaN(outputs, t.Order)) {
 			spare = min(max(y.most, 2*spare), maxSpare)

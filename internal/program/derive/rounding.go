@@ -15,18 +15,18 @@ import (
 
 // rounding is what a ray notes for that.
 type rounding struct {
-	// lift is the most by which an order has multiplied the rounding, and lifter the node that did it.
-	lift   ir.Value
-	lifter ir.Ref
+	// asked is the order without the spare terms.
+	asked int
+	// lifted says whether some divisor may have lifted the rounding, and lifter is the first that has.
+	lifted     ir.Value
+	lifter     ir.Ref
+	hasDivisor bool
 	// large is the Det, if any, of a matrix so large that its series divides by pivots.
 	large    ir.Ref
 	hasLarge bool
 	// kept has the series of the nodes at which a nudge could change the piece that holds.
 	kept map[ir.Ref]*ir.Series
 }
-
-// harmlessLift is a factor on the rounding that is not worth a second pass.
-const harmlessLift = 16
 
 // note looks at a node whose series is s. The zeros of its operands have been cancelled.
 func (y *ray) note(r ir.Ref, x []*ir.Series, s *ir.Series) {
@@ -67,28 +67,38 @@ func hasPieces(op ir.Op) bool {
 	}
 }
 
-// noteDivisor estimates, from its first terms, one over the distance to the nearest zero of a series.
+// noteDivisor tells from the first terms of a series whether it has a zero so near that the rounding may be lifted.
 func (y *ray) noteDivisor(r ir.Ref, s *ir.Series) {
 	const terms = 4
+	size := ir.Apply(ir.OpAbs, s.At(0).StopGrad())
+	growth := harmlessGrowth(size.DType(), y.asked)
+	isNear := ir.Truth(false)
 	for k := 1; k <= min(terms, y.Order); k++ {
-		if !s.At(k).Present() || s.At(k).Size() == 0 {
-			continue
+		if c := s.At(k); c.Present() {
+			isNear = isNear.Or(size.Mul(ir.Lit(math.Pow(growth, float64(k)))).Less(ir.Apply(ir.OpAbs, c.StopGrad())))
 		}
-		ratio := ir.Apply(ir.OpAbs, s.At(k).StopGrad().Div(s.At(0).StopGrad()))
-		// A divisor of exactly 0 is a pole, which is no matter of rounding.
-		ratio = ir.Select(ratio.Less(ir.Lit(math.Inf(1))), ratio, ir.Lit(0))
-		lift := ir.Apply(ir.OpPow, ratio.Along(ir.OpReduceMax, ir.Axes(ratio.Rank())...), ir.Lit(1/float64(k)))
-		lift = lift.To(nil).As(array.Float64)
-		if lift.Concrete().Number() > y.lift.Concrete().Number() {
-			y.lifter = r
-		}
-		y.lift = ir.Apply(ir.OpMax, y.lift, lift)
 	}
+	// A divisor of exactly 0 is a pole, which is no matter of rounding.
+	lifts := isNear.And(ir.Lit(0).Less(size)).Not().All().Not().To(nil)
+	if lifts.Number() != 0 && !y.isLifted() {
+		y.lifter = r
+	}
+	if y.hasDivisor {
+		lifts = lifts.Or(y.lifted)
+	}
+	y.lifted, y.hasDivisor = lifts, true
 }
 
-// lifted says whether the rounding in a coefficient may have grown.
-func (y *ray) lifted(k int) ir.Value {
-	return ir.Lit(math.Pow(harmlessLift, 1/float64(max(k, 1)))).Less(y.lift)
+func (y *ray) isLifted() bool { return y.hasDivisor && y.lifted.Number() != 0 }
+
+// harmlessGrowth returns a factor by which each order may multiply the rounding, and leave it far from mattering.
+func harmlessGrowth(d array.DType, order int) float64 {
+	const ofOne = 16
+	ofAll := 1e6
+	if d == array.Float32 {
+		ofAll = 100
+	}
+	return min(ofOne, math.Pow(ofAll, 1/float64(max(order, 1))))
 }
 
 const (
@@ -100,7 +110,7 @@ const (
 
 // judged returns the outputs with NaN for the coefficients that are only rounding.
 func (y *ray) judged(outputs []*ir.Series, v []ir.Value, order int) ([]*ir.Series, []Remark) {
-	if order == 0 || (!y.hasLarge && ir.Uniform(y.lifted(order), false)) {
+	if order == 0 || !(y.hasLarge || (y.hasDivisor && ir.Somewhere(y.lifted))) {
 		return outputs, nil
 	}
 	var remarks []Remark
@@ -111,10 +121,11 @@ func (y *ray) judged(outputs []*ir.Series, v []ir.Value, order int) ([]*ir.Serie
 		}
 		doubt := polynomial.DoubtOf(c, y.termsOf(shadow))
 		spoilt := func(k int) ir.Value {
-			if y.hasLarge && k > 0 {
-				return doubt.Unreliable(k) // those of a determinant differ so much in size that the largest excuses nothing
+			if y.hasLarge {
+				// Those of a determinant differ so much in size that the largest excuses nothing.
+				return doubt.Unreliable(k).And(ir.Truth(k > 0))
 			}
-			return y.lifted(k).And(doubt.Spoilt(k))
+			return doubt.Spoilt(k)
 		}
 		if !polynomial.Blank(c, spoilt) {
 			continue

@@ -56,7 +56,7 @@ func DoubtOf(coeffs, again []ir.Value) Doubt {
 		bound, isReliable := zero, ir.Truth(true)
 		if c.Present() && again[k].Present() {
 			size := ir.Apply(ir.OpAbs, c.StopGrad())
-			bound = ir.Apply(ir.OpAbs, c.StopGrad().Sub(again[k])).Div(ir.Lit(overstated))
+			bound = ir.Apply(ir.OpAbs, c.StopGrad().Sub(again[k])).Mul(ir.Lit(1.0 / overstated))
 			isReliable = bound.Less(size.Mul(share))
 			largest = ir.Select(isReliable, ir.Apply(ir.OpMax, largest, size), largest)
 			last = ir.Select(isReliable, size, last)
