@@ -61,3 +61,16 @@ func TestCurvatureThatCannotBeHadIsNaN(t *testing.T) {
 		}
 	}
 }
+
+func TestCurvatureThroughALengthOfZeroInsideABody(t *testing.T) {
+	square := func(x T) T { a := tensor.Abs(x); return mul(a, a) }
+	steps := func(x T) T { return autodiff.Iterate(func(s T) T { return add(s, square(s)) }, x, 3) }
+	equal(t, "Checkpoint", reverse(reverse(autodiff.Checkpoint(square)))(of(0.0)), 2.0)
+	equal(t, "Iterate", forward(reverse(steps))(of(0.0)), 6.0)
+	compiled := autodiff.Compile(autodiff.Laplacian(steps))
+	compiled(of(0.1))
+	equal(t, "compiled", compiled(of(0.0)), 6.0)
+	slope := autodiff.Trace(reverse(square), of(1.0))
+	equal(t, "a derivative that was traced", reverse(func(x T) T { return slope.Run(x)[0] })(of(0.0)), nan)
+	equal(t, "the same elsewhere", reverse(func(x T) T { return slope.Run(x)[0] })(of(-1.0)), 2.0)
+}

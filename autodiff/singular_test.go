@@ -23,6 +23,7 @@ func TestLeadingZerosCancel(t *testing.T) {
 		want []float64
 	}{
 		{"sinc", sinc, []float64{1, 0, -1. / 6, 0, 1. / 120}},
+		{"in a checkpoint", autodiff.Checkpoint(sinc), []float64{1, 0, -1. / 6}},
 		{"the value alone", sinc, []float64{1}},
 		{"two zeros", func(x T) T { return div(sub(1, tensor.Cos(x)), mul(x, x)) }, []float64{0.5, 0, -1. / 24}},
 		{"a quotient of a quotient", func(x T) T { return div(sub(sinc(x), 1), mul(x, x)) }, []float64{-1. / 6, 0, 1. / 120}},

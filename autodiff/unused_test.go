@@ -70,6 +70,20 @@ func TestAConstantZeroIsTestedForEachElementAndCall(t *testing.T) {
 	equal(t, "a series of a power", autodiff.Taylor(power, of(1.0), of(1.0), 2).Coeffs, vec(1, 0.25, 5./32))
 }
 
+func TestARowOfConstantZerosMakesAProductConstant(t *testing.T) {
+	for name, times := range map[string]func(doses, w T) T{
+		"rows":    func(doses, w T) T { return doses.MatMul(w) },
+		"columns": func(doses, w T) T { return w.MatMul(doses.Transpose()) },
+	} {
+		doses, w := of([][]float64{{0, 0}, {1, 3}, {0, 0}}), vec(1, 1)
+		f := func(doses T) func(T) T { return func(w T) T { return tensor.Sqrt(times(doses, w)).Sum() } }
+		equal(t, name, reverse(f(doses))(w), vec(0.25, 0.75))
+		equal(t, name+", forward", forward(f(doses))(w), 1.0)
+		equal(t, name+", twice", forward(reverse(f(doses)))(w), vec(-0.125, -0.375))
+		equal(t, name+", compiled", autodiff.Compile(func(doses T) T { return reverse(f(doses))(w) })(doses), vec(0.25, 0.75))
+	}
+}
+
 func TestAZeroThatIsVariedLaterAbsorbsNothing(t *testing.T) {
 	inner := func(a T) T { return reverse(func(x T) T { return mul(mul(a, x), x) })(of(3.0)) }
 	compiled := autodiff.Compile(inner)

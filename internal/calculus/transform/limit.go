@@ -86,7 +86,7 @@ func (c Func) Limit(at float64) ir.Value {
 	if other := below.Limit(); !y.Agrees(other) {
 		panic(fault.New("%s: the sides of %g differ: the limit is %s from below, and %s from above",
 			c.op, point, other.Text(y), y.Text(other)).
-			Advise(fmt.Sprintf("For one side alone, take the limit of f(%[1]g + t*t) or f(%[1]g - t*t) at 0.", point)))
+			Advise("For one side alone, take the limit of f(%[1]g + t*t) or f(%[1]g - t*t) at 0.", point))
 	}
 	if y.Error > limit.MostDoubt*math.Abs(y.Value) {
 		panic(c.refusal(above.Approach, "rounding leaves fewer than six digits of the limit"))

@@ -69,6 +69,9 @@ func (p *Program) Run(inputs []ir.Value) []ir.Value {
 		}
 		inputs[i] = v.As(want.DType)
 	}
+	if slices.ContainsFunc(inputs, ir.Value.Varied) {
+		return replayed(p.plan().Program, inputs)
+	}
 	return p.plan().Apply(inputs)
 }
 

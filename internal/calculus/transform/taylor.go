@@ -49,6 +49,9 @@ func (p point) coefficients(v []ir.Value, order int) []ir.Value {
 // ray returns the coefficients of the one output. With judge, those that are only rounding are NaN.
 func (p point) ray(v []ir.Value, order int, judge bool) ([]ir.Value, []derive.Remark) {
 	array.Reserve(order+1, p.y[0].Size()*p.y[0].DType().Bytes())
+	if derive.HidesDivisor(p.program) {
+		p = p.inlined()
+	}
 	series, remarks := p.taylor(order, false).Ray(v, judge)
 	coeffs := make([]ir.Value, order+1)
 	for k := range coeffs {

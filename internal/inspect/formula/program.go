@@ -113,10 +113,22 @@ func (t *translator) pointwise(r ir.Ref) func(x ...*expr) *expr {
 		return func(x ...*expr) *expr { return t.convert(x[0], t.Type(t.Operands(r)[0]).DType, in.Type.DType) }
 	case in.Op == ir.OpBroadcast || in.Op == ir.OpMove:
 		return func(x ...*expr) *expr { return x[0] }
+	case t.onlyKeepsOutNaN(r):
+		return func(...*expr) *expr { return t.literal(1) }
 	case in.Op.Entry().Elementwise() || in.Op == ir.OpSumProducts || in.Op == ir.OpStopGrad || in.Op == ir.OpCheckIndex:
 		return func(x ...*expr) *expr { return t.elementwise(in.Op, x...) }
 	}
 	return nil
+}
+
+// onlyKeepsOutNaN reports whether a node says that an operand of max or min does not lose. The loser's share is 0
+// anyway, so algebra has no use for it. In a reduction it is the share itself.
+func (t *translator) onlyKeepsOutNaN(r ir.Ref) bool {
+	if t.Nodes[r].Op != ir.OpNot {
+		return false
+	}
+	less := t.Operands(r)[0]
+	return t.Nodes[less].Op == ir.OpLess && t.Mark(less).Derived && !t.Has(ir.OpReduceMax) && !t.Has(ir.OpReduceMin)
 }
 
 // byElements returns nil for an operation that it cannot take apart.

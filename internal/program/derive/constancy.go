@@ -3,6 +3,7 @@ package derive
 import (
 	"slices"
 
+	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
@@ -21,6 +22,9 @@ func constancyOf(p *ir.Program) (c constancy) {
 	}
 	var seen map[ir.Ref]bool // an array is looked through once
 	for i := range p.Nodes {
+		if p.Nodes[i].Op == ir.OpMatMul {
+			c.zeros = append(c.zeros, withZeroLines(p, ir.Ref(i))...)
+		}
 		for _, x := range factorsOf(p, ir.Ref(i)) {
 			switch n := &p.Nodes[x]; {
 			case n.Op != ir.OpConst:
@@ -56,6 +60,53 @@ func factorsOf(p *ir.Program, r ir.Ref) []ir.Ref {
 		return p.Operands(r)[:1]
 	}
 	return p.Operands(r)
+}
+
+// withZeroLines returns the constant factors of a product of matrices that may have a row or column of zeros.
+// Each line is given up at its first other number, so dense data costs next to nothing.
+func withZeroLines(p *ir.Program, r ir.Ref) (factors []ir.Ref) {
+	for i, x := range p.Operands(r) {
+		if p.Nodes[x].Op != ir.OpConst || p.Mark(r).Derived {
+			continue
+		}
+		v := p.Const(x)
+		if v.Device() != nil || v.DType().Kind() != array.Real {
+			factors = append(factors, x)
+			continue
+		}
+		shape := v.Shape()
+		inner := innerAxis(p.Instr(r), i)
+		length, stride := shape[inner], array.Count(shape[inner+1:])
+		var found bool
+		switch numbers := v.Array().Data.(type) {
+		case []float64:
+			found = hasZeroLine(numbers, length, stride)
+		case []float32:
+			found = hasZeroLine(numbers, length, stride)
+		}
+		if found {
+			factors = append(factors, x)
+		}
+	}
+	return factors
+}
+
+// innerAxis returns the axis of a factor along which a product of matrices adds.
+func innerAxis(in ir.Instr, factor int) int { return in.Type.Rank() - 1 - (factor ^ in.N>>factor&1) }
+
+func hasZeroLine[T float32 | float64](numbers []T, length, stride int) bool {
+	for block := 0; block < len(numbers); block += length * stride {
+		for start := block; start < block+stride; start++ {
+			k := 0
+			for k < length && numbers[start+k*stride] == 0 {
+				k++
+			}
+			if k == length {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func mayHoldZero(v ir.Value) bool {

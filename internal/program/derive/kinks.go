@@ -47,7 +47,7 @@ func PastKinks(p *ir.Program, value func(ir.Ref) ir.Value, varied []bool, matter
 			if value(p.Operands(r)[1]).Concrete().Equal(ir.Lit(3)).Number() != 0 {
 				b.remark(r, "derivatives past the second are NaN here, since this length is 0. %s", squareAdvice)
 			}
-		case (op == ir.OpAbs || op == ir.OpHypot || op == ir.OpNorm) && !p.Mark(r).Derived && matters(r):
+		case isLength(op) && !p.Mark(r).Derived && matters(r):
 			if needed == nil {
 				needed = p.Needed()
 			}

@@ -2,6 +2,7 @@ package derive
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
@@ -18,6 +19,7 @@ type motion struct {
 	masks map[ir.Ref]ir.Value
 	// revised has the masks that an inner derivative made, as they are once this one moves their zeros.
 	revised map[ir.Ref]ir.Value
+	hasRoot func() bool
 }
 
 func newMotion(p *ir.Program, c constancy, active []bool, value func(ir.Ref) ir.Value) *motion {
@@ -29,6 +31,7 @@ func newMotion(p *ir.Program, c constancy, active []bool, value func(ir.Ref) ir.
 	return &motion{
 		program: p, value: value, zeros: c.zeros, swayed: Dependents(p, marked),
 		masks: map[ir.Ref]ir.Value{}, revised: map[ir.Ref]ir.Value{},
+		hasRoot: sync.OnceValue(func() bool { return p.Has(ir.OpSqrt) || p.Has(ir.OpPow) || p.Has(ir.OpCbrt) }),
 	}
 }
 
@@ -142,17 +145,38 @@ func (m *motion) follow(r ir.Ref) (unabsorbed, mask ir.Value) {
 }
 
 func (m *motion) unabsorbed(r ir.Ref) ir.Value {
+	if m.program.Nodes[r].Op == ir.OpMatMul {
+		return m.unabsorbedLines(r)
+	}
 	where := ir.Absent
 	for _, x := range factorsOf(m.program, r) {
-		mayBeZero := !m.swayed[x] || m.mask(x).Present()
-		if m.program.Nodes[x].Op == ir.OpConst {
-			_, mayBeZero = slices.BinarySearch(m.zeros, x)
-		}
-		if mayBeZero {
+		if m.mayBeConstantZero(x) || m.mask(x).Present() {
 			where = both(where, m.notAbsorbedBy(x, r))
 		}
 	}
 	return where
+}
+
+func (m *motion) mayBeConstantZero(x ir.Ref) bool {
+	if m.program.Nodes[x].Op == ir.OpConst {
+		_, holdsZero := slices.BinarySearch(m.zeros, x)
+		return holdsZero
+	}
+	return !m.swayed[x]
+}
+
+// unabsorbedLines is unabsorbed for a product of matrices, in which it takes a whole row or column of zeros.
+// That is a pass over the data, so it is looked for only if some root could make it matter.
+func (m *motion) unabsorbedLines(r ir.Ref) ir.Value {
+	in := m.program.Instr(r)
+	for i, x := range m.program.Operands(r) {
+		if in.Derived || !m.mayBeConstantZero(x) || m.program.Type(x).Size() == 0 || !m.hasRoot() {
+			continue
+		}
+		largest := ir.Apply(ir.OpAbs, m.value(x)).Along(ir.OpReduceMax, innerAxis(in, i)).As(in.Type.DType)
+		return ir.Apply(ir.OpAbsorbs, largest.Expand(in.Type.Rank()-1-i, 1), m.value(r)).Not()
+	}
+	return ir.Absent
 }
 
 // notAbsorbedBy returns where the node x is no constant zero that makes r zero too.

@@ -53,6 +53,12 @@ func (t Taylor) Ray(v []ir.Value, judge bool) ([]*ir.Series, []Remark) {
 	}
 }
 
+// HidesDivisor reports whether a body of p divides or takes a root. Ray sees that only once it is inlined.
+func HidesDivisor(p *ir.Program) bool {
+	divisors := []ir.Op{ir.OpDiv, ir.OpSqrt, ir.OpRsqrt, ir.OpCbrt, ir.OpPow, ir.OpNorm, ir.OpDet, ir.OpCofactor}
+	return p.BodiesHave(func(op ir.Op) bool { return slices.Contains(divisors, op) })
+}
+
 const strayedText = "the series is NaN, since this branch was taken on the NaN of 0/0, and its limit takes the other. " +
 	"Use tensor.Where, max or min here, or Laurent, which decides branches beside the point"
 
@@ -65,7 +71,7 @@ func newRay(t Taylor, value func(ir.Ref) ir.Value, v []ir.Value) *ray {
 		}
 		return value(r)
 	}
-	y.expander = y.Taylor.newExpander(y.lines(v))
+	y.expander = y.newExpander(y.lines(v))
 	return y
 }
 

@@ -110,7 +110,8 @@ const (
 
 // judged returns the outputs with NaN for the coefficients that are only rounding.
 func (y *ray) judged(outputs []*ir.Series, v []ir.Value, order int) ([]*ir.Series, []Remark) {
-	if order == 0 || !(y.hasLarge || (y.hasDivisor && ir.Somewhere(y.lifted))) {
+	isDoubtful := order > 0 && (y.hasLarge || (y.hasDivisor && ir.Somewhere(y.lifted)))
+	if !isDoubtful {
 		return outputs, nil
 	}
 	var remarks []Remark

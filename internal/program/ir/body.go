@@ -116,6 +116,12 @@ func (p *Program) anyParams(test func(*Params) bool) bool {
 	return slices.ContainsFunc(p.params, func(q *Params) bool { return test(q) || slices.ContainsFunc(q.Bodies, inBody) })
 }
 
+// BodiesHave reports whether an operation that passes a test is in a body of p, or in a body within that.
+func (p *Program) BodiesHave(test func(Op) bool) bool {
+	has := func(b *Body) bool { return slices.ContainsFunc(b.Nodes, func(n Node) bool { return test(n.Op) }) }
+	return p.anyParams(func(q *Params) bool { return slices.ContainsFunc(q.Bodies, has) })
+}
+
 // Particular reports whether p holds something that was made for one call: a custom function, or a Params.State.
 func (p *Program) Particular() bool { return p.ParticularBut(func(any) bool { return false }) }
 

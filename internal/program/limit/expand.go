@@ -111,7 +111,7 @@ func Expand(p *ir.Program, from Approach, order int) (e Expansion, failure *Fail
 		failure = catch(func() {
 			e.Series = a.leading(w.run(from.variable()))
 			isInfinite := order == 0 && len(e.Terms) > 0 && e.Terms[0].Growth() > 0
-			if e.Rest != nil && e.Rest.Compare(tToThe(float64(order))) >= 0 && !(isInfinite && terms >= 16) {
+			if e.Rest != nil && e.Rest.Compare(tToThe(float64(order))) >= 0 && (!isInfinite || terms < 16) {
 				wantMore()
 			}
 		})
