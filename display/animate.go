@@ -50,7 +50,7 @@ func Animate(frames int, f func(frame int) any) *Animation {
 				Advise("Ask for fewer frames, or draw less in each."))
 		}
 	}
-	a := &Animation{png: film.PNG()}
+	a := &Animation{shown{}, film.PNG()}
 	text := fmt.Sprintf("animation of %d frames", frames)
 	if client := frontend.Current(); client != nil {
 		data := map[string]any{"image/png": a.png, "text/plain": text}

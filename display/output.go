@@ -27,7 +27,7 @@ func Show(v any) *Output {
 		printText(draft)
 		return &Output{}
 	}
-	return &Output{place: newPlace(frontend.Current(), draft.Outputs())}
+	return &Output{shown{}, newPlace(frontend.Current(), draft.Outputs())}
 }
 
 // Update replaces what o shows with v. It also works from a later cell. In a
