@@ -3,6 +3,7 @@ package display
 import (
 	"bytes"
 	"fmt"
+	"image/png"
 	"maps"
 	"math"
 	"path/filepath"
@@ -22,7 +23,7 @@ func (f *Figure) SaveAs(path string) error {
 		".pdf": drawing.PDF,
 		".svg": func() ([]byte, error) { return []byte(drawing.SVG()), nil },
 		".png": func() ([]byte, error) {
-			file, _ := picture.PNG(drawing.Image(printDensity), math.MaxInt)
+			file, _ := picture.PNG(drawing.Image(printDensity), math.MaxInt, png.DefaultCompression)
 			return file, nil
 		},
 	})

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"image"
+	"image/png"
 	"reflect"
 	"slices"
 
@@ -30,7 +31,11 @@ func drawn(p *picture.Picture, description string) part {
 func (p part) addPictures(b *frontend.Bundle) {
 	switch {
 	case p.pixels != nil:
-		file, size := picture.PNG(p.pixels, maxPNG)
+		effort := png.DefaultCompression
+		if _, isHeatmap := p.pixels.(*image.Paletted); isHeatmap {
+			effort = png.BestSpeed // more would take longer than reading a large tensor does
+		}
+		file, size := picture.PNG(p.pixels, maxPNG, effort)
 		b.Data[pngType] = file
 		if p.density > 1 {
 			b.Metadata = SizeOnPage(p.pixels.Bounds().Size().Div(p.density))
@@ -38,7 +43,7 @@ func (p part) addPictures(b *frontend.Bundle) {
 			b.Data[plainType] = fmt.Sprintf("%s, shown at %d×%d", p.data[plainType], size.X, size.Y)
 		}
 	case p.drawing != nil:
-		b.Data[pngType], _ = picture.PNG(picture.Compact(p.drawing.Image(density)), maxPNG)
+		b.Data[pngType], _ = picture.PNG(picture.Compact(p.drawing.Image(density)), maxPNG, png.DefaultCompression)
 		b.Metadata = SizeOnPage(p.drawing.Size())
 		if p.drawing.Segments > maxSegments {
 			return

@@ -29,10 +29,11 @@ func (p *Picture) Image(density float64) *image.RGBA {
 }
 
 // PNG encodes m, scaled down until it takes at most limit bytes. It also returns the size that is left.
-func PNG(m image.Image, limit int) ([]byte, image.Point) {
+func PNG(m image.Image, limit int, effort png.CompressionLevel) ([]byte, image.Point) {
+	encoder := png.Encoder{CompressionLevel: effort}
 	for {
 		var file bytes.Buffer
-		_ = png.Encode(&file, m) // it fails only on an empty image or a failing writer
+		_ = encoder.Encode(&file, m) // it fails only on an empty image or a failing writer
 		if file.Len() <= limit {
 			return file.Bytes(), m.Bounds().Size()
 		}
