@@ -131,3 +131,22 @@ func TestEstimatesAreStable(t *testing.T) {
 	refused(t, func() { autodiff.EstimateLaplacianAlong(coupled, vec(1, 2), tensor.Ones(2, 3)) }, "[2 3]", "[2]")
 	refused(t, func() { autodiff.EstimateDerivativeSum(coupled, vec(1), -2, 5, 1) }, "order", "-2")
 }
+
+func TestLaplacianOfANetworkIsTheHessiansTrace(t *testing.T) {
+	defer func(bytes int) { run.ChunkBytes = bytes }(run.ChunkBytes)
+	first, second, bias := ripple(7, 5), ripple(12, 4), ripple(4)
+	f := func(x tensor.Tensor) tensor.Tensor {
+		hidden := tensor.Tanh(x.MatMul(first))
+		hidden = tensor.Concat(0, tensor.Where(tensor.Less(hidden, 0), hidden, tensor.Mul(hidden, hidden)), x)
+		y := tensor.Sin(tensor.Add(hidden.MatMul(second), bias))
+		return tensor.Div(y.MatMul(y), 3)
+	}
+	x := tensor.Div(ripple(7), 2)
+	want := tensor.Diagonal(autodiff.Hessian(f)(x)).Sum().Float64()
+	// The smaller chunks do not divide the seven directions.
+	for _, run.ChunkBytes = range []int{1 << 20, 8000, 4000, 1} {
+		if got := autodiff.Laplacian(f)(x).Float64(); math.Abs(got-want) > 1e-12*math.Abs(want) {
+			t.Errorf("in chunks of %d bytes it is %v, want %v", run.ChunkBytes, got, want)
+		}
+	}
+}

@@ -61,7 +61,8 @@ func (f Factor) sizes() (count, rows, cols int) {
 
 func (v View) stackStrides(shape []int) ([]int, bool) {
 	r := len(shape)
-	return v.Along([]int{Count(shape[:r-2]), shape[r-2], shape[r-1]})
+	l, ok := v.Under([]int{Count(shape[:r-2]), shape[r-2], shape[r-1]})
+	return l.Strides, ok
 }
 
 // IsStack reports whether the matrix product can read the view, under a shape, where it is.

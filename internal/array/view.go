@@ -2,8 +2,8 @@ package array
 
 import "slices"
 
-// A View picks elements out of a slice: the one at an index i is at Offset + Σ i[k]·strides[k].
-// Only their order counts, so it has as few axes as it can, and at least one.
+// A View picks elements out of a slice. It is a [Layout] of which only the order
+// of the addresses counts, so it has as few axes as it can, and at least one.
 type View struct {
 	Offset         int
 	shape, strides []int
@@ -54,9 +54,9 @@ func (v View) Equal(w View) bool {
 	return v.Offset == w.Offset && slices.Equal(v.shape, w.shape) && slices.Equal(v.strides, w.strides)
 }
 
-// Along returns the strides that pick the view's elements under a shape, if there are any.
-func (v View) Along(shape []int) (strides []int, ok bool) {
-	strides = make([]int, len(shape))
+// Under returns the layout of a shape that has the view's elements, if there is one.
+func (v View) Under(shape []int) (_ Layout, ok bool) {
+	strides := make([]int, len(shape))
 	own, covered := len(v.shape)-1, 1
 	for k := len(shape) - 1; k >= 0; k-- {
 		if shape[k] == 1 {
@@ -67,10 +67,10 @@ func (v View) Along(shape []int) (strides []int, ok bool) {
 		}
 		strides[k] = covered * v.strides[own]
 		if covered *= shape[k]; v.shape[own]%covered != 0 {
-			return nil, false
+			return Layout{}, false
 		}
 	}
-	return strides, true
+	return Layout{v.Offset, shape, strides}, true
 }
 
 // Block returns the view of the i-th run of some elements, if there is one.
@@ -85,31 +85,10 @@ func (v View) Block(i, size int) (View, bool) {
 	return NewView(v.patchAt(i*size, 1).at, append([]int{rest}, v.shape[k+1:]...), v.strides[k:]), true
 }
 
-// Stretched returns the view that broadcasts elements, laid out by a shape and strides, to another shape.
-func Stretched(offset int, from, strides, to []int) View {
-	s := make([]int, len(to))
-	for k, stride := range strides {
-		if from[k] != 1 {
-			s[len(to)-len(from)+k] = stride
-		}
-	}
-	return NewView(offset, to, s)
-}
-
-// Sliced returns the view of the elements at start + i·step, for every index i in a shape.
-func Sliced(offset int, strides, shape, start, step []int) View {
-	s := make([]int, len(strides))
-	for k, stride := range strides {
-		offset += start[k] * stride
-		s[k] = stride * step[k]
-	}
-	return NewView(offset, shape, s)
-}
-
-func broadcastView(from, to []int) View { return Stretched(0, from, Strides(from), to) }
+func broadcastView(from, to []int) View { return Contiguous(from...).Broadcast(to).View() }
 
 func sliceView(whole, part, start, step []int) View {
-	return Sliced(0, Strides(whole), part, start, step)
+	return Contiguous(whole...).Window(part, start, step).View()
 }
 
 // At returns where the i-th element is.

@@ -138,14 +138,14 @@ func (r *run) all(p *plan.Plan) (outputs []backend.Buffer) {
 		if settled && step.Settled {
 			continue
 		}
-		for _, s := range step.Fresh {
+		for _, s := range step.Make {
 			if r.blocks[s] == nil {
 				r.allocate(s)
 			}
 		}
 		r.step(step)
 		r.stats.Moved += step.Moved
-		for _, s := range step.Done {
+		for _, s := range step.Free {
 			r.pool.give(r.pages[s])
 			delete(r.pages, s)
 		}

@@ -67,7 +67,7 @@ func (k *kernel) compute(t *task, position string) {
 	switch {
 	case t.kind == gathers:
 		row := fmt.Sprintf("row_below(%s, %s) * %s", operands[0], k.word(t.table.rows), k.word(t.table.stride))
-		k.results[t] = k.name(fmt.Sprintf("%s(%s + %s)", k.load(t.table.slot), row, k.address(position, t.table.layout)))
+		k.results[t] = k.name(fmt.Sprintf("%s(%s + %s)", k.load(t.table.slot), row, k.address(position, t.table.Layout)))
 	case t.function != "":
 		k.results[t] = k.name(t.function + "(" + strings.Join(operands, ", ") + ")")
 	default:
@@ -78,7 +78,7 @@ func (k *kernel) compute(t *task, position string) {
 // keep stores the result of a task, if that goes to memory.
 func (k *kernel) keep(t *task, position, condition string) {
 	if t.stored {
-		k.when(condition, "%s(%s, %s);", k.store(t.out.slot), k.address(position, t.out.layout), k.results[t])
+		k.when(condition, "%s(%s, %s);", k.store(t.out.slot), k.address(position, t.out.Layout), k.results[t])
 	}
 }
 
@@ -93,8 +93,8 @@ func (k *kernel) operand(t *task, o operand, position string) string {
 func (k *kernel) element(v view, position string) string {
 	s := v.slot
 	if s.source != scalar {
-		key := fmt.Sprintf("%p%v%s", s, v.layout, position)
-		return k.once(key, func() string { return k.fetch(s, k.address(position, v.layout)) })
+		key := fmt.Sprintf("%p%v%s", s, v.Layout, position)
+		return k.once(key, func() string { return k.fetch(s, k.address(position, v.Layout)) })
 	}
 	return k.once(fmt.Sprintf("%p", s), func() string {
 		if s.Argument >= 0 {

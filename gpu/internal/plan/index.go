@@ -19,12 +19,12 @@ type table struct {
 
 func (l *lowering) gather(t ir.Type, v, indices view) view {
 	v = l.stored(v)
-	row := layout{v.offset, v.shape[1:], v.strides[1:]}
-	ones := slices.Repeat([]int{1}, len(row.shape))
+	row := array.Layout{Offset: v.Offset, Shape: v.Shape[1:], Strides: v.Strides[1:]}
+	ones := slices.Repeat([]int{1}, len(row.Shape))
 	out := l.fresh(t)
-	gather := l.write(out, "", l.reshape(indices, slices.Concat(indices.shape, ones)...))
+	gather := l.write(out, "", l.reshape(indices, slices.Concat(indices.Shape, ones)...))
 	gather.kind, gather.reads = gathers, []*Slot{v.slot}
-	gather.table = table{v.with(row.broadcast(t.Shape)), v.shape[0], v.strides[0]}
+	gather.table = table{v.with(row.Broadcast(t.Shape)), v.Shape[0], v.Strides[0]}
 	return out
 }
 
@@ -127,7 +127,7 @@ const (
 // of keys with a lower digit, or with the same one in an earlier chunk, or before it in its own chunk.
 func (l *lowering) sorted(indices view, rows int) (s sorting) {
 	l.sorts = true
-	count := indices.size()
+	count := indices.Size()
 	places := func(n int) view {
 		if max(count, rows) > math.MaxInt32 {
 			return l.fresh(ir.Type{DType: array.Int64, Shape: []int{n}})
@@ -169,7 +169,7 @@ func (l *lowering) sorted(indices view, rows int) (s sorting) {
 	digitOf := func(key string) string { return fmt.Sprintf("((%s >> shift) & %du)", key, 1<<digitBits-1) }
 	for shift := 0; count > fewKeys && (shift == 0 || (rows-1)>>shift > 0); shift += digitBits {
 		counts := places(chunks << digitBits)
-		k, key := begin(counts.size(), shift)
+		k, key := begin(counts.Size(), shift)
 		k.line("let chunk = id >> %du;\nlet digit = id & %du;\nvar found = idx(0);", digitBits, 1<<digitBits-1)
 		k.line("for (var j = chunk * %du; j < least(count, (chunk + 1u) * %[1]du); j++) { found += idx(%s == digit); }",
 			sortChunk, digitOf(key("j")))

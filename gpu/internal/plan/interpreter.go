@@ -127,7 +127,7 @@ func (a *assembler) assemble(tasks []*task) {
 		in.x[0], in.text = a.file(d).take(), put(d, t.function+"("+strings.Join(operands, ", ")+")")
 		registers[t], a.code = in.x[0], append(a.code, in)
 		if t.stored {
-			a.code = append(a.code, instruction{text: get(d, 0), access: t.out, stores: true, x: halves(in.x[0], uint64(t.out.offset)), argument: -1})
+			a.code = append(a.code, instruction{text: get(d, 0), access: t.out, stores: true, x: halves(in.x[0], uint64(t.out.Offset)), argument: -1})
 		}
 		if uses[t] == 0 {
 			a.file(d).free = append(a.file(d).free, in.x[0])
@@ -145,7 +145,7 @@ const immediate = "word_of(u32(x1), u32(x2))"
 func (a *assembler) fetch(v view) uint32 {
 	d := v.dtype()
 	register := a.file(d).take()
-	in := instruction{text: put(d, "%s"), access: v, x: halves(register, uint64(v.offset)), argument: -1}
+	in := instruction{text: put(d, "%s"), access: v, x: halves(register, uint64(v.Offset)), argument: -1}
 	if v.slot.source == scalar {
 		in = instruction{text: put(d, shader.For(d, "word_T("+immediate+")")), x: halves(register, v.slot.bits), argument: v.slot.Argument}
 	}
@@ -158,7 +158,7 @@ func (in *instruction) key() string {
 	if in.access.slot == nil {
 		return in.text
 	}
-	return fmt.Sprintf("%s %p %v %v", in.text, in.access.slot, in.access.shape, in.access.strides)
+	return fmt.Sprintf("%s %p %v %v", in.text, in.access.slot, in.access.Shape, in.access.Strides)
 }
 
 // segmentEnd returns where the launch that starts at an instruction must end.
@@ -171,7 +171,7 @@ func (a *assembler) segmentEnd(first int, code *Slot) (end int) {
 	for end = first; end < min(len(a.code), first+segmentLength); end++ {
 		in := &a.code[end]
 		if cost += in.cost; in.access.slot != nil && !accesses[in.key()] {
-			accesses[in.key()], words = true, words+2*len(in.access.shape)
+			accesses[in.key()], words = true, words+2*len(in.access.Shape)
 			k.bind(in.access.slot, in.stores)
 		}
 		if end > first && (cost > segmentCost || len(accesses) > segmentAccesses || words > shader.MaxWords || !k.fits()) {
@@ -235,7 +235,7 @@ func (a *assembler) arithmetic() []string {
 }
 
 func (k *kernel) accessCase(in *instruction) string {
-	address := k.distance("id", in.access.layout) + " + word_idx(" + immediate + ")"
+	address := k.distance("id", in.access.Layout) + " + word_idx(" + immediate + ")"
 	if in.stores {
 		return fmt.Sprintf("%s(%s, %s);", k.store(in.access.slot), address, in.text)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nabla-go/nabla/gpu/internal/shader"
+	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/fault"
 )
 
@@ -97,27 +98,27 @@ func (k *kernel) store(s *Slot) string { return fmt.Sprint("store", k.bind(s, tr
 
 // distance returns how far the element at a row-major position is from the
 // layout's first. It may declare names, which the rest of the block can use.
-func (k *kernel) distance(position string, l layout) string {
-	l = l.merged()
-	return k.once(fmt.Sprint(position, l.shape, l.strides), func() string {
+func (k *kernel) distance(position string, l array.Layout) string {
+	l = l.Merged()
+	return k.once(fmt.Sprint(position, l.Shape, l.Strides), func() string {
 		terms, rest := []string{"idx(0)"}, position
-		for axis := len(l.shape) - 1; axis >= 0; axis-- {
+		for axis := len(l.Shape) - 1; axis >= 0; axis-- {
 			coordinate, whole := rest, rest
-			if key := fmt.Sprint(position, l.shape[axis:]); axis > 0 {
-				n := k.once("n"+key, func() string { return k.word(l.shape[axis]) })
+			if key := fmt.Sprint(position, l.Shape[axis:]); axis > 0 {
+				n := k.once("n"+key, func() string { return k.word(l.Shape[axis]) })
 				rest = k.once("/"+key, func() string { return whole + " / " + n })
 				coordinate = fmt.Sprintf("(%s - %s * %s)", whole, rest, n)
 			}
-			if l.strides[axis] != 0 {
-				terms = append(terms, coordinate+" * "+k.word(l.strides[axis]))
+			if l.Strides[axis] != 0 {
+				terms = append(terms, coordinate+" * "+k.word(l.Strides[axis]))
 			}
 		}
 		return strings.Join(terms[min(1, len(terms)-1):], " + ")
 	})
 }
 
-func (k *kernel) address(position string, l layout) string {
-	return k.distance(position, l) + " + " + k.word(l.offset)
+func (k *kernel) address(position string, l array.Layout) string {
+	return k.distance(position, l) + " + " + k.word(l.Offset)
 }
 
 func (k *kernel) buffers() (count int) {

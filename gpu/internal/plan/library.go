@@ -45,7 +45,7 @@ var opRoutine = ir.Declare(ir.Entry{
 func (l *lowering) routine(in *ir.Instr, given view) view {
 	given = l.dense(given)
 	out := l.fresh(in.Type)
-	k := l.begin(out.size())
+	k := l.begin(out.Size())
 	k.line("%s(id, %s(id));", k.store(out.slot), k.load(given.slot))
 	n := in.Params.Start
 	return l.run(out, k.end(), &Step{Routine: &Routine{Method(n[0]), out.slot, n[1], n[2], n[3], in.Type.Shape[0]}})

@@ -138,8 +138,8 @@ func (l *listing) repeats(in loop, at int) bool {
 
 // advances reports whether a view of some later turn has moved on by the same step at each.
 func advances(first, second, later view, turns int) bool {
-	first.offset += turns * (second.offset - first.offset)
-	return first.slot == later.slot && first.equal(later.layout)
+	first.Offset += turns * (second.Offset - first.Offset)
+	return first.slot == later.slot && first.Equal(later.Layout)
 }
 
 // reaches reports whether a loop, up to its next turn, can read the results at from, from + step, and so on.

@@ -138,7 +138,7 @@ func (l *lowering) lower(p *ir.Program, scalars []bool) (outputs []Output) {
 	}
 	for _, r := range p.Outputs {
 		v := l.laidOut(values[r])
-		if v.slot.Size != v.size() || v.slot.Data != nil || !isDense(v) {
+		if v.slot.Size != v.Size() || v.slot.Data != nil || !isDense(v) {
 			v = l.apply("", p.Type(r), v)
 		}
 		values[r].view = v
@@ -148,14 +148,14 @@ func (l *lowering) lower(p *ir.Program, scalars []bool) (outputs []Output) {
 }
 
 func isDense(v view) bool {
-	return v.slot.source == inMemory && v.merged().equal(contiguous(v.size()).merged())
+	return v.slot.source == inMemory && v.Merged().Equal(array.Contiguous(v.Size()).Merged())
 }
 
 func (l *lowering) fresh(t ir.Type) view {
 	l.Require(t)
 	s := &Slot{DType: t.DType, Size: t.Size(), Argument: -1, planning: &planning{}}
 	l.slots = append(l.slots, s)
-	return view{s, contiguous(t.Shape...)}
+	return view{s, array.Contiguous(t.Shape...)}
 }
 
 func (l *lowering) constant(c ir.Value) view {
@@ -170,7 +170,7 @@ func (l *lowering) constant(c ir.Value) view {
 
 func (l *lowering) zeros(t ir.Type) view {
 	v := l.constant(ir.Float(0).As(t.DType))
-	return v.with(v.broadcast(t.Shape))
+	return v.with(v.Broadcast(t.Shape))
 }
 
 // counting returns the Int64 vector 0, 1, …, n-1.
@@ -182,12 +182,12 @@ func (l *lowering) counting(n int) view {
 
 // write adds the task that puts a function of some operands, which it broadcasts, in a view.
 func (l *lowering) write(out view, function string, operands ...view) *task {
-	t := &task{function: function, out: out.with(out.merged()), size: out.size()}
+	t := &task{function: function, out: out.with(out.Merged()), size: out.Size()}
 	if t.size == 0 {
 		return t
 	}
 	for _, v := range operands {
-		o := operandOf(v.with(v.broadcast(out.shape)))
+		o := operandOf(v.with(v.Broadcast(out.Shape)))
 		if o.from != nil && !o.spread && o.from.rows != (rows{}) {
 			t.rows = o.from.rows
 		}
@@ -196,20 +196,20 @@ func (l *lowering) write(out view, function string, operands ...view) *task {
 	if out.slot.byOffset == nil {
 		out.slot.byOffset = map[int]*task{}
 	}
-	out.slot.byOffset[out.offset], out.slot.writers, l.tasks = t, append(out.slot.writers, t), append(l.tasks, t)
+	out.slot.byOffset[out.Offset], out.slot.writers, l.tasks = t, append(out.slot.writers, t), append(l.tasks, t)
 	return t
 }
 
 func operandOf(v view) operand {
-	o := operand{view: v.with(v.merged())}
-	writer := v.slot.byOffset[o.offset]
+	o := operand{view: v.with(v.Merged())}
+	writer := v.slot.byOffset[o.Offset]
 	switch {
 	case writer == nil:
-	case writer.out.equal(o.layout):
+	case writer.out.Equal(o.Layout):
 		o.from = writer
 	case writer.rows != rows{}:
 		r := writer.rows
-		if narrow, ok := writer.out.reshaped([]int{r.Outer, 1, r.Inner}); ok && narrow.broadcast([]int{r.Outer, r.N, r.Inner}).merged().equal(o.layout) {
+		if narrow, ok := writer.out.Reshaped([]int{r.Outer, 1, r.Inner}); ok && narrow.Broadcast([]int{r.Outer, r.N, r.Inner}).Merged().Equal(o.Layout) {
 			o.from, o.spread = writer, true
 		}
 	}
@@ -218,7 +218,7 @@ func operandOf(v view) operand {
 
 // consume adds the task that makes all of out from the elements of v, which are more or fewer.
 func (l *lowering) consume(out view, how kind, function string, v view) *task {
-	t := &task{kind: how, function: function, operands: []operand{operandOf(v)}, out: out.with(out.merged()), size: out.size()}
+	t := &task{kind: how, function: function, operands: []operand{operandOf(v)}, out: out.with(out.Merged()), size: out.Size()}
 	out.slot.writers, l.tasks = []*task{t}, append(l.tasks, t)
 	return t
 }
@@ -229,12 +229,12 @@ func (l *lowering) apply(function string, t ir.Type, operands ...view) view {
 	return out
 }
 
-func typeOf(v view) ir.Type { return ir.Type{DType: v.dtype(), Shape: v.shape} }
+func typeOf(v view) ir.Type { return ir.Type{DType: v.dtype(), Shape: v.Shape} }
 
 // dense returns the elements of v one after another in memory.
 func (l *lowering) dense(v view) view {
 	if isDense(v) {
-		return v.with(contiguous(v.shape...))
+		return v.with(array.Contiguous(v.Shape...))
 	}
 	return l.apply("", typeOf(v), v)
 }
@@ -243,8 +243,8 @@ func (l *lowering) dense(v view) view {
 func (l *lowering) stored(v view) view {
 	switch v.slot.source {
 	case scalar:
-		one := l.apply("", ir.Type{DType: v.dtype()}, v.with(layout{}))
-		return one.with(one.broadcast(v.shape))
+		one := l.apply("", ir.Type{DType: v.dtype()}, v.with(array.Layout{}))
+		return one.with(one.Broadcast(v.Shape))
 	case counter:
 		return l.dense(v)
 	}
@@ -265,7 +265,7 @@ func (l *lowering) laidOut(v *value) view {
 	}
 	covered := 0
 	for _, p := range m.pieces {
-		covered += p.size()
+		covered += p.Size()
 	}
 	var fill *task
 	if covered < m.typ.Size() {
@@ -274,7 +274,7 @@ func (l *lowering) laidOut(v *value) view {
 		v.view = l.fresh(m.typ)
 	}
 	for _, p := range m.pieces {
-		l.write(v.with(v.window(p.shape, p.start, nil)), "", p.view).after = fill
+		l.write(v.with(v.Window(p.Shape, p.start, nil)), "", p.view).after = fill
 	}
 	return v.view
 }
@@ -294,10 +294,10 @@ func (l *lowering) rearrange(in *ir.Instr, x []*value) *value {
 		return &value{view: l.compute(in, views)}
 	}
 	m := &mosaic{typ: in.Type}
-	size := max(views[0].size(), 1)
+	size := max(views[0].Size(), 1)
 	stacked := in.Op == ir.OpAssemble && in.Type.Size()%size == 0
 	if stacked {
-		m.typ.Shape = slices.Concat([]int{in.Type.Size() / size}, views[0].shape)
+		m.typ.Shape = slices.Concat([]int{in.Type.Size() / size}, views[0].Shape)
 	} else if in.Op == ir.OpAssemble {
 		m.typ.Shape = []int{in.Type.Size()}
 	}
@@ -307,11 +307,11 @@ func (l *lowering) rearrange(in *ir.Instr, x []*value) *value {
 		case in.Op == ir.OpConcat:
 			start[in.Params.Axes[0]] = in.Params.Start[i]
 		case stacked:
-			start[0], v = in.Params.Start[i], v.with(v.broadcast(slices.Concat([]int{1}, v.shape)))
+			start[0], v = in.Params.Start[i], v.with(v.Broadcast(slices.Concat([]int{1}, v.Shape)))
 		default:
 			start[0], v = in.Params.Start[i]*size, l.reshape(v, size)
 		}
-		if v.size() > 0 {
+		if v.Size() > 0 {
 			m.pieces = append(m.pieces, piece{start, v})
 		}
 	}
@@ -329,12 +329,12 @@ func (m *mosaic) moved(in *ir.Instr) *mosaic {
 	moved := &mosaic{typ: in.Type}
 	for _, p := range m.pieces {
 		if in.Op == ir.OpTranspose {
-			moved.pieces = append(moved.pieces, piece{array.Permute(p.start, in.Params.Axes), p.with(p.axes(in.Params.Axes))})
+			moved.pieces = append(moved.pieces, piece{array.Permute(p.start, in.Params.Axes), p.with(p.Axes(in.Params.Axes))})
 			continue
 		}
-		start, extent, ok := contiguous(m.typ.Shape...).window(p.shape, p.start, nil).box(in.Type.Shape)
+		start, extent, ok := array.Contiguous(m.typ.Shape...).Window(p.Shape, p.start, nil).Box(in.Type.Shape)
 		if ok {
-			p.layout, ok = p.reshaped(extent)
+			p.Layout, ok = p.Reshaped(extent)
 		}
 		if !ok {
 			return nil
@@ -345,31 +345,31 @@ func (m *mosaic) moved(in *ir.Instr) *mosaic {
 }
 
 func (l *lowering) reshape(v view, shape ...int) view {
-	if reshaped, ok := v.reshaped(shape); ok {
+	if reshaped, ok := v.Reshaped(shape); ok {
 		return v.with(reshaped)
 	}
-	return l.dense(v).with(contiguous(shape...))
+	return l.dense(v).with(array.Contiguous(shape...))
 }
 
 func (l *lowering) compute(in *ir.Instr, x []view) view {
 	v, shape := x[0], in.Type.Shape
-	if v.size() == 0 {
+	if v.Size() == 0 {
 		return l.zeros(in.Type)
 	}
 	switch in.Op {
 	case ir.OpReshape:
 		return l.reshape(v, shape...)
 	case ir.OpBroadcast:
-		return v.with(v.broadcast(shape))
+		return v.with(v.Broadcast(shape))
 	case ir.OpTranspose:
-		return v.with(v.axes(in.Params.Axes))
+		return v.with(v.Axes(in.Params.Axes))
 	case ir.OpSlice:
-		return v.with(v.window(shape, in.Params.Start, in.Params.Step))
+		return v.with(v.Window(shape, in.Params.Start, in.Params.Step))
 	case ir.OpBlock:
 		return l.block(v, in.N, shape)
 	case ir.OpPad:
 		out, fill := l.overZeros(in.Type)
-		l.write(out.with(out.window(v.shape, in.Params.Start, in.Params.Step)), "", v).after = fill
+		l.write(out.with(out.Window(v.Shape, in.Params.Start, in.Params.Step)), "", v).after = fill
 		return out
 	case ir.OpConvert:
 		return l.apply(shader.Conversion(v.dtype(), in.Type.DType), in.Type, v)
@@ -400,12 +400,12 @@ func (l *lowering) elementwise(op ir.Op, t ir.Type, x ...view) view {
 // block returns the i-th run of v's elements that is as long as the shape.
 func (l *lowering) block(v view, i int, shape []int) view {
 	size := array.Count(shape)
-	if v.size()%size != 0 {
-		v = l.reshape(v, v.size())
-		return l.reshape(v.with(v.window([]int{size}, []int{i * size}, nil)), shape...)
+	if v.Size()%size != 0 {
+		v = l.reshape(v, v.Size())
+		return l.reshape(v.with(v.Window([]int{size}, []int{i * size}, nil)), shape...)
 	}
-	v = l.reshape(v, slices.Concat([]int{v.size() / size}, shape)...)
-	return v.with(layout{v.offset + i*v.strides[0], shape, v.strides[1:]})
+	v = l.reshape(v, slices.Concat([]int{v.Size() / size}, shape)...)
+	return v.with(array.Layout{Offset: v.Offset + i*v.Strides[0], Shape: shape, Strides: v.Strides[1:]})
 }
 
 // run adds the task that does some steps, which write out and slots of their own.

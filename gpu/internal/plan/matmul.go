@@ -43,15 +43,15 @@ type stack struct {
 }
 
 func (l *lowering) matMul(in *ir.Instr, a, b view) view {
-	rank := len(a.shape)
+	rank := len(a.Shape)
 	x := []view{l.stored(a), l.stored(b)}
 	for i, v := range x {
 		if in.N>>i&1 != 0 {
-			x[i] = v.with(v.axes(append(ir.Axes(rank-2), rank-1, rank-2)))
+			x[i] = v.with(v.Axes(append(ir.Axes(rank-2), rank-1, rank-2)))
 		}
 	}
 	shape := in.Type.Shape
-	s := stack{x[0], x[1], array.Count(shape[:rank-2]), shape[rank-2], shape[rank-1], x[0].shape[rank-1], plainTerms}
+	s := stack{x[0], x[1], array.Count(shape[:rank-2]), shape[rank-2], shape[rank-1], x[0].Shape[rank-1], plainTerms}
 	if in.Type.DType.Inexact() && l.BLAS != nil && max(s.count, s.m, s.n, s.k) <= math.MaxInt32 &&
 		worthALibrary(s) && l.BLAS() {
 		out := l.fresh(in.Type)
@@ -76,15 +76,15 @@ func worthALibrary(s stack) bool {
 
 // matrices describes a stack as BLAS does, after a copy if its strides allow no other way.
 func (l *lowering) matrices(v view) Matrices {
-	rank := len(v.shape)
-	rows, columns, down, across := v.shape[rank-2], v.shape[rank-1], v.strides[rank-2], v.strides[rank-1]
-	lead := v.axes(ir.Axes(rank - 2)).merged()
-	m := Matrices{Slot: v.slot, Offset: v.offset}
-	if len(lead.strides) > 0 {
-		m.Next = lead.strides[0]
+	rank := len(v.Shape)
+	rows, columns, down, across := v.Shape[rank-2], v.Shape[rank-1], v.Strides[rank-2], v.Strides[rank-1]
+	lead := v.Axes(ir.Axes(rank - 2)).Merged()
+	m := Matrices{Slot: v.slot, Offset: v.Offset}
+	if len(lead.Strides) > 0 {
+		m.Next = lead.Strides[0]
 	}
 	switch {
-	case len(lead.strides) > 1 || m.Next < 0 || max(down, across) > math.MaxInt32:
+	case len(lead.Strides) > 1 || m.Next < 0 || max(down, across) > math.MaxInt32:
 	case (across == 1 || columns == 1) && (down >= columns || rows == 1):
 		m.Leading = max(down, columns)
 		return m
@@ -97,17 +97,17 @@ func (l *lowering) matrices(v view) Matrices {
 
 // declare names the sizes and strides, and where the matrices of the thread's product start.
 func (k *kernel) declare(s stack) {
-	rank := len(s.a.shape)
-	k.let("aDown aAcross bDown bAcross", s.a.strides[rank-2], s.a.strides[rank-1], s.b.strides[rank-2], s.b.strides[rank-1])
+	rank := len(s.a.Shape)
+	k.let("aDown aAcross bDown bAcross", s.a.Strides[rank-2], s.a.Strides[rank-1], s.b.Strides[rank-2], s.b.Strides[rank-1])
 	k.let("count depth terms", s.count, s.k, s.terms)
 	k.line("let which = plane %% count;\nlet first = plane / count * terms;\nlet end = first + least(depth - first, terms);")
-	k.line("let a = %s;", k.address("which", s.a.axes(ir.Axes(rank-2))))
-	k.line("let b = %s;", k.address("which", s.b.axes(ir.Axes(rank-2))))
+	k.line("let a = %s;", k.address("which", s.a.Axes(ir.Axes(rank-2))))
+	k.line("let b = %s;", k.address("which", s.b.Axes(ir.Axes(rank-2))))
 }
 
 // plainProduct has a thread for each element, and serves matrices too thin for tiles.
 func (l *lowering) plainProduct(s stack, out view) *Step {
-	k := l.begin(out.size())
+	k := l.begin(out.Size())
 	k.let("m n", s.m, s.n)
 	k.line("let column = id %% n;\nlet row = id / n %% m;\nlet plane = id / n / m;")
 	k.declare(s)
@@ -162,6 +162,6 @@ if (%[7]s + i < %[8]s && start + j < end) { element = %[6]s(%[5]s + (%[7]s + i) 
 			i/patch*side, i%patch*side, k.store(out.slot), i)
 	}
 	k.cost = min(s.k, s.terms) * 2 * patch * patch
-	k.threads = out.shape[0] * s.count * down * across * shader.GroupSize
+	k.threads = out.Shape[0] * s.count * down * across * shader.GroupSize
 	return k.end()
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nabla-go/nabla/gpu/internal/shader"
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/backend"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
@@ -116,8 +117,7 @@ type Step struct {
 	Routine       *Routine
 	Launches      []*Launch
 	Groups, Chunk int
-	// Fresh are the slots to allocate before it, and Done those to free after it.
-	Fresh, Done []*Slot
+	backend.Lifetime[*Slot]
 	// Settled means that it need not be done if the plan's Kept slots are at hand.
 	Settled bool
 	// Moved is the bytes of the arrays that it reads or writes.
@@ -165,28 +165,24 @@ func (s *Step) slots() (slots []*Slot) {
 }
 
 func (p *Plan) assignLifetimes() {
-	last := map[*Slot]*Step{}
-	for _, step := range p.Steps {
-		for _, s := range step.slots() {
-			if last[s] == nil && s.Argument < 0 {
-				step.Fresh = append(step.Fresh, s)
-			}
-			last[s] = step
-		}
-	}
 	for _, out := range p.Outputs {
 		out.Slot.Lasting = true
 	}
+	uses := func(step int, visit func(*Slot)) {
+		for _, s := range p.Steps[step].slots() {
+			visit(s)
+		}
+	}
+	given := func(s *Slot) bool { return s.Argument >= 0 }
+	lasts := func(s *Slot) bool { return given(s) || s.Lasting }
 	live := 0
-	for _, step := range p.Steps {
-		for _, s := range step.Fresh {
+	for i, lifetime := range backend.Lifetimes(len(p.Steps), uses, given, lasts) {
+		p.Steps[i].Lifetime = lifetime
+		for _, s := range lifetime.Make {
 			live += s.Bytes()
-			if !s.Lasting {
-				last[s].Done = append(last[s].Done, s)
-			}
 		}
 		p.PeakBytes = max(p.PeakBytes, live)
-		for _, s := range step.Done {
+		for _, s := range lifetime.Free {
 			live -= s.Bytes()
 		}
 	}

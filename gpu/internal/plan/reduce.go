@@ -16,9 +16,9 @@ const fanIn = 32
 // reduce combines the elements along some sorted axes, which are not empty, by an elementwise operation.
 func (l *lowering) reduce(op ir.Op, v view, axes []int) view {
 	// The axes are taken in the order in which they lie in memory, so that neighbouring threads read neighbours.
-	order := ir.Axes(len(v.shape))
-	if !v.stretched() {
-		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(distanceOf(v.strides[b]), distanceOf(v.strides[a])) })
+	order := ir.Axes(len(v.Shape))
+	if !v.Repeats() {
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(distanceOf(v.Strides[b]), distanceOf(v.Strides[a])) })
 	}
 	var left, kept []int
 	for place, axis := range order {
@@ -28,16 +28,16 @@ func (l *lowering) reduce(op ir.Op, v view, axes []int) view {
 			kept = append(kept, axis)
 		}
 	}
-	v = v.with(v.axes(order))
+	v = v.with(v.Axes(order))
 	for len(left) > 0 {
 		var lanes array.Lanes
 		var shape []int
-		lanes, shape, left = array.LastRun(v.shape, left)
+		lanes, shape, left = array.LastRun(v.Shape, left)
 		v = l.reshape(l.fold(op, v, rows(lanes)), shape...)
 	}
 	back := ir.Axes(len(kept))
 	slices.SortFunc(back, func(a, b int) int { return kept[a] - kept[b] })
-	return v.with(v.axes(back))
+	return v.with(v.Axes(back))
 }
 
 func distanceOf(stride int) int { return max(stride, -stride) }
@@ -63,20 +63,20 @@ func (l *lowering) extreme(in *ir.Instr, op ir.Op, v view) view {
 	if in.Op == ir.OpReduceMax || in.Op == ir.OpReduceMin {
 		return best
 	}
-	axis, truths := in.Params.Axes[0], ir.Type{DType: array.Bool, Shape: v.shape}
+	axis, truths := in.Params.Axes[0], ir.Type{DType: array.Bool, Shape: v.Shape}
 	// A NaN wins, so there is none unless best is one.
 	found := l.elementwise(ir.OpOr, truths,
-		l.elementwise(ir.OpEqual, truths, v, l.reshape(best, slices.Insert(slices.Clone(best.shape), axis, 1)...)),
+		l.elementwise(ir.OpEqual, truths, v, l.reshape(best, slices.Insert(slices.Clone(best.Shape), axis, 1)...)),
 		l.elementwise(ir.OpIsNaN, truths, v))
-	places := l.reshape(l.counting(v.shape[axis]), slices.Concat(v.shape[axis:axis+1], slices.Repeat([]int{1}, len(v.shape)-axis-1))...)
-	where := l.elementwise(ir.OpSelect, ir.Type{DType: array.Int64, Shape: v.shape}, found, places, l.constant(ir.Int(v.shape[axis])))
+	places := l.reshape(l.counting(v.Shape[axis]), slices.Concat(v.Shape[axis:axis+1], slices.Repeat([]int{1}, len(v.Shape)-axis-1))...)
+	where := l.elementwise(ir.OpSelect, ir.Type{DType: array.Int64, Shape: v.Shape}, found, places, l.constant(ir.Int(v.Shape[axis])))
 	return l.reduce(ir.OpMin, where, in.Params.Axes)
 }
 
 // cumSum adds up blocks, takes the running sums of those, and then goes through each block from there.
 func (l *lowering) cumSum(v view, axis int) view {
 	v = l.dense(v)
-	outer, n, inner := array.Count(v.shape[:axis]), v.shape[axis], array.Count(v.shape[axis+1:])
+	outer, n, inner := array.Count(v.Shape[:axis]), v.Shape[axis], array.Count(v.Shape[axis+1:])
 	blocks, add := ceilDiv(n, fanIn), shader.Function(ir.OpAdd, v.dtype())
 	begin := func() *kernel {
 		k := l.begin(outer * blocks * inner)

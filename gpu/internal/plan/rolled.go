@@ -196,12 +196,12 @@ func (r *roller) writeTurn(in loop, before map[int]string) (now []string) {
 			case o.slot.source == scalar:
 				operands[i] = r.scalarOf(in, at, i)
 			default:
-				operands[i] = r.fetch(o.slot, r.moving(o.layout, second.operands[i].offset))
+				operands[i] = r.fetch(o.slot, r.moving(o.Layout, second.operands[i].Offset))
 			}
 		}
 		result := r.name(t.function + "(" + strings.Join(operands, ", ") + ")")
 		if t.stored {
-			r.line("%s(%s, %s);", r.store(t.out.slot), r.moving(t.out.layout, second.out.offset), result)
+			r.line("%s(%s, %s);", r.store(t.out.slot), r.moving(t.out.Layout, second.out.Offset), result)
 		}
 		if h := r.histories[at]; h.slot != nil {
 			r.line("%s((%s + turn) * width + thread, %s);", r.store(h.slot), r.word(h.firstRow), result)
@@ -212,8 +212,8 @@ func (r *roller) writeTurn(in loop, before map[int]string) (now []string) {
 }
 
 // moving returns the thread's address in a layout whose offset goes on as it does to the second turn.
-func (r *roller) moving(l layout, secondOffset int) string {
-	return fmt.Sprintf("%s + turn * %s", r.address("id", l), r.word(secondOffset-l.offset))
+func (r *roller) moving(l array.Layout, secondOffset int) string {
+	return fmt.Sprintf("%s + turn * %s", r.address("id", l), r.word(secondOffset-l.Offset))
 }
 
 func (r *roller) register(in loop, at, operand int, before map[int]string, now []string) string {

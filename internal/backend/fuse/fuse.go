@@ -243,7 +243,7 @@ func (f *fuser) join(r ir.Ref, in *ir.Instr, x []ir.Ref) {
 		case ir.OpConcat:
 			view = array.NewView(in.Params.Start[i]*strides[in.Params.Axes[0]], t.Shape, strides)
 		default:
-			view = array.Sliced(0, strides, t.Shape, in.Params.Start, in.Params.Step)
+			view = array.Contiguous(in.Type.Shape...).Window(t.Shape, in.Params.Start, in.Params.Step).View()
 		}
 		f.write(f.valueOf(operand), to, view)
 		covered += t.Size()

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/array"
+	"github.com/nabla-go/nabla/internal/backend"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
@@ -45,8 +46,8 @@ type Place struct{ Buffer, At int }
 // A Step is some work, and the buffers to make before it and to free after it.
 type Step struct {
 	// Work is an *array.Pass, *Scalars, *Assembly, *Product or *Node.
-	Work       any
-	Make, Free []int
+	Work any
+	backend.Lifetime[int]
 }
 
 // Scalars is a run of arithmetic on cells, after some elements of arrays have been copied to theirs.
@@ -121,25 +122,16 @@ func eachBuffer(work any, visit func(int)) {
 	}
 }
 
-// planMemory fills in Make and Free.
+// planMemory fills in the lifetimes.
 func (s *Schedule) planMemory() {
-	last := make([]*Step, len(s.Buffers))
-	for i := range s.Steps {
-		step := &s.Steps[i]
-		eachBuffer(step.Work, func(b int) {
-			if last[b] == nil && !s.Buffers[b].given {
-				step.Make = append(step.Make, b)
-			}
-			last[b] = step
-		})
-	}
-	last[Cells] = nil
+	lasts := make([]bool, len(s.Buffers))
+	lasts[Cells] = true
 	for _, output := range s.Outputs {
-		last[output.Buffer] = nil
+		lasts[output.Buffer] = true
 	}
-	for b, step := range last {
-		if step != nil {
-			step.Free = append(step.Free, b)
-		}
+	uses := func(step int, visit func(int)) { eachBuffer(s.Steps[step].Work, visit) }
+	given := func(b int) bool { return s.Buffers[b].given }
+	for i, lifetime := range backend.Lifetimes(len(s.Steps), uses, given, func(b int) bool { return lasts[b] }) {
+		s.Steps[i].Lifetime = lifetime
 	}
 }

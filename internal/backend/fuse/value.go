@@ -106,22 +106,24 @@ func (f *fuser) copied(r ir.Ref) value {
 	return all(s)
 }
 
-// along returns the value of a node, and its strides along the node's axes.
-func (f *fuser) along(r ir.Ref) (value, []int) {
+// laidOut returns the source of a node, and where the node's elements are in it.
+func (f *fuser) laidOut(r ir.Ref) (*source, array.Layout) {
 	v, shape := f.valueOf(r), f.Type(r).Shape
-	if strides, ok := v.view.Along(shape); ok {
-		return v, strides
+	if l, ok := v.view.Under(shape); ok {
+		return v.source, l
 	}
-	return f.copied(r), array.Strides(shape)
+	return f.copied(r).source, array.Contiguous(shape...)
 }
+
+func valueIn(s *source, l array.Layout) value { return value{s, l.View(), l.Size()} }
 
 // stretched returns the value of a node, broadcast to a shape.
 func (f *fuser) stretched(r ir.Ref, shape []int) value {
 	if v := f.valueOf(r); v.size == array.Count(shape) {
 		return v
 	}
-	v, strides := f.along(r)
-	return value{v.source, array.Stretched(v.view.Offset, f.Type(r).Shape, strides, shape), array.Count(shape)}
+	s, l := f.laidOut(r)
+	return valueIn(s, l.Broadcast(shape))
 }
 
 // handedOver returns where a node is, for code that may keep its array.
@@ -153,11 +155,11 @@ func (f *fuser) viewOf(in *ir.Instr, x ir.Ref) value {
 	case ir.OpBroadcast:
 		return f.stretched(x, in.Type.Shape)
 	case ir.OpTranspose:
-		v, strides := f.along(x)
-		return value{v.source, array.NewView(v.view.Offset, in.Type.Shape, array.Permute(strides, in.Params.Axes)), size}
+		s, l := f.laidOut(x)
+		return valueIn(s, l.Axes(in.Params.Axes))
 	case ir.OpSlice:
-		v, strides := f.along(x)
-		return value{v.source, array.Sliced(v.view.Offset, strides, in.Type.Shape, in.Params.Start, in.Params.Step), size}
+		s, l := f.laidOut(x)
+		return valueIn(s, l.Window(in.Type.Shape, in.Params.Start, in.Params.Step))
 	case ir.OpBlock:
 		v := f.valueOf(x)
 		if view, ok := v.view.Block(in.N, size); ok {

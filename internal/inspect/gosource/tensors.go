@@ -30,13 +30,8 @@ func (w *writer) at(r ir.Ref, offset string) code {
 
 // stridesIn returns the strides of a shape when it is broadcast to a rank.
 func stridesIn(shape []int, rank int) []int {
-	strides := make([]int, rank)
-	for back, stride := 1, 1; back <= len(shape); back++ {
-		if length := shape[len(shape)-back]; length != 1 {
-			strides[rank-back], stride = stride, stride*length
-		}
-	}
-	return strides
+	to := slices.Concat(slices.Repeat([]int{1}, rank-len(shape)), shape)
+	return array.Contiguous(shape...).Broadcast(to).Strides
 }
 
 // A nest is loops over a shape, with i0 the outermost.

@@ -154,8 +154,7 @@ func (t *transposer) rowsTaken(r ir.Ref, width int) ir.Value {
 		indices := t.Value(operands[1])
 		return indices.Reshape(indices.Size())
 	}
-	strides := array.Strides(t.Type(operands[0]).Shape)
-	view := array.Sliced(0, strides, in.Type.Shape, in.Params.Start, in.Params.Step)
+	view := array.Contiguous(t.Type(operands[0]).Shape...).Window(in.Type.Shape, in.Params.Start, in.Params.Step).View()
 	rows := make([]int64, in.Type.Size()/width)
 	for i := range rows {
 		rows[i] = int64(view.At(i*width) / width)
