@@ -21,16 +21,21 @@ var KeepHeadroom = sync.OnceFunc(func() {
 
 // pace runs again after each collection.
 func pace(percent int) {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(sample)
-	if wanted := percentFor(sample[0].Value.Uint64(), Limit()); 8*max(wanted-percent, percent-wanted) > wanted {
+	wanted := percentFor(sample[0].Value.Uint64(), sample[1].Value.Uint64(), Limit())
+	if 8*max(wanted-percent, percent-wanted) > wanted {
 		debug.SetGCPercent(wanted)
 		percent = wanted
 	}
 	runtime.AddCleanup(new(*byte), pace, percent)
 }
 
-func percentFor(live, limit uint64) int {
+// percentFor lets twice as much garbage gather as the collector has to scan. Go's own rule would let a
+// heap of large arrays double, though those have no pointers and cost next to nothing to collect.
+func percentFor(live, scanned, limit uint64) int {
 	const smallestHeap = 4 << 20 // that the collector reckons with
-	return int(max(100*min(headroom, limit/8)/max(live, smallestHeap), 100))
+	const least, goesOwn = 20, 100
+	live = max(live, smallestHeap)
+	return int(max(100*min(headroom, limit/8)/live, min(200*scanned/live, goesOwn), least))
 }
