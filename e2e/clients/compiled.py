@@ -172,7 +172,7 @@ squares, eye := gaps*gaps, tensor.Eye(SIZE)
 func f(p tensor.Tensor) tensor.Tensor {
 	scales := tensor.Exp(p)
 	l := tensor.Cholesky(scales.Index(0)*tensor.Exp(-squares*scales.Index(1)) + scales.Index(2)*eye)
-	z := tensor.Solve(l, y)
+	z := tensor.SolveTriangular(l, y, true)
 	return (z*z).Sum()/2 + tensor.Log(tensor.Diagonal(l)).Sum()
 }
 measure(Compile(Grad(f)), data(0, 3), data(1, 3))""",
@@ -235,7 +235,8 @@ func f(x tensor.Tensor) tensor.Tensor {
 	y := tensor.Softmax(q.MatMul(k.Transpose(0, 2, 1))/8, 2).MatMul(v)
 	return (y * y).Sum()
 }
-measure(Compile(Grad(f)), data(0, 3, SIZE, 256, 64).As(tensor.Float32), data(1, 3, SIZE, 256, 64).As(tensor.Float32))""",
+func qkv(phase float64) tensor.Tensor { return data(phase, 3, SIZE, 256, 64).As(tensor.Float32) }
+measure(Compile(Grad(f)), qkv(0), qkv(1))""",
         """
 def f(x):
     q, k, v = x

@@ -12,7 +12,7 @@ import (
 type kernelNode struct {
 	function    uintptr
 	grid, block [3]uint32
-	sharedBytes uint32
+	_           uint32 // the bytes of shared memory beyond the kernel's own
 	arguments   *unsafe.Pointer
 	_           [3]uintptr
 }
