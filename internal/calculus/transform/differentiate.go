@@ -17,7 +17,7 @@ type point struct {
 }
 
 func pointOf(tape *ir.Tape, x []ir.Value) point {
-	return point{tape, tape.Recorded(), x, tape.Results(tape.Outputs)}
+	return point{tape, &tape.Program, x, tape.Results(tape.Outputs)}
 }
 
 func traceAt(f mapping, x []ir.Value) point {
@@ -62,7 +62,18 @@ func (p point) pullback() mapping {
 	}
 }
 
-func (p point) gradient() []ir.Value { return p.pullback()([]ir.Value{filled(p.y[0].Type(), 1)}) }
+// gradient is the pullback of 1, with less to allocate.
+func (p point) gradient() []ir.Value {
+	l, residuals := p.linear(derive.Reverse, derive.All(len(p.x)))
+	seed := placed([]ir.Value{filled(p.y[0].Type(), 1)}, devicesOf(p.y))
+	gradient := run.Linear(l, residuals, seed)[:len(p.x)]
+	for i, v := range p.x {
+		if !gradient[i].Present() {
+			gradient[i] = filled(v.Type(), 0)
+		}
+	}
+	return placed(gradient, devicesOf(p.x))
+}
 
 func (f *function) gradient(x []ir.Value) []ir.Value {
 	p := f.traceLoopsAt(f.scalar, x)

@@ -33,6 +33,8 @@ type Tape struct {
 	sources  []Value // what each input stands for outside
 	captured map[capture]Ref
 	ended    bool
+
+	firstSource [1]Value
 }
 
 type capture struct {
@@ -47,11 +49,24 @@ const TapeBits = 26
 // by the time that its derivative has been built and run.
 const bytesToDifferentiate = 400
 
+// shortTape is how many nodes a tape has room for at first.
+const shortTape = 8
+
 var tapes atomic.Uint64
 
 // NewTape starts a tape. With rerun, its program may be run on other numbers.
 func NewTape(owner any, rerun bool) *Tape {
 	t := &Tape{Owner: owner, scope: &scope{}, age: tapes.Add(1)}
+	// One allocation holds all of a short call.
+	room := new(struct {
+		nodes           [shortTape]Node
+		numbers         [shortTape]float64
+		operands        [2 * shortTape]Ref
+		inputs, outputs [2]Ref
+	})
+	t.Nodes, t.frame.Numbers, t.operands = room.nodes[:0], room.numbers[:0], room.operands[:0]
+	t.Inputs, t.Outputs = room.inputs[:0], room.outputs[:0]
+	t.sources = t.firstSource[:0]
 	t.rerun.Store(rerun)
 	t.stepwise.Store(true)
 	t.scope.tape.Store(t)
@@ -257,7 +272,8 @@ func (t *Tape) At(r Ref) (Value, bool) {
 
 // SetOutputs names the results. It fails if one is on a newer tape, which then is not nested in t.
 func (t *Tape) SetOutputs(outputs []Value) (ok bool) {
-	outputs = slices.Clone(outputs)
+	var few [2]Value
+	outputs = append(few[:0], outputs...)
 	for i := range outputs {
 		var on *Tape
 		if outputs[i], on = outputs[i].Resolve(); on != nil && on.age > t.age {
