@@ -82,6 +82,10 @@ type sample struct {
 // sampleBytes bounds what an opaque call costs.
 const sampleBytes = 1 << 10
 
+func sampleOf(r region) sample {
+	return sample{r.start, slices.Clone(bytesAt(r.start, min(r.size, sampleBytes)))}
+}
+
 // beforeCompiled returns what afterCompiled needs.
 func (o *observer) beforeCompiled(c *Compiled, args []reflect.Value) []sample {
 	o.checkSpeculativeCall(c)
@@ -107,14 +111,13 @@ func (o *observer) beforeCompiled(c *Compiled, args []reflect.Value) []sample {
 
 func (o *observer) sample(args []reflect.Value) (samples []sample) {
 	for _, arg := range args {
-		targets := []region{target(arg)}
-		if data, is := matrixData(arg); is {
-			targets = append(targets, target(data))
+		outer := target(arg)
+		if outer.size == 0 || o.owned.has(outer.start) || o.returned.has(outer.start) {
+			continue
 		}
-		for _, r := range targets {
-			if r.size > 0 && !o.owned.has(r.start) && !o.returned.has(r.start) {
-				samples = append(samples, sample{r.start, slices.Clone(bytesAt(r.start, min(r.size, sampleBytes)))})
-			}
+		samples = append(samples, sampleOf(outer))
+		if data, is := matrixData(arg); is {
+			samples = append(samples, sampleOf(target(data)))
 		}
 	}
 	return samples
@@ -147,15 +150,10 @@ func (o *observer) afterCompiled(c *Compiled, samples []sample, results []reflec
 
 // noteReturned takes the results of an opaque call for new, but for what was given to it from outside.
 func (o *observer) noteReturned(results []reflect.Value, given []sample) {
-	add := func(r region) {
+	for _, result := range results {
+		r := target(result)
 		if !slices.ContainsFunc(given, func(s sample) bool { return s.start == r.start }) {
 			o.returned.add(r.start, min(r.size, 1))
-		}
-	}
-	for _, result := range results {
-		add(target(result))
-		if data, is := matrixData(result); is {
-			add(target(data))
 		}
 	}
 }
