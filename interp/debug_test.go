@@ -195,6 +195,47 @@ spin(300_000) + twice(1)`
 	d.wantEnd("4.9995e+07")
 }
 
+// Bundled generic functions have no stops, and so still become machine code.
+func TestDebuggerStopsInTheCallbackOfAHotLoop(t *testing.T) {
+	const code = `xs := make([]int, 300_000)
+xs[299_990] = 1
+func isTwo(x int) bool {
+	if x == 1 {
+		return false // stop
+	}
+	return x == 2
+}
+slices.IndexFunc(xs, isTwo)`
+	n := open(t)
+	n.run(code)
+	d := attach(n)
+	d.breakAt(code)
+	d.start("slices.IndexFunc(xs, isTwo)")
+	d.wantPause("isTwo:5 the cell:1")
+	d.wantLocals("x = 1")
+	d.finish("-1")
+}
+
+func TestDebuggerStopsInALongLoopUnderGrad(t *testing.T) {
+	const code = `func sum(x float64) (s float64) {
+	for i := range 100_000 {
+		s += x * x
+		if i == 99_998 {
+			continue // stop
+		}
+	}
+	return s
+}
+Grad(sum)(2)`
+	n := open(t)
+	n.run(code)
+	d := attach(n)
+	d.start(d.breakAt(code))
+	d.wantPause("sum:5 the cell:10")
+	d.wantLocals("x = 2 (differentiated); s = 399996 (differentiated); i = 99998")
+	d.finish("400000")
+}
+
 func TestDebuggerStopsWhereCodeAsks(t *testing.T) {
 	const code = "for i := range 9 { if i == 5 { runtime.Breakpoint() } }"
 	n := open(t)

@@ -169,7 +169,7 @@ func (p *preamble) isDetail(i int) bool {
 // isDescription holds for "Measured on 3 March", where only numbers follow.
 func (p *preamble) isDescription(i int) bool {
 	gap := slices.ContainsFunc(p.rows[i+1:p.numbers+1], func(r row) bool { return r.afterGap })
-	if p.lastHeading >= 0 && p.isHeader(p.lastHeading) && !(p.loose && gap) {
+	if p.lastHeading >= 0 && p.isHeader(p.lastHeading) && (!p.loose || !gap) {
 		return false
 	}
 	r := p.rows[i].words()

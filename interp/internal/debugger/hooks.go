@@ -73,7 +73,8 @@ func (d hooks) Computed(fr *vm.Frame, w *vm.Watch) {
 func (d hooks) Panicking(top *vm.Frame, message func() string, fatal bool) {
 	wanted := d.filters.Load()
 	fatal = fatal || !top.MayRecover()
-	if !wanted.allPanics && !(wanted.fatalPanics && fatal) || d.failing.Load() == top.Thread() {
+	pauses := wanted.allPanics || wanted.fatalPanics && fatal
+	if !pauses || d.failing.Load() == top.Thread() {
 		return
 	}
 	d.pauseAt(top, "exception", "panic: "+message())

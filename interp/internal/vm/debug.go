@@ -144,7 +144,8 @@ func (fr *Frame) Locals() (visible []*Local) {
 	at := token.Pos(fr.ownSite())
 	for i := range info.Locals {
 		local := &info.Locals[i]
-		if local.inScopeAt(at) && !(local.OnHeap && *ref[unsafe.Pointer](fr, local.Var) == nil) {
+		exists := !local.OnHeap || *ref[unsafe.Pointer](fr, local.Var) != nil
+		if exists && local.inScopeAt(at) {
 			visible = append(visible, local)
 		}
 	}
