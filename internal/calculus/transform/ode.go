@@ -66,7 +66,10 @@ func pathOf(tape *ir.Tape) (path ode.Path) {
 }
 
 // record traces f. A tie is no fault here, since the solver checks each step.
-func (s system) record(y ir.Value) *ir.Tape { return trace.Record(trace.ToKeep, s.leaves(y), s.slopes) }
+// The solver watches every switch, so it must see those inside checkpoints and loops too.
+func (s system) record(y ir.Value) *ir.Tape {
+	return inlined(trace.Record(trace.ToKeep, s.leaves(y), s.slopes))
+}
 
 // flow returns the series of the solution and of the functions in the smooth piece p, for its inputs.
 func (s system) flow(p *ir.Program, inputs []ir.Value, scale float64, order int) (e ode.Expansion) {
