@@ -55,8 +55,8 @@ var stop = sync.OnceValue(func() *mir.Routine {
 func (t *routineTable) current() []atomic.Uintptr {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if count := len(allBlocks()); count > len(t.entries) {
-		t.entries = make([]atomic.Uintptr, 2*count)
+	if count := len(allBlocks()); count >= len(t.entries) {
+		t.entries = make([]atomic.Uintptr, 2*count+1) // a segment may be swept before there is any block
 		for i := range t.entries {
 			t.entries[i].Store(stop().Entry())
 		}
