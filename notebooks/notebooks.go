@@ -14,6 +14,7 @@ package notebooks
 //go:generate go run .. run 10-gpu.ipynb -o 10-gpu.ipynb
 //go:generate go run .. run 11-limits.ipynb -o 11-limits.ipynb
 //go:generate go run .. run 12-solvers.ipynb -o 12-solvers.ipynb
+//go:generate go run .. run 13-your-package.ipynb -o 13-your-package.ipynb
 
 import (
 	"embed"

@@ -29,9 +29,11 @@ type group struct {
 	archive func() (*zip.Reader, error) // PATH.types and PATH.docs
 }
 
+var gonumGroup = &group{gonum.Paths, gonum.Symbols, opener(gonum.Archive)}
+
 var groups = []*group{
 	{std.Paths, std.Symbols, opener(std.Archive)},
-	{gonum.Paths, gonum.Symbols, opener(gonum.Archive)},
+	gonumGroup,
 	{nabla.Paths, nabla.Symbols, opener(nabla.Archive)},
 }
 
@@ -59,7 +61,9 @@ func (g *group) read(name string) ([]byte, error) {
 }
 
 // Has reports whether a cell may import path.
-func Has(path string) bool { return path == "unsafe" || groupOf(path) != nil && path != testingPath }
+func Has(path string) bool {
+	return path == "unsafe" || groupOf(path) != nil && !strings.Contains(path, "/internal/")
+}
 
 // Paths returns, in order, every path that a cell may import.
 func Paths() []string {
@@ -80,8 +84,9 @@ var defaults = sync.OnceValue(func() map[string]string {
 		"scanner":  "text/scanner",
 		"template": "text/template",
 	}
-	for _, p := range Paths() {
-		if name := packageName(p); byName[name] == "" {
+	// The standard library comes first, and nabla's own packages before gonum's.
+	for _, p := range slices.Concat([]string{"unsafe"}, std.Paths, nabla.Paths, gonum.Paths) {
+		if name := packageName(p); byName[name] == "" && Has(p) {
 			byName[name] = p
 		}
 	}

@@ -14,8 +14,11 @@ import (
 
 // This file ties cells to the packages that they import, of which those from source may be loaded again.
 
-// IsImported reports whether obj belongs to a package that was loaded from source.
-func IsImported(obj types.Object) bool { return imports.Of(obj.Pkg()) != nil }
+// IsImported reports whether obj belongs to a package that was loaded from source, and is not compiled too.
+func IsImported(obj types.Object) bool {
+	pkg := imports.Of(obj.Pkg())
+	return pkg != nil && !pkg.IsUnderstudy
+}
 
 func (c *cellChecker) imports() {
 	if c.probing {

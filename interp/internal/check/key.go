@@ -126,6 +126,9 @@ func (w *keyWriter) named(t *types.Named) {
 		w.write(source.Mark, obj.Pkg().Path(), ".", obj.Name())
 	case obj.Pkg() != nil:
 		w.write(obj.Pkg().Path(), ".", obj.Name())
+		if obj.Parent() != nil && obj.Parent() != obj.Pkg().Scope() { // within an understudy's function
+			w.write("#", int(obj.Pos()))
+		}
 	default:
 		w.write(obj.Name())
 	}

@@ -23,7 +23,8 @@ type Library struct {
 
 	sources *source.Set
 	state
-	noted map[string]bool // the modules and versions that a note has told of
+	understudies map[string]*Package // nil for a package that has none
+	noted        map[string]bool     // the modules and versions that a note has told of
 }
 
 type state struct {
@@ -34,7 +35,7 @@ type state struct {
 
 // NewLibrary returns an empty library, whose files go into sources.
 func NewLibrary(sources *source.Set) *Library {
-	l := &Library{sources: sources, noted: map[string]bool{}}
+	l := &Library{sources: sources, understudies: map[string]*Package{}, noted: map[string]bool{}}
 	l.Reset()
 	return l
 }

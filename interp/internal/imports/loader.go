@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/interp/internal/bundle"
 	"github.com/nabla-go/nabla/interp/internal/bundle/leftout"
 	"github.com/nabla-go/nabla/interp/internal/modules"
@@ -150,10 +151,11 @@ func (l *loader) check(path string, folder *folder) (*Package, error) {
 			}
 		}
 	}
-	p, err := checkFiles(path, files, folder.GoVersion, needed)
-	if err != nil {
-		return nil, err
+	p, mistakes := checkFiles(path, files, folder.GoVersion, needed)
+	if len(mistakes) > 0 {
+		return nil, mistakes
 	}
+	host.MarkInterpreted(path)
 	p.Dir = folder.Dir
 	p.digest = folder.digest()
 	p.Embeds, err = folder.embeds(p)
@@ -165,7 +167,7 @@ type importerFunc func(path string) (*types.Package, error)
 func (f importerFunc) Import(path string) (*types.Package, error) { return f(path) }
 
 // checkFiles type-checks a package, which imports needed and otherwise only what is bundled.
-func checkFiles(path string, files []*ast.File, language string, needed map[string]*Package) (*Package, error) {
+func checkFiles(path string, files []*ast.File, language string, needed map[string]*Package) (*Package, source.Errors) {
 	if version.Compare(language, bundle.Language) > 0 {
 		language = bundle.Language
 	}

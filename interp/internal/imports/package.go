@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/tools/go/ast/astutil"
 
-	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/interp/internal/source"
 )
 
@@ -21,6 +20,8 @@ type Package struct {
 	Info   *types.Info
 	Embeds []Embed
 	Dir    string
+	// IsUnderstudy marks the source of a package that is also compiled.
+	IsUnderstudy bool
 	// Ready is set once its initialisation has run.
 	Ready bool
 	// Linked is the linker's state for this version, which lives as long as the version does.
@@ -46,7 +47,6 @@ func (h holder) String() string         { return h.Path() }
 
 func newPackage(checked *types.Package, files []*ast.File, info *types.Info) *Package {
 	p := &Package{Types: checked, Files: files, Info: info, Shapes: map[*types.Named]string{}}
-	host.MarkInterpreted(checked.Path())
 	checked.Scope().Insert(types.NewConst(token.NoPos, checked, holderName, holder{p}, constant.MakeBool(true)))
 	return p
 }

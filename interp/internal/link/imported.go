@@ -24,11 +24,21 @@ type version struct {
 	program   *program
 	built     *ssa.Package
 	variables map[*types.Var]*variable
+
+	// These are for an understudy.
+	understudies map[understudyKey]*vm.Function
+	setup        *vm.Setup
+	initialising bool
 }
 
 func (l *Linker) versionOf(pkg *imports.Package) *version {
 	if pkg.Linked == nil {
-		pkg.Linked = &version{Package: pkg, program: l.newProgram(), variables: map[*types.Var]*variable{}}
+		pkg.Linked = &version{
+			Package:      pkg,
+			program:      l.newProgram(),
+			variables:    map[*types.Var]*variable{},
+			understudies: map[understudyKey]*vm.Function{},
+		}
 	}
 	return pkg.Linked.(*version)
 }
@@ -40,7 +50,7 @@ func (v *version) ssa() *ssa.Package {
 		defer p.mark(v.Files, v.Info)()
 		v.built = p.ssa.CreatePackage(v.Types, v.Files, v.Info, false)
 		p.includeUses(v.Info)
-		v.built.SetDebugMode(true)
+		v.built.SetDebugMode(!v.IsUnderstudy)
 		v.built.Build()
 	}
 	return v.built
@@ -235,7 +245,7 @@ func isImported(fn *ssa.Function) bool {
 	if fn.Origin() != nil {
 		fn = fn.Origin()
 	}
-	return fn.Pkg != nil && imports.Of(fn.Pkg.Pkg) != nil
+	return fn.Pkg != nil && imports.Of(fn.Pkg.Pkg) != nil && !imports.Of(fn.Pkg.Pkg).IsUnderstudy
 }
 
 // importedValues returns the variables of the packages in force.

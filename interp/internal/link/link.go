@@ -45,6 +45,7 @@ func New(lock sync.Locker, ns *check.Namespace, machine *vm.Machine) *Linker {
 		functions: map[string]*vm.Function{}, variables: map[string]*variable{}, bundled: map[string]*variable{},
 	}
 	l.types = describe.NewRegistry(ns, machine, func() describe.MethodLinker { return l.newProgram().method })
+	machine.Understudies = l
 	return l
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/nabla-go/nabla/internal/calculus/transform"
 	"github.com/nabla-go/nabla/interp/internal/bundle"
 	"github.com/nabla-go/nabla/interp/internal/check"
+	"github.com/nabla-go/nabla/interp/internal/imports"
 	"github.com/nabla-go/nabla/interp/internal/lower"
 	"github.com/nabla-go/nabla/interp/internal/pasted"
 	"github.com/nabla-go/nabla/interp/internal/vm"
@@ -148,7 +149,7 @@ func (p *program) method(selection *types.Selection) *vm.Function {
 		p.include(obj.Pkg(), false)
 	}
 	fn := p.ssa.MethodValue(selection)
-	if obj := fn.Object(); !isWrapper(fn) && !check.IsOurs(obj) && !check.HasSource(obj) && !check.IsImported(obj) {
+	if obj := fn.Object(); !isWrapper(fn) && !check.IsOurs(obj) && !check.HasSource(obj) && imports.Of(obj.Pkg()) == nil {
 		return p.deferred(func() *vm.Body { panic(notBuiltIn(obj)) })
 	}
 	function, _ := p.Callee(fn)
@@ -178,6 +179,8 @@ func (p *program) Callee(fn *ssa.Function) (*vm.Function, *vm.Compiled) {
 	case obj.Name() == check.CompileBothName:
 		compile := erased.Restore(reflect.ValueOf(transform.CompileBoth), p.signature(fn))
 		return nil, p.machine.Function(check.AutodiffPath, "autodiff.Compile", compile)
+	case isUnderstudy(obj):
+		return p.understudyFunction(obj.Origin(), fn.TypeArgs()), nil
 	case check.IsImported(obj):
 		return p.imported(obj.Origin(), fn.TypeArgs(), p.unit != nil), nil
 	case check.HasSource(obj):

@@ -77,6 +77,8 @@ func (p *program) Global(g *ssa.Global, escapes bool) unsafe.Pointer {
 		v := p.ownVariable(p.unit.Origin(obj))
 		v.escaped = v.escaped || escapes
 		return v.address()
+	case isUnderstudy(obj):
+		return p.understudyVariable(g)
 	case check.IsImported(obj):
 		return p.importedVariable(obj.(*types.Var)).address()
 	case check.HasSource(obj):

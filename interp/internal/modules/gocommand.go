@@ -22,7 +22,7 @@ func fetchWithGo(ctx context.Context, m module.Version) (module.Version, error) 
 	defer os.RemoveAll(empty)
 	command := exec.CommandContext(ctx, "go", "mod", "download", "-json", m.String())
 	command.Dir = empty
-	command.Env = append(os.Environ(), "GOWORK=off", "GO111MODULE=on", "GOFLAGS=-mod=mod", "GIT_TERMINAL_PROMPT=0")
+	command.Env = append(os.Environ(), "GOWORK=off", "GO111MODULE=on", "GIT_TERMINAL_PROMPT=0")
 	command.WaitDelay = time.Second
 	var complaints bytes.Buffer
 	command.Stderr = &complaints

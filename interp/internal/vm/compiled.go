@@ -25,6 +25,8 @@ type Compiled struct {
 	formatsOperands bool
 	// stream, if set, tells which of the process's streams a call writes to.
 	stream func(args []reflect.Value) *os.File
+	// understudy, if set, returns the function's source, if it has any.
+	understudy func() (*Understudy, error)
 	// override, if set, runs in place of the function.
 	override func(t *Thread, args []reflect.Value) []reflect.Value
 }
@@ -35,6 +37,7 @@ func (m *Machine) Function(pkgPath, name string, fn reflect.Value) *Compiled {
 	c.trust = trustOf(pkgPath, name)
 	c.purity, _ = declaredPurity(pkgPath, name)
 	c.formatsOperands = c.formats()
+	c.understudy = c.understudyFinder()
 	c.override = c.withComparisonsTraced(overrideOf(pkgPath, name, fn))
 	c.stream = streamOf(pkgPath, name)
 	switch pkgPath {
@@ -152,6 +155,10 @@ func (c *Compiled) callFrom(fr *Frame, fn reflect.Value, call *Call, receiver un
 }
 
 func (c *Compiled) call(t *Thread, fn reflect.Value, at host.Site, args []reflect.Value) []reflect.Value {
+	if understudy := c.understudyFor(t, args); understudy != nil {
+		return understudy.call(t, fn.Type(), args)
+	}
+	c.borderOrder(args)
 	var samples []sample
 	if t.observer != nil {
 		samples = t.observer.beforeCompiled(c, args)

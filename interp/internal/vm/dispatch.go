@@ -112,6 +112,9 @@ func (d *Dispatch) methodOf(m *Machine, box *iface) Target {
 		to.Function = t.current.Load().methods[d.MethodID]
 	}
 	if to.Function == nil {
+		to.Function = m.privateUnderstudy(to.Receiver, d.Method)
+	}
+	if to.Function == nil {
 		to.Compiled = m.Method(to.Receiver, d.Method)
 	}
 	d.note(m, to)

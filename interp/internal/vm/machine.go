@@ -28,6 +28,9 @@ type Environment interface {
 
 // A Machine runs the code of one session.
 type Machine struct {
+	// Understudies is set before any code runs.
+	Understudies UnderstudyFinder
+
 	env      Environment
 	epoch    atomic.Uint64 // counts changes of definitions
 	types    sync.Map      // reflect.Type to *Type
@@ -83,8 +86,9 @@ type Thread struct {
 	// inside is the compiled function that the top frame is calling.
 	inside atomic.Pointer[Compiled]
 	// thrown is the panic that is passing through compiled code.
-	thrown   *Panic
-	observer *observer
+	thrown         *Panic
+	observer       *observer
+	inUnderstudies int // how many calls of understudies are in progress
 
 	// Native is for machine code to keep its state in.
 	Native any

@@ -65,3 +65,12 @@ func declarations(pkg *types.Package) []string {
 	}
 	return lines
 }
+
+func TestUnderstudiesAreCurrent(t *testing.T) {
+	t.Chdir("..")
+	data := must(os.ReadFile("tables/gonum/archive.zip"))
+	stored := must(zip.NewReader(bytes.NewReader(data), int64(len(data))))
+	if !bytes.Equal(must(fs.ReadFile(stored, digestName)), must(rulesDigest())) {
+		t.Error("gonum's understudies are out of date: run go generate ./interp/internal/bundle")
+	}
+}

@@ -39,7 +39,7 @@ func write(group string) error {
 	if err != nil {
 		return err
 	}
-	data, err := archive(pkgs)
+	data, err := archive(group, pkgs)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func write(group string) error {
 	)
 }
 
-func archive(pkgs []*packages.Package) ([]byte, error) {
+func archive(group string, pkgs []*packages.Package) ([]byte, error) {
 	var data bytes.Buffer
 	z := zip.NewWriter(&data)
 	for _, pkg := range pkgs {
@@ -74,6 +74,19 @@ func archive(pkgs []*packages.Package) ([]byte, error) {
 			return nil, err
 		}
 	}
+	if group == "gonum" {
+		if err := writeUnderstudies(z); err != nil {
+			return nil, err
+		}
+	}
 	err := z.Close()
 	return data.Bytes(), err
+}
+
+func add(z *zip.Writer, name string, data []byte) error {
+	w, err := z.Create(name)
+	if err == nil {
+		_, err = w.Write(data)
+	}
+	return err
 }

@@ -17,18 +17,7 @@ const module = "github.com/nabla-go/nabla/"
 var patterns = map[string][]string{
 	"std": {"std"},
 	"gonum": {
-		"gonum.org/v1/gonum/blas",
-		"gonum.org/v1/gonum/blas/blas64",
-		"gonum.org/v1/gonum/diff/fd",
-		"gonum.org/v1/gonum/floats",
-		"gonum.org/v1/gonum/floats/scalar",
-		"gonum.org/v1/gonum/integrate",
-		"gonum.org/v1/gonum/integrate/quad",
-		"gonum.org/v1/gonum/mat",
-		"gonum.org/v1/gonum/optimize",
-		"gonum.org/v1/gonum/stat",
-		"gonum.org/v1/gonum/stat/combin",
-		"gonum.org/v1/gonum/stat/distuv",
+		"gonum.org/v1/gonum/...",
 		"gonum.org/v1/plot",
 		"gonum.org/v1/plot/font",
 		"gonum.org/v1/plot/palette",
@@ -43,11 +32,12 @@ var patterns = map[string][]string{
 	},
 	"nabla": {
 		module + "autodiff", module + "autodiff/solve", module + "display", module + "gpu", module + "tensor",
-		module + "interp/internal/testing",
+		module + "interp/internal/testing", module + "interp/internal/traced",
 	},
 }
 
-var private = regexp.MustCompile(`(^|/)(internal|vendor)(/|$)`)
+// private also matches the packages that only serve gonum's own tests.
+var private = regexp.MustCompile(`(^|/)(internal|vendor|testblas|testlapack|testgraph)(/|$)`)
 
 // platformDependent lists the packages that have constants whose values differ
 // between the systems that nabla runs on.
@@ -60,7 +50,7 @@ func load(group string) ([]*packages.Package, error) {
 	}
 	pkgs, err := packages.Load(&packages.Config{
 		Mode: packages.NeedName | packages.NeedFiles | packages.NeedTypes,
-		Env:  append(os.Environ(), "GOOS=linux", "GOARCH=amd64", "CGO_ENABLED=0"),
+		Env:  platform(),
 	}, patterns[group]...)
 	if err != nil {
 		return nil, err
@@ -68,11 +58,15 @@ func load(group string) ([]*packages.Package, error) {
 	pkgs = slices.DeleteFunc(pkgs, func(p *packages.Package) bool {
 		isNamed := slices.Contains(patterns[group], p.PkgPath)
 		// The type checker has unsafe built in.
-		return !isNamed && private.MatchString(p.PkgPath) || slices.Contains(leftout.Paths, p.PkgPath) || p.PkgPath == "unsafe"
+		return !isNamed && private.MatchString(p.PkgPath) || p.Name == "main" || slices.Contains(leftout.Paths, p.PkgPath) || p.PkgPath == "unsafe"
 	})
 	if packages.PrintErrors(pkgs) > 0 {
 		return nil, errors.New("its packages do not compile")
 	}
-	slices.SortFunc(pkgs, func(a, b *packages.Package) int { return cmp.Compare(a.PkgPath, b.PkgPath) })
+	slices.SortFunc(pkgs, byPath)
 	return pkgs, nil
 }
+
+func platform() []string { return append(os.Environ(), "GOOS=linux", "GOARCH=amd64", "CGO_ENABLED=0") }
+
+func byPath(a, b *packages.Package) int { return cmp.Compare(a.PkgPath, b.PkgPath) }

@@ -6,18 +6,86 @@ package gonum
 import (
 	_ "embed"
 
+	gonum "gonum.org/v1/gonum"
 	gonum_blas "gonum.org/v1/gonum/blas"
+	gonum_blas_blas32 "gonum.org/v1/gonum/blas/blas32"
 	gonum_blas_blas64 "gonum.org/v1/gonum/blas/blas64"
+	gonum_blas_cblas128 "gonum.org/v1/gonum/blas/cblas128"
+	gonum_blas_cblas64 "gonum.org/v1/gonum/blas/cblas64"
+	gonum_blas_gonum "gonum.org/v1/gonum/blas/gonum"
+	gonum_cmplxs "gonum.org/v1/gonum/cmplxs"
+	gonum_cmplxs_cscalar "gonum.org/v1/gonum/cmplxs/cscalar"
 	gonum_diff_fd "gonum.org/v1/gonum/diff/fd"
+	gonum_dsp_fourier "gonum.org/v1/gonum/dsp/fourier"
+	gonum_dsp_transform "gonum.org/v1/gonum/dsp/transform"
+	gonum_dsp_window "gonum.org/v1/gonum/dsp/window"
 	gonum_floats "gonum.org/v1/gonum/floats"
 	gonum_floats_scalar "gonum.org/v1/gonum/floats/scalar"
+	gonum_graph "gonum.org/v1/gonum/graph"
+	gonum_graph_coloring "gonum.org/v1/gonum/graph/coloring"
+	gonum_graph_community "gonum.org/v1/gonum/graph/community"
+	gonum_graph_encoding "gonum.org/v1/gonum/graph/encoding"
+	gonum_graph_encoding_digraph6 "gonum.org/v1/gonum/graph/encoding/digraph6"
+	gonum_graph_encoding_dot "gonum.org/v1/gonum/graph/encoding/dot"
+	gonum_graph_encoding_graph6 "gonum.org/v1/gonum/graph/encoding/graph6"
+	gonum_graph_encoding_graphql "gonum.org/v1/gonum/graph/encoding/graphql"
+	gonum_graph_flow "gonum.org/v1/gonum/graph/flow"
+	gonum_graph_formats_cytoscapejs "gonum.org/v1/gonum/graph/formats/cytoscapejs"
+	gonum_graph_formats_dot "gonum.org/v1/gonum/graph/formats/dot"
+	gonum_graph_formats_dot_ast "gonum.org/v1/gonum/graph/formats/dot/ast"
+	gonum_graph_formats_gexf12 "gonum.org/v1/gonum/graph/formats/gexf12"
+	gonum_graph_formats_rdf "gonum.org/v1/gonum/graph/formats/rdf"
+	gonum_graph_formats_sigmajs "gonum.org/v1/gonum/graph/formats/sigmajs"
+	gonum_graph_graphs_gen "gonum.org/v1/gonum/graph/graphs/gen"
+	gonum_graph_iterator "gonum.org/v1/gonum/graph/iterator"
+	gonum_graph_layout "gonum.org/v1/gonum/graph/layout"
+	gonum_graph_multi "gonum.org/v1/gonum/graph/multi"
+	gonum_graph_network "gonum.org/v1/gonum/graph/network"
+	gonum_graph_path "gonum.org/v1/gonum/graph/path"
+	gonum_graph_path_dynamic "gonum.org/v1/gonum/graph/path/dynamic"
+	gonum_graph_product "gonum.org/v1/gonum/graph/product"
+	gonum_graph_set_uid "gonum.org/v1/gonum/graph/set/uid"
+	gonum_graph_simple "gonum.org/v1/gonum/graph/simple"
+	gonum_graph_spectral "gonum.org/v1/gonum/graph/spectral"
+	gonum_graph_topo "gonum.org/v1/gonum/graph/topo"
+	gonum_graph_traverse "gonum.org/v1/gonum/graph/traverse"
 	gonum_integrate "gonum.org/v1/gonum/integrate"
 	gonum_integrate_quad "gonum.org/v1/gonum/integrate/quad"
+	gonum_integrate_testquad "gonum.org/v1/gonum/integrate/testquad"
+	gonum_interp "gonum.org/v1/gonum/interp"
+	gonum_lapack "gonum.org/v1/gonum/lapack"
+	gonum_lapack_gonum "gonum.org/v1/gonum/lapack/gonum"
+	gonum_lapack_lapack64 "gonum.org/v1/gonum/lapack/lapack64"
 	gonum_mat "gonum.org/v1/gonum/mat"
+	gonum_mathext "gonum.org/v1/gonum/mathext"
+	gonum_mathext_prng "gonum.org/v1/gonum/mathext/prng"
+	gonum_num_dual "gonum.org/v1/gonum/num/dual"
+	gonum_num_dualcmplx "gonum.org/v1/gonum/num/dualcmplx"
+	gonum_num_dualquat "gonum.org/v1/gonum/num/dualquat"
+	gonum_num_hyperdual "gonum.org/v1/gonum/num/hyperdual"
+	gonum_num_quat "gonum.org/v1/gonum/num/quat"
 	gonum_optimize "gonum.org/v1/gonum/optimize"
+	gonum_optimize_convex_lp "gonum.org/v1/gonum/optimize/convex/lp"
+	gonum_optimize_functions "gonum.org/v1/gonum/optimize/functions"
+	gonum_spatial_barneshut "gonum.org/v1/gonum/spatial/barneshut"
+	gonum_spatial_curve "gonum.org/v1/gonum/spatial/curve"
+	gonum_spatial_kdtree "gonum.org/v1/gonum/spatial/kdtree"
+	gonum_spatial_r1 "gonum.org/v1/gonum/spatial/r1"
+	gonum_spatial_r2 "gonum.org/v1/gonum/spatial/r2"
+	gonum_spatial_r3 "gonum.org/v1/gonum/spatial/r3"
+	gonum_spatial_transform "gonum.org/v1/gonum/spatial/transform"
+	gonum_spatial_vptree "gonum.org/v1/gonum/spatial/vptree"
 	gonum_stat "gonum.org/v1/gonum/stat"
+	gonum_stat_card "gonum.org/v1/gonum/stat/card"
 	gonum_stat_combin "gonum.org/v1/gonum/stat/combin"
+	gonum_stat_distmat "gonum.org/v1/gonum/stat/distmat"
+	gonum_stat_distmv "gonum.org/v1/gonum/stat/distmv"
 	gonum_stat_distuv "gonum.org/v1/gonum/stat/distuv"
+	gonum_stat_mds "gonum.org/v1/gonum/stat/mds"
+	gonum_stat_samplemv "gonum.org/v1/gonum/stat/samplemv"
+	gonum_stat_sampleuv "gonum.org/v1/gonum/stat/sampleuv"
+	gonum_stat_spatial "gonum.org/v1/gonum/stat/spatial"
+	gonum_unit "gonum.org/v1/gonum/unit"
 	plot "gonum.org/v1/plot"
 	plot_font "gonum.org/v1/plot/font"
 	plot_palette "gonum.org/v1/plot/palette"
@@ -38,18 +106,87 @@ var Archive string
 
 // Paths lists the packages, in order.
 var Paths = []string{
+	"gonum.org/v1/gonum",
 	"gonum.org/v1/gonum/blas",
+	"gonum.org/v1/gonum/blas/blas32",
 	"gonum.org/v1/gonum/blas/blas64",
+	"gonum.org/v1/gonum/blas/cblas128",
+	"gonum.org/v1/gonum/blas/cblas64",
+	"gonum.org/v1/gonum/blas/gonum",
+	"gonum.org/v1/gonum/cmplxs",
+	"gonum.org/v1/gonum/cmplxs/cscalar",
 	"gonum.org/v1/gonum/diff/fd",
+	"gonum.org/v1/gonum/dsp/fourier",
+	"gonum.org/v1/gonum/dsp/transform",
+	"gonum.org/v1/gonum/dsp/window",
 	"gonum.org/v1/gonum/floats",
 	"gonum.org/v1/gonum/floats/scalar",
+	"gonum.org/v1/gonum/graph",
+	"gonum.org/v1/gonum/graph/coloring",
+	"gonum.org/v1/gonum/graph/community",
+	"gonum.org/v1/gonum/graph/encoding",
+	"gonum.org/v1/gonum/graph/encoding/digraph6",
+	"gonum.org/v1/gonum/graph/encoding/dot",
+	"gonum.org/v1/gonum/graph/encoding/graph6",
+	"gonum.org/v1/gonum/graph/encoding/graphql",
+	"gonum.org/v1/gonum/graph/flow",
+	"gonum.org/v1/gonum/graph/formats/cytoscapejs",
+	"gonum.org/v1/gonum/graph/formats/dot",
+	"gonum.org/v1/gonum/graph/formats/dot/ast",
+	"gonum.org/v1/gonum/graph/formats/gexf12",
+	"gonum.org/v1/gonum/graph/formats/rdf",
+	"gonum.org/v1/gonum/graph/formats/sigmajs",
+	"gonum.org/v1/gonum/graph/graphs/gen",
+	"gonum.org/v1/gonum/graph/iterator",
+	"gonum.org/v1/gonum/graph/layout",
+	"gonum.org/v1/gonum/graph/multi",
+	"gonum.org/v1/gonum/graph/network",
+	"gonum.org/v1/gonum/graph/path",
+	"gonum.org/v1/gonum/graph/path/dynamic",
+	"gonum.org/v1/gonum/graph/product",
+	"gonum.org/v1/gonum/graph/set/uid",
+	"gonum.org/v1/gonum/graph/simple",
+	"gonum.org/v1/gonum/graph/spectral",
+	"gonum.org/v1/gonum/graph/topo",
+	"gonum.org/v1/gonum/graph/traverse",
 	"gonum.org/v1/gonum/integrate",
 	"gonum.org/v1/gonum/integrate/quad",
+	"gonum.org/v1/gonum/integrate/testquad",
+	"gonum.org/v1/gonum/interp",
+	"gonum.org/v1/gonum/lapack",
+	"gonum.org/v1/gonum/lapack/gonum",
+	"gonum.org/v1/gonum/lapack/lapack64",
 	"gonum.org/v1/gonum/mat",
+	"gonum.org/v1/gonum/mathext",
+	"gonum.org/v1/gonum/mathext/prng",
+	"gonum.org/v1/gonum/num/dual",
+	"gonum.org/v1/gonum/num/dualcmplx",
+	"gonum.org/v1/gonum/num/dualquat",
+	"gonum.org/v1/gonum/num/hyperdual",
+	"gonum.org/v1/gonum/num/quat",
 	"gonum.org/v1/gonum/optimize",
+	"gonum.org/v1/gonum/optimize/convex/lp",
+	"gonum.org/v1/gonum/optimize/functions",
+	"gonum.org/v1/gonum/spatial/barneshut",
+	"gonum.org/v1/gonum/spatial/curve",
+	"gonum.org/v1/gonum/spatial/kdtree",
+	"gonum.org/v1/gonum/spatial/r1",
+	"gonum.org/v1/gonum/spatial/r2",
+	"gonum.org/v1/gonum/spatial/r3",
+	"gonum.org/v1/gonum/spatial/transform",
+	"gonum.org/v1/gonum/spatial/vptree",
 	"gonum.org/v1/gonum/stat",
+	"gonum.org/v1/gonum/stat/card",
 	"gonum.org/v1/gonum/stat/combin",
+	"gonum.org/v1/gonum/stat/distmat",
+	"gonum.org/v1/gonum/stat/distmv",
 	"gonum.org/v1/gonum/stat/distuv",
+	"gonum.org/v1/gonum/stat/mds",
+	"gonum.org/v1/gonum/stat/samplemv",
+	"gonum.org/v1/gonum/stat/sampleuv",
+	"gonum.org/v1/gonum/stat/spatial",
+	"gonum.org/v1/gonum/unit",
+	"gonum.org/v1/gonum/unit/constant",
 	"gonum.org/v1/plot",
 	"gonum.org/v1/plot/font",
 	"gonum.org/v1/plot/palette",
@@ -66,6 +203,10 @@ var Paths = []string{
 // Symbols builds the symbol table of a package.
 func Symbols(importPath string) map[string]any {
 	switch importPath {
+	case "gonum.org/v1/gonum":
+		return map[string]any{
+			"Version": gonum.Version,
+		}
 	case "gonum.org/v1/gonum/blas":
 		return map[string]any{
 			"Complex128":       (*gonum_blas.Complex128)(nil),
@@ -91,6 +232,62 @@ func Symbols(importPath string) map[string]any {
 			"SrotmParams":      (*gonum_blas.SrotmParams)(nil),
 			"Transpose":        (*gonum_blas.Transpose)(nil),
 			"Uplo":             (*gonum_blas.Uplo)(nil),
+		}
+	case "gonum.org/v1/gonum/blas/blas32":
+		return map[string]any{
+			"Asum":               gonum_blas_blas32.Asum,
+			"Axpy":               gonum_blas_blas32.Axpy,
+			"Band":               (*gonum_blas_blas32.Band)(nil),
+			"BandCols":           (*gonum_blas_blas32.BandCols)(nil),
+			"Copy":               gonum_blas_blas32.Copy,
+			"DDot":               gonum_blas_blas32.DDot,
+			"Dot":                gonum_blas_blas32.Dot,
+			"Gbmv":               gonum_blas_blas32.Gbmv,
+			"Gemm":               gonum_blas_blas32.Gemm,
+			"Gemv":               gonum_blas_blas32.Gemv,
+			"General":            (*gonum_blas_blas32.General)(nil),
+			"GeneralCols":        (*gonum_blas_blas32.GeneralCols)(nil),
+			"Ger":                gonum_blas_blas32.Ger,
+			"Iamax":              gonum_blas_blas32.Iamax,
+			"Implementation":     gonum_blas_blas32.Implementation,
+			"Nrm2":               gonum_blas_blas32.Nrm2,
+			"Rot":                gonum_blas_blas32.Rot,
+			"Rotg":               gonum_blas_blas32.Rotg,
+			"Rotm":               gonum_blas_blas32.Rotm,
+			"Rotmg":              gonum_blas_blas32.Rotmg,
+			"SDDot":              gonum_blas_blas32.SDDot,
+			"Sbmv":               gonum_blas_blas32.Sbmv,
+			"Scal":               gonum_blas_blas32.Scal,
+			"Spmv":               gonum_blas_blas32.Spmv,
+			"Spr":                gonum_blas_blas32.Spr,
+			"Spr2":               gonum_blas_blas32.Spr2,
+			"Swap":               gonum_blas_blas32.Swap,
+			"Symm":               gonum_blas_blas32.Symm,
+			"Symmetric":          (*gonum_blas_blas32.Symmetric)(nil),
+			"SymmetricBand":      (*gonum_blas_blas32.SymmetricBand)(nil),
+			"SymmetricBandCols":  (*gonum_blas_blas32.SymmetricBandCols)(nil),
+			"SymmetricCols":      (*gonum_blas_blas32.SymmetricCols)(nil),
+			"SymmetricPacked":    (*gonum_blas_blas32.SymmetricPacked)(nil),
+			"Symv":               gonum_blas_blas32.Symv,
+			"Syr":                gonum_blas_blas32.Syr,
+			"Syr2":               gonum_blas_blas32.Syr2,
+			"Syr2k":              gonum_blas_blas32.Syr2k,
+			"Syrk":               gonum_blas_blas32.Syrk,
+			"Tbmv":               gonum_blas_blas32.Tbmv,
+			"Tbsv":               gonum_blas_blas32.Tbsv,
+			"Tpmv":               gonum_blas_blas32.Tpmv,
+			"Tpsv":               gonum_blas_blas32.Tpsv,
+			"Triangular":         (*gonum_blas_blas32.Triangular)(nil),
+			"TriangularBand":     (*gonum_blas_blas32.TriangularBand)(nil),
+			"TriangularBandCols": (*gonum_blas_blas32.TriangularBandCols)(nil),
+			"TriangularCols":     (*gonum_blas_blas32.TriangularCols)(nil),
+			"TriangularPacked":   (*gonum_blas_blas32.TriangularPacked)(nil),
+			"Trmm":               gonum_blas_blas32.Trmm,
+			"Trmv":               gonum_blas_blas32.Trmv,
+			"Trsm":               gonum_blas_blas32.Trsm,
+			"Trsv":               gonum_blas_blas32.Trsv,
+			"Use":                gonum_blas_blas32.Use,
+			"Vector":             (*gonum_blas_blas32.Vector)(nil),
 		}
 	case "gonum.org/v1/gonum/blas/blas64":
 		return map[string]any{
@@ -146,6 +343,185 @@ func Symbols(importPath string) map[string]any {
 			"Use":                gonum_blas_blas64.Use,
 			"Vector":             (*gonum_blas_blas64.Vector)(nil),
 		}
+	case "gonum.org/v1/gonum/blas/cblas128":
+		return map[string]any{
+			"Asum":               gonum_blas_cblas128.Asum,
+			"Axpy":               gonum_blas_cblas128.Axpy,
+			"Band":               (*gonum_blas_cblas128.Band)(nil),
+			"BandCols":           (*gonum_blas_cblas128.BandCols)(nil),
+			"Copy":               gonum_blas_cblas128.Copy,
+			"Dotc":               gonum_blas_cblas128.Dotc,
+			"Dotu":               gonum_blas_cblas128.Dotu,
+			"Dscal":              gonum_blas_cblas128.Dscal,
+			"Gbmv":               gonum_blas_cblas128.Gbmv,
+			"Gemm":               gonum_blas_cblas128.Gemm,
+			"Gemv":               gonum_blas_cblas128.Gemv,
+			"General":            (*gonum_blas_cblas128.General)(nil),
+			"GeneralCols":        (*gonum_blas_cblas128.GeneralCols)(nil),
+			"Gerc":               gonum_blas_cblas128.Gerc,
+			"Geru":               gonum_blas_cblas128.Geru,
+			"Hbmv":               gonum_blas_cblas128.Hbmv,
+			"Hemm":               gonum_blas_cblas128.Hemm,
+			"Hemv":               gonum_blas_cblas128.Hemv,
+			"Her":                gonum_blas_cblas128.Her,
+			"Her2":               gonum_blas_cblas128.Her2,
+			"Her2k":              gonum_blas_cblas128.Her2k,
+			"Herk":               gonum_blas_cblas128.Herk,
+			"Hermitian":          (*gonum_blas_cblas128.Hermitian)(nil),
+			"HermitianBand":      (*gonum_blas_cblas128.HermitianBand)(nil),
+			"HermitianBandCols":  (*gonum_blas_cblas128.HermitianBandCols)(nil),
+			"HermitianCols":      (*gonum_blas_cblas128.HermitianCols)(nil),
+			"HermitianPacked":    (*gonum_blas_cblas128.HermitianPacked)(nil),
+			"Hpmv":               gonum_blas_cblas128.Hpmv,
+			"Hpr":                gonum_blas_cblas128.Hpr,
+			"Hpr2":               gonum_blas_cblas128.Hpr2,
+			"Iamax":              gonum_blas_cblas128.Iamax,
+			"Implementation":     gonum_blas_cblas128.Implementation,
+			"Nrm2":               gonum_blas_cblas128.Nrm2,
+			"Scal":               gonum_blas_cblas128.Scal,
+			"Swap":               gonum_blas_cblas128.Swap,
+			"Symm":               gonum_blas_cblas128.Symm,
+			"Symmetric":          (*gonum_blas_cblas128.Symmetric)(nil),
+			"SymmetricBand":      (*gonum_blas_cblas128.SymmetricBand)(nil),
+			"SymmetricBandCols":  (*gonum_blas_cblas128.SymmetricBandCols)(nil),
+			"SymmetricCols":      (*gonum_blas_cblas128.SymmetricCols)(nil),
+			"SymmetricPacked":    (*gonum_blas_cblas128.SymmetricPacked)(nil),
+			"Syr2k":              gonum_blas_cblas128.Syr2k,
+			"Syrk":               gonum_blas_cblas128.Syrk,
+			"Tbmv":               gonum_blas_cblas128.Tbmv,
+			"Tbsv":               gonum_blas_cblas128.Tbsv,
+			"Tpmv":               gonum_blas_cblas128.Tpmv,
+			"Tpsv":               gonum_blas_cblas128.Tpsv,
+			"Triangular":         (*gonum_blas_cblas128.Triangular)(nil),
+			"TriangularBand":     (*gonum_blas_cblas128.TriangularBand)(nil),
+			"TriangularBandCols": (*gonum_blas_cblas128.TriangularBandCols)(nil),
+			"TriangularCols":     (*gonum_blas_cblas128.TriangularCols)(nil),
+			"TriangularPacked":   (*gonum_blas_cblas128.TriangularPacked)(nil),
+			"Trmm":               gonum_blas_cblas128.Trmm,
+			"Trmv":               gonum_blas_cblas128.Trmv,
+			"Trsm":               gonum_blas_cblas128.Trsm,
+			"Trsv":               gonum_blas_cblas128.Trsv,
+			"Use":                gonum_blas_cblas128.Use,
+			"Vector":             (*gonum_blas_cblas128.Vector)(nil),
+		}
+	case "gonum.org/v1/gonum/blas/cblas64":
+		return map[string]any{
+			"Asum":               gonum_blas_cblas64.Asum,
+			"Axpy":               gonum_blas_cblas64.Axpy,
+			"Band":               (*gonum_blas_cblas64.Band)(nil),
+			"BandCols":           (*gonum_blas_cblas64.BandCols)(nil),
+			"Copy":               gonum_blas_cblas64.Copy,
+			"Dotc":               gonum_blas_cblas64.Dotc,
+			"Dotu":               gonum_blas_cblas64.Dotu,
+			"Dscal":              gonum_blas_cblas64.Dscal,
+			"Gbmv":               gonum_blas_cblas64.Gbmv,
+			"Gemm":               gonum_blas_cblas64.Gemm,
+			"Gemv":               gonum_blas_cblas64.Gemv,
+			"General":            (*gonum_blas_cblas64.General)(nil),
+			"GeneralCols":        (*gonum_blas_cblas64.GeneralCols)(nil),
+			"Gerc":               gonum_blas_cblas64.Gerc,
+			"Geru":               gonum_blas_cblas64.Geru,
+			"Hbmv":               gonum_blas_cblas64.Hbmv,
+			"Hemm":               gonum_blas_cblas64.Hemm,
+			"Hemv":               gonum_blas_cblas64.Hemv,
+			"Her":                gonum_blas_cblas64.Her,
+			"Her2":               gonum_blas_cblas64.Her2,
+			"Her2k":              gonum_blas_cblas64.Her2k,
+			"Herk":               gonum_blas_cblas64.Herk,
+			"Hermitian":          (*gonum_blas_cblas64.Hermitian)(nil),
+			"HermitianBand":      (*gonum_blas_cblas64.HermitianBand)(nil),
+			"HermitianBandCols":  (*gonum_blas_cblas64.HermitianBandCols)(nil),
+			"HermitianCols":      (*gonum_blas_cblas64.HermitianCols)(nil),
+			"HermitianPacked":    (*gonum_blas_cblas64.HermitianPacked)(nil),
+			"Hpmv":               gonum_blas_cblas64.Hpmv,
+			"Hpr":                gonum_blas_cblas64.Hpr,
+			"Hpr2":               gonum_blas_cblas64.Hpr2,
+			"Iamax":              gonum_blas_cblas64.Iamax,
+			"Implementation":     gonum_blas_cblas64.Implementation,
+			"Nrm2":               gonum_blas_cblas64.Nrm2,
+			"Scal":               gonum_blas_cblas64.Scal,
+			"Swap":               gonum_blas_cblas64.Swap,
+			"Symm":               gonum_blas_cblas64.Symm,
+			"Symmetric":          (*gonum_blas_cblas64.Symmetric)(nil),
+			"SymmetricBand":      (*gonum_blas_cblas64.SymmetricBand)(nil),
+			"SymmetricPacked":    (*gonum_blas_cblas64.SymmetricPacked)(nil),
+			"Syr2k":              gonum_blas_cblas64.Syr2k,
+			"Syrk":               gonum_blas_cblas64.Syrk,
+			"Tbmv":               gonum_blas_cblas64.Tbmv,
+			"Tbsv":               gonum_blas_cblas64.Tbsv,
+			"Tpmv":               gonum_blas_cblas64.Tpmv,
+			"Tpsv":               gonum_blas_cblas64.Tpsv,
+			"Triangular":         (*gonum_blas_cblas64.Triangular)(nil),
+			"TriangularBand":     (*gonum_blas_cblas64.TriangularBand)(nil),
+			"TriangularBandCols": (*gonum_blas_cblas64.TriangularBandCols)(nil),
+			"TriangularCols":     (*gonum_blas_cblas64.TriangularCols)(nil),
+			"TriangularPacked":   (*gonum_blas_cblas64.TriangularPacked)(nil),
+			"Trmm":               gonum_blas_cblas64.Trmm,
+			"Trmv":               gonum_blas_cblas64.Trmv,
+			"Trsm":               gonum_blas_cblas64.Trsm,
+			"Trsv":               gonum_blas_cblas64.Trsv,
+			"Use":                gonum_blas_cblas64.Use,
+			"Vector":             (*gonum_blas_cblas64.Vector)(nil),
+		}
+	case "gonum.org/v1/gonum/blas/gonum":
+		return map[string]any{
+			"Implementation": (*gonum_blas_gonum.Implementation)(nil),
+		}
+	case "gonum.org/v1/gonum/cmplxs":
+		return map[string]any{
+			"Abs":          gonum_cmplxs.Abs,
+			"Add":          gonum_cmplxs.Add,
+			"AddConst":     gonum_cmplxs.AddConst,
+			"AddScaled":    gonum_cmplxs.AddScaled,
+			"AddScaledTo":  gonum_cmplxs.AddScaledTo,
+			"AddTo":        gonum_cmplxs.AddTo,
+			"Complex":      gonum_cmplxs.Complex,
+			"Count":        gonum_cmplxs.Count,
+			"CumProd":      gonum_cmplxs.CumProd,
+			"CumSum":       gonum_cmplxs.CumSum,
+			"Distance":     gonum_cmplxs.Distance,
+			"Div":          gonum_cmplxs.Div,
+			"DivTo":        gonum_cmplxs.DivTo,
+			"Dot":          gonum_cmplxs.Dot,
+			"Equal":        gonum_cmplxs.Equal,
+			"EqualApprox":  gonum_cmplxs.EqualApprox,
+			"EqualFunc":    gonum_cmplxs.EqualFunc,
+			"EqualLengths": gonum_cmplxs.EqualLengths,
+			"Find":         gonum_cmplxs.Find,
+			"HasNaN":       gonum_cmplxs.HasNaN,
+			"Imag":         gonum_cmplxs.Imag,
+			"LogSpan":      gonum_cmplxs.LogSpan,
+			"MaxAbs":       gonum_cmplxs.MaxAbs,
+			"MaxAbsIdx":    gonum_cmplxs.MaxAbsIdx,
+			"MinAbs":       gonum_cmplxs.MinAbs,
+			"MinAbsIdx":    gonum_cmplxs.MinAbsIdx,
+			"Mul":          gonum_cmplxs.Mul,
+			"MulConj":      gonum_cmplxs.MulConj,
+			"MulConjTo":    gonum_cmplxs.MulConjTo,
+			"MulTo":        gonum_cmplxs.MulTo,
+			"NearestIdx":   gonum_cmplxs.NearestIdx,
+			"Norm":         gonum_cmplxs.Norm,
+			"Prod":         gonum_cmplxs.Prod,
+			"Real":         gonum_cmplxs.Real,
+			"Reverse":      gonum_cmplxs.Reverse,
+			"Same":         gonum_cmplxs.Same,
+			"Scale":        gonum_cmplxs.Scale,
+			"ScaleReal":    gonum_cmplxs.ScaleReal,
+			"ScaleRealTo":  gonum_cmplxs.ScaleRealTo,
+			"ScaleTo":      gonum_cmplxs.ScaleTo,
+			"Span":         gonum_cmplxs.Span,
+			"Sub":          gonum_cmplxs.Sub,
+			"SubTo":        gonum_cmplxs.SubTo,
+			"Sum":          gonum_cmplxs.Sum,
+		}
+	case "gonum.org/v1/gonum/cmplxs/cscalar":
+		return map[string]any{
+			"EqualWithinAbs":      gonum_cmplxs_cscalar.EqualWithinAbs,
+			"EqualWithinAbsOrRel": gonum_cmplxs_cscalar.EqualWithinAbsOrRel,
+			"EqualWithinRel":      gonum_cmplxs_cscalar.EqualWithinRel,
+			"ParseWithNA":         gonum_cmplxs_cscalar.ParseWithNA,
+			"Same":                gonum_cmplxs_cscalar.Same,
+		}
 	case "gonum.org/v1/gonum/diff/fd":
 		return map[string]any{
 			"Backward":         &gonum_diff_fd.Backward,
@@ -164,6 +540,63 @@ func Symbols(importPath string) map[string]any {
 			"Laplacian":        gonum_diff_fd.Laplacian,
 			"Point":            (*gonum_diff_fd.Point)(nil),
 			"Settings":         (*gonum_diff_fd.Settings)(nil),
+		}
+	case "gonum.org/v1/gonum/dsp/fourier":
+		return map[string]any{
+			"CmplxFFT":           (*gonum_dsp_fourier.CmplxFFT)(nil),
+			"CoefficientsRadix2": gonum_dsp_fourier.CoefficientsRadix2,
+			"CoefficientsRadix4": gonum_dsp_fourier.CoefficientsRadix4,
+			"DCT":                (*gonum_dsp_fourier.DCT)(nil),
+			"DST":                (*gonum_dsp_fourier.DST)(nil),
+			"FFT":                (*gonum_dsp_fourier.FFT)(nil),
+			"NewCmplxFFT":        gonum_dsp_fourier.NewCmplxFFT,
+			"NewDCT":             gonum_dsp_fourier.NewDCT,
+			"NewDST":             gonum_dsp_fourier.NewDST,
+			"NewFFT":             gonum_dsp_fourier.NewFFT,
+			"NewQuarterWaveFFT":  gonum_dsp_fourier.NewQuarterWaveFFT,
+			"PadRadix2":          gonum_dsp_fourier.PadRadix2,
+			"PadRadix4":          gonum_dsp_fourier.PadRadix4,
+			"QuarterWaveFFT":     (*gonum_dsp_fourier.QuarterWaveFFT)(nil),
+			"SequenceRadix2":     gonum_dsp_fourier.SequenceRadix2,
+			"SequenceRadix4":     gonum_dsp_fourier.SequenceRadix4,
+			"TrimRadix2":         gonum_dsp_fourier.TrimRadix2,
+			"TrimRadix4":         gonum_dsp_fourier.TrimRadix4,
+		}
+	case "gonum.org/v1/gonum/dsp/transform":
+		return map[string]any{
+			"Hilbert":    (*gonum_dsp_transform.Hilbert)(nil),
+			"NewHilbert": gonum_dsp_transform.NewHilbert,
+		}
+	case "gonum.org/v1/gonum/dsp/window":
+		return map[string]any{
+			"BartlettHann":           gonum_dsp_window.BartlettHann,
+			"BartlettHannComplex":    gonum_dsp_window.BartlettHannComplex,
+			"Blackman":               gonum_dsp_window.Blackman,
+			"BlackmanComplex":        gonum_dsp_window.BlackmanComplex,
+			"BlackmanHarris":         gonum_dsp_window.BlackmanHarris,
+			"BlackmanHarrisComplex":  gonum_dsp_window.BlackmanHarrisComplex,
+			"BlackmanNuttall":        gonum_dsp_window.BlackmanNuttall,
+			"BlackmanNuttallComplex": gonum_dsp_window.BlackmanNuttallComplex,
+			"FlatTop":                gonum_dsp_window.FlatTop,
+			"FlatTopComplex":         gonum_dsp_window.FlatTopComplex,
+			"Gaussian":               (*gonum_dsp_window.Gaussian)(nil),
+			"Hamming":                gonum_dsp_window.Hamming,
+			"HammingComplex":         gonum_dsp_window.HammingComplex,
+			"Hann":                   gonum_dsp_window.Hann,
+			"HannComplex":            gonum_dsp_window.HannComplex,
+			"Lanczos":                gonum_dsp_window.Lanczos,
+			"LanczosComplex":         gonum_dsp_window.LanczosComplex,
+			"NewValues":              gonum_dsp_window.NewValues,
+			"Nuttall":                gonum_dsp_window.Nuttall,
+			"NuttallComplex":         gonum_dsp_window.NuttallComplex,
+			"Rectangular":            gonum_dsp_window.Rectangular,
+			"RectangularComplex":     gonum_dsp_window.RectangularComplex,
+			"Sine":                   gonum_dsp_window.Sine,
+			"SineComplex":            gonum_dsp_window.SineComplex,
+			"Triangular":             gonum_dsp_window.Triangular,
+			"TriangularComplex":      gonum_dsp_window.TriangularComplex,
+			"Tukey":                  (*gonum_dsp_window.Tukey)(nil),
+			"Values":                 (*gonum_dsp_window.Values)(nil),
 		}
 	case "gonum.org/v1/gonum/floats":
 		return map[string]any{
@@ -221,6 +654,475 @@ func Symbols(importPath string) map[string]any {
 			"ParseWithNA":         gonum_floats_scalar.ParseWithNA,
 			"Same":                gonum_floats_scalar.Same,
 		}
+	case "gonum.org/v1/gonum/graph":
+		return map[string]any{
+			"Builder":                             (*gonum_graph.Builder)(nil),
+			"Complement":                          (*gonum_graph.Complement)(nil),
+			"Copy":                                gonum_graph.Copy,
+			"CopyWeighted":                        gonum_graph.CopyWeighted,
+			"Directed":                            (*gonum_graph.Directed)(nil),
+			"DirectedBuilder":                     (*gonum_graph.DirectedBuilder)(nil),
+			"DirectedMultigraph":                  (*gonum_graph.DirectedMultigraph)(nil),
+			"DirectedMultigraphBuilder":           (*gonum_graph.DirectedMultigraphBuilder)(nil),
+			"DirectedWeightedBuilder":             (*gonum_graph.DirectedWeightedBuilder)(nil),
+			"DirectedWeightedMultigraphBuilder":   (*gonum_graph.DirectedWeightedMultigraphBuilder)(nil),
+			"Edge":                                (*gonum_graph.Edge)(nil),
+			"EdgeAdder":                           (*gonum_graph.EdgeAdder)(nil),
+			"EdgePair":                            (*gonum_graph.EdgePair)(nil),
+			"EdgeRemover":                         (*gonum_graph.EdgeRemover)(nil),
+			"EdgeSlicer":                          (*gonum_graph.EdgeSlicer)(nil),
+			"Edges":                               (*gonum_graph.Edges)(nil),
+			"EdgesOf":                             gonum_graph.EdgesOf,
+			"Graph":                               (*gonum_graph.Graph)(nil),
+			"Iterator":                            (*gonum_graph.Iterator)(nil),
+			"Line":                                (*gonum_graph.Line)(nil),
+			"LineAdder":                           (*gonum_graph.LineAdder)(nil),
+			"LineRemover":                         (*gonum_graph.LineRemover)(nil),
+			"LineSlicer":                          (*gonum_graph.LineSlicer)(nil),
+			"Lines":                               (*gonum_graph.Lines)(nil),
+			"LinesOf":                             gonum_graph.LinesOf,
+			"Multigraph":                          (*gonum_graph.Multigraph)(nil),
+			"MultigraphBuilder":                   (*gonum_graph.MultigraphBuilder)(nil),
+			"Node":                                (*gonum_graph.Node)(nil),
+			"NodeAdder":                           (*gonum_graph.NodeAdder)(nil),
+			"NodeRemover":                         (*gonum_graph.NodeRemover)(nil),
+			"NodeSlicer":                          (*gonum_graph.NodeSlicer)(nil),
+			"NodeWithIDer":                        (*gonum_graph.NodeWithIDer)(nil),
+			"Nodes":                               (*gonum_graph.Nodes)(nil),
+			"NodesOf":                             gonum_graph.NodesOf,
+			"Undirect":                            (*gonum_graph.Undirect)(nil),
+			"UndirectWeighted":                    (*gonum_graph.UndirectWeighted)(nil),
+			"Undirected":                          (*gonum_graph.Undirected)(nil),
+			"UndirectedBuilder":                   (*gonum_graph.UndirectedBuilder)(nil),
+			"UndirectedMultigraph":                (*gonum_graph.UndirectedMultigraph)(nil),
+			"UndirectedMultigraphBuilder":         (*gonum_graph.UndirectedMultigraphBuilder)(nil),
+			"UndirectedWeightedBuilder":           (*gonum_graph.UndirectedWeightedBuilder)(nil),
+			"UndirectedWeightedMultigraphBuilder": (*gonum_graph.UndirectedWeightedMultigraphBuilder)(nil),
+			"Weighted":                            (*gonum_graph.Weighted)(nil),
+			"WeightedBuilder":                     (*gonum_graph.WeightedBuilder)(nil),
+			"WeightedDirected":                    (*gonum_graph.WeightedDirected)(nil),
+			"WeightedDirectedMultigraph":          (*gonum_graph.WeightedDirectedMultigraph)(nil),
+			"WeightedEdge":                        (*gonum_graph.WeightedEdge)(nil),
+			"WeightedEdgeAdder":                   (*gonum_graph.WeightedEdgeAdder)(nil),
+			"WeightedEdgePair":                    (*gonum_graph.WeightedEdgePair)(nil),
+			"WeightedEdgeSlicer":                  (*gonum_graph.WeightedEdgeSlicer)(nil),
+			"WeightedEdges":                       (*gonum_graph.WeightedEdges)(nil),
+			"WeightedEdgesOf":                     gonum_graph.WeightedEdgesOf,
+			"WeightedLine":                        (*gonum_graph.WeightedLine)(nil),
+			"WeightedLineAdder":                   (*gonum_graph.WeightedLineAdder)(nil),
+			"WeightedLineSlicer":                  (*gonum_graph.WeightedLineSlicer)(nil),
+			"WeightedLines":                       (*gonum_graph.WeightedLines)(nil),
+			"WeightedLinesOf":                     gonum_graph.WeightedLinesOf,
+			"WeightedMultigraph":                  (*gonum_graph.WeightedMultigraph)(nil),
+			"WeightedMultigraphBuilder":           (*gonum_graph.WeightedMultigraphBuilder)(nil),
+			"WeightedUndirected":                  (*gonum_graph.WeightedUndirected)(nil),
+			"WeightedUndirectedMultigraph":        (*gonum_graph.WeightedUndirectedMultigraph)(nil),
+		}
+	case "gonum.org/v1/gonum/graph/coloring":
+		return map[string]any{
+			"Dsatur":                    gonum_graph_coloring.Dsatur,
+			"DsaturExact":               gonum_graph_coloring.DsaturExact,
+			"ErrInvalidPartialColoring": &gonum_graph_coloring.ErrInvalidPartialColoring,
+			"Randomized":                gonum_graph_coloring.Randomized,
+			"RecursiveLargestFirst":     gonum_graph_coloring.RecursiveLargestFirst,
+			"SanSegundo":                gonum_graph_coloring.SanSegundo,
+			"Sets":                      gonum_graph_coloring.Sets,
+			"Terminator":                (*gonum_graph_coloring.Terminator)(nil),
+			"WelshPowell":               gonum_graph_coloring.WelshPowell,
+		}
+	case "gonum.org/v1/gonum/graph/community":
+		return map[string]any{
+			"DirectedLayers":             (*gonum_graph_community.DirectedLayers)(nil),
+			"DirectedMultiplex":          (*gonum_graph_community.DirectedMultiplex)(nil),
+			"Interval":                   (*gonum_graph_community.Interval)(nil),
+			"KCliqueCommunities":         gonum_graph_community.KCliqueCommunities,
+			"Leiden":                     gonum_graph_community.Leiden,
+			"LeidenMultiplex":            gonum_graph_community.LeidenMultiplex,
+			"LeidenScore":                gonum_graph_community.LeidenScore,
+			"ModularMultiplexScore":      gonum_graph_community.ModularMultiplexScore,
+			"ModularScore":               gonum_graph_community.ModularScore,
+			"Modularize":                 gonum_graph_community.Modularize,
+			"ModularizeMultiplex":        gonum_graph_community.ModularizeMultiplex,
+			"Multiplex":                  (*gonum_graph_community.Multiplex)(nil),
+			"NewDirectedLayers":          gonum_graph_community.NewDirectedLayers,
+			"NewUndirectedLayers":        gonum_graph_community.NewUndirectedLayers,
+			"Profile":                    gonum_graph_community.Profile,
+			"Q":                          gonum_graph_community.Q,
+			"QMultiplex":                 gonum_graph_community.QMultiplex,
+			"Reduced":                    (*gonum_graph_community.Reduced)(nil),
+			"ReducedDirected":            (*gonum_graph_community.ReducedDirected)(nil),
+			"ReducedDirectedMultiplex":   (*gonum_graph_community.ReducedDirectedMultiplex)(nil),
+			"ReducedGraph":               (*gonum_graph_community.ReducedGraph)(nil),
+			"ReducedMultiplex":           (*gonum_graph_community.ReducedMultiplex)(nil),
+			"ReducedUndirected":          (*gonum_graph_community.ReducedUndirected)(nil),
+			"ReducedUndirectedMultiplex": (*gonum_graph_community.ReducedUndirectedMultiplex)(nil),
+			"Size":                       gonum_graph_community.Size,
+			"SizeMultiplex":              gonum_graph_community.SizeMultiplex,
+			"UndirectedLayers":           (*gonum_graph_community.UndirectedLayers)(nil),
+			"UndirectedMultiplex":        (*gonum_graph_community.UndirectedMultiplex)(nil),
+			"Weight":                     gonum_graph_community.Weight,
+			"WeightMultiplex":            gonum_graph_community.WeightMultiplex,
+		}
+	case "gonum.org/v1/gonum/graph/encoding":
+		return map[string]any{
+			"Attribute":       (*gonum_graph_encoding.Attribute)(nil),
+			"AttributeSetter": (*gonum_graph_encoding.AttributeSetter)(nil),
+			"Attributer":      (*gonum_graph_encoding.Attributer)(nil),
+			"Attributes":      (*gonum_graph_encoding.Attributes)(nil),
+			"Builder":         (*gonum_graph_encoding.Builder)(nil),
+			"MultiBuilder":    (*gonum_graph_encoding.MultiBuilder)(nil),
+		}
+	case "gonum.org/v1/gonum/graph/encoding/digraph6":
+		return map[string]any{
+			"Encode":  gonum_graph_encoding_digraph6.Encode,
+			"Graph":   (*gonum_graph_encoding_digraph6.Graph)(nil),
+			"IsValid": gonum_graph_encoding_digraph6.IsValid,
+		}
+	case "gonum.org/v1/gonum/graph/encoding/dot":
+		return map[string]any{
+			"AttributeSetters": (*gonum_graph_encoding_dot.AttributeSetters)(nil),
+			"Attributers":      (*gonum_graph_encoding_dot.Attributers)(nil),
+			"DOTIDSetter":      (*gonum_graph_encoding_dot.DOTIDSetter)(nil),
+			"Graph":            (*gonum_graph_encoding_dot.Graph)(nil),
+			"Marshal":          gonum_graph_encoding_dot.Marshal,
+			"MarshalMulti":     gonum_graph_encoding_dot.MarshalMulti,
+			"MultiStructurer":  (*gonum_graph_encoding_dot.MultiStructurer)(nil),
+			"MultiSubgrapher":  (*gonum_graph_encoding_dot.MultiSubgrapher)(nil),
+			"Multigraph":       (*gonum_graph_encoding_dot.Multigraph)(nil),
+			"Node":             (*gonum_graph_encoding_dot.Node)(nil),
+			"PortSetter":       (*gonum_graph_encoding_dot.PortSetter)(nil),
+			"Porter":           (*gonum_graph_encoding_dot.Porter)(nil),
+			"Structurer":       (*gonum_graph_encoding_dot.Structurer)(nil),
+			"Subgrapher":       (*gonum_graph_encoding_dot.Subgrapher)(nil),
+			"Unmarshal":        gonum_graph_encoding_dot.Unmarshal,
+			"UnmarshalMulti":   gonum_graph_encoding_dot.UnmarshalMulti,
+		}
+	case "gonum.org/v1/gonum/graph/encoding/graph6":
+		return map[string]any{
+			"Encode":  gonum_graph_encoding_graph6.Encode,
+			"Graph":   (*gonum_graph_encoding_graph6.Graph)(nil),
+			"IsValid": gonum_graph_encoding_graph6.IsValid,
+		}
+	case "gonum.org/v1/gonum/graph/encoding/graphql":
+		return map[string]any{
+			"LabelSetter":    (*gonum_graph_encoding_graphql.LabelSetter)(nil),
+			"StringIDSetter": (*gonum_graph_encoding_graphql.StringIDSetter)(nil),
+			"Unmarshal":      gonum_graph_encoding_graphql.Unmarshal,
+		}
+	case "gonum.org/v1/gonum/graph/flow":
+		return map[string]any{
+			"DominatorTree": (*gonum_graph_flow.DominatorTree)(nil),
+			"Dominators":    gonum_graph_flow.Dominators,
+			"DominatorsSLT": gonum_graph_flow.DominatorsSLT,
+			"Interval":      (*gonum_graph_flow.Interval)(nil),
+			"IntervalGraph": (*gonum_graph_flow.IntervalGraph)(nil),
+			"Intervals":     gonum_graph_flow.Intervals,
+		}
+	case "gonum.org/v1/gonum/graph/formats/cytoscapejs":
+		return map[string]any{
+			"Edge":          (*gonum_graph_formats_cytoscapejs.Edge)(nil),
+			"EdgeData":      (*gonum_graph_formats_cytoscapejs.EdgeData)(nil),
+			"ElemData":      (*gonum_graph_formats_cytoscapejs.ElemData)(nil),
+			"ElemType":      (*gonum_graph_formats_cytoscapejs.ElemType)(nil),
+			"Element":       (*gonum_graph_formats_cytoscapejs.Element)(nil),
+			"Elements":      (*gonum_graph_formats_cytoscapejs.Elements)(nil),
+			"GraphElem":     (*gonum_graph_formats_cytoscapejs.GraphElem)(nil),
+			"GraphNodeEdge": (*gonum_graph_formats_cytoscapejs.GraphNodeEdge)(nil),
+			"Node":          (*gonum_graph_formats_cytoscapejs.Node)(nil),
+			"NodeData":      (*gonum_graph_formats_cytoscapejs.NodeData)(nil),
+			"Position":      (*gonum_graph_formats_cytoscapejs.Position)(nil),
+		}
+	case "gonum.org/v1/gonum/graph/formats/dot":
+		return map[string]any{
+			"Parse":       gonum_graph_formats_dot.Parse,
+			"ParseBytes":  gonum_graph_formats_dot.ParseBytes,
+			"ParseFile":   gonum_graph_formats_dot.ParseFile,
+			"ParseString": gonum_graph_formats_dot.ParseString,
+		}
+	case "gonum.org/v1/gonum/graph/formats/dot/ast":
+		return map[string]any{
+			"Attr":         (*gonum_graph_formats_dot_ast.Attr)(nil),
+			"AttrStmt":     (*gonum_graph_formats_dot_ast.AttrStmt)(nil),
+			"CompassPoint": (*gonum_graph_formats_dot_ast.CompassPoint)(nil),
+			"Edge":         (*gonum_graph_formats_dot_ast.Edge)(nil),
+			"EdgeStmt":     (*gonum_graph_formats_dot_ast.EdgeStmt)(nil),
+			"File":         (*gonum_graph_formats_dot_ast.File)(nil),
+			"Graph":        (*gonum_graph_formats_dot_ast.Graph)(nil),
+			"Kind":         (*gonum_graph_formats_dot_ast.Kind)(nil),
+			"Node":         (*gonum_graph_formats_dot_ast.Node)(nil),
+			"NodeStmt":     (*gonum_graph_formats_dot_ast.NodeStmt)(nil),
+			"Port":         (*gonum_graph_formats_dot_ast.Port)(nil),
+			"Stmt":         (*gonum_graph_formats_dot_ast.Stmt)(nil),
+			"Subgraph":     (*gonum_graph_formats_dot_ast.Subgraph)(nil),
+			"Vertex":       (*gonum_graph_formats_dot_ast.Vertex)(nil),
+		}
+	case "gonum.org/v1/gonum/graph/formats/gexf12":
+		return map[string]any{
+			"AttValue":   (*gonum_graph_formats_gexf12.AttValue)(nil),
+			"AttValues":  (*gonum_graph_formats_gexf12.AttValues)(nil),
+			"Attribute":  (*gonum_graph_formats_gexf12.Attribute)(nil),
+			"Attributes": (*gonum_graph_formats_gexf12.Attributes)(nil),
+			"Color":      (*gonum_graph_formats_gexf12.Color)(nil),
+			"Content":    (*gonum_graph_formats_gexf12.Content)(nil),
+			"Edge":       (*gonum_graph_formats_gexf12.Edge)(nil),
+			"Edges":      (*gonum_graph_formats_gexf12.Edges)(nil),
+			"Edgeshape":  (*gonum_graph_formats_gexf12.Edgeshape)(nil),
+			"Graph":      (*gonum_graph_formats_gexf12.Graph)(nil),
+			"Meta":       (*gonum_graph_formats_gexf12.Meta)(nil),
+			"Node":       (*gonum_graph_formats_gexf12.Node)(nil),
+			"NodeShape":  (*gonum_graph_formats_gexf12.NodeShape)(nil),
+			"Nodes":      (*gonum_graph_formats_gexf12.Nodes)(nil),
+			"Parent":     (*gonum_graph_formats_gexf12.Parent)(nil),
+			"Parents":    (*gonum_graph_formats_gexf12.Parents)(nil),
+			"Position":   (*gonum_graph_formats_gexf12.Position)(nil),
+			"Size":       (*gonum_graph_formats_gexf12.Size)(nil),
+			"Spell":      (*gonum_graph_formats_gexf12.Spell)(nil),
+			"Spells":     (*gonum_graph_formats_gexf12.Spells)(nil),
+			"Thickness":  (*gonum_graph_formats_gexf12.Thickness)(nil),
+		}
+	case "gonum.org/v1/gonum/graph/formats/rdf":
+		return map[string]any{
+			"C14n":               gonum_graph_formats_rdf.C14n,
+			"ConnectedByAny":     gonum_graph_formats_rdf.ConnectedByAny,
+			"Decoder":            (*gonum_graph_formats_rdf.Decoder)(nil),
+			"Deduplicate":        gonum_graph_formats_rdf.Deduplicate,
+			"ErrIncomplete":      &gonum_graph_formats_rdf.ErrIncomplete,
+			"ErrIncompleteTerm":  &gonum_graph_formats_rdf.ErrIncompleteTerm,
+			"ErrInvalid":         &gonum_graph_formats_rdf.ErrInvalid,
+			"ErrInvalidTerm":     &gonum_graph_formats_rdf.ErrInvalidTerm,
+			"Graph":              (*gonum_graph_formats_rdf.Graph)(nil),
+			"IsoCanonicalHashes": gonum_graph_formats_rdf.IsoCanonicalHashes,
+			"Isomorphic":         gonum_graph_formats_rdf.Isomorphic,
+			"Kind":               (*gonum_graph_formats_rdf.Kind)(nil),
+			"Lean":               gonum_graph_formats_rdf.Lean,
+			"NewBlankTerm":       gonum_graph_formats_rdf.NewBlankTerm,
+			"NewDecoder":         gonum_graph_formats_rdf.NewDecoder,
+			"NewGraph":           gonum_graph_formats_rdf.NewGraph,
+			"NewIRITerm":         gonum_graph_formats_rdf.NewIRITerm,
+			"NewLiteralTerm":     gonum_graph_formats_rdf.NewLiteralTerm,
+			"NewQuery":           gonum_graph_formats_rdf.NewQuery,
+			"ParseNQuad":         gonum_graph_formats_rdf.ParseNQuad,
+			"Query":              (*gonum_graph_formats_rdf.Query)(nil),
+			"Statement":          (*gonum_graph_formats_rdf.Statement)(nil),
+			"Statements":         (*gonum_graph_formats_rdf.Statements)(nil),
+			"Term":               (*gonum_graph_formats_rdf.Term)(nil),
+			"URDNA2015":          gonum_graph_formats_rdf.URDNA2015,
+			"URGNA2012":          gonum_graph_formats_rdf.URGNA2012,
+		}
+	case "gonum.org/v1/gonum/graph/formats/sigmajs":
+		return map[string]any{
+			"Edge":  (*gonum_graph_formats_sigmajs.Edge)(nil),
+			"Graph": (*gonum_graph_formats_sigmajs.Graph)(nil),
+			"Node":  (*gonum_graph_formats_sigmajs.Node)(nil),
+		}
+	case "gonum.org/v1/gonum/graph/graphs/gen":
+		return map[string]any{
+			"BipartitePowerLaw":          gonum_graph_graphs_gen.BipartitePowerLaw,
+			"Complete":                   gonum_graph_graphs_gen.Complete,
+			"Cycle":                      gonum_graph_graphs_gen.Cycle,
+			"Duplication":                gonum_graph_graphs_gen.Duplication,
+			"Gnm":                        gonum_graph_graphs_gen.Gnm,
+			"Gnp":                        gonum_graph_graphs_gen.Gnp,
+			"GraphBuilder":               (*gonum_graph_graphs_gen.GraphBuilder)(nil),
+			"IDRange":                    (*gonum_graph_graphs_gen.IDRange)(nil),
+			"IDSet":                      (*gonum_graph_graphs_gen.IDSet)(nil),
+			"IDer":                       (*gonum_graph_graphs_gen.IDer)(nil),
+			"NavigableSmallWorld":        gonum_graph_graphs_gen.NavigableSmallWorld,
+			"NodeIDGraphBuilder":         (*gonum_graph_graphs_gen.NodeIDGraphBuilder)(nil),
+			"Path":                       gonum_graph_graphs_gen.Path,
+			"PowerLaw":                   gonum_graph_graphs_gen.PowerLaw,
+			"PreferentialAttachment":     gonum_graph_graphs_gen.PreferentialAttachment,
+			"SmallWorldsBB":              gonum_graph_graphs_gen.SmallWorldsBB,
+			"Star":                       gonum_graph_graphs_gen.Star,
+			"Tree":                       gonum_graph_graphs_gen.Tree,
+			"TunableClusteringScaleFree": gonum_graph_graphs_gen.TunableClusteringScaleFree,
+			"UndirectedMutator":          (*gonum_graph_graphs_gen.UndirectedMutator)(nil),
+			"Wheel":                      gonum_graph_graphs_gen.Wheel,
+		}
+	case "gonum.org/v1/gonum/graph/iterator":
+		return map[string]any{
+			"ImplicitNodes":                      (*gonum_graph_iterator.ImplicitNodes)(nil),
+			"LazyOrderedNodes":                   (*gonum_graph_iterator.LazyOrderedNodes)(nil),
+			"LazyOrderedNodesByEdge":             (*gonum_graph_iterator.LazyOrderedNodesByEdge)(nil),
+			"LazyOrderedNodesByLines":            (*gonum_graph_iterator.LazyOrderedNodesByLines)(nil),
+			"LazyOrderedNodesByWeightedEdge":     (*gonum_graph_iterator.LazyOrderedNodesByWeightedEdge)(nil),
+			"LazyOrderedNodesByWeightedLines":    (*gonum_graph_iterator.LazyOrderedNodesByWeightedLines)(nil),
+			"Lines":                              (*gonum_graph_iterator.Lines)(nil),
+			"NewImplicitNodes":                   gonum_graph_iterator.NewImplicitNodes,
+			"NewLazyOrderedNodes":                gonum_graph_iterator.NewLazyOrderedNodes,
+			"NewLazyOrderedNodesByEdge":          gonum_graph_iterator.NewLazyOrderedNodesByEdge,
+			"NewLazyOrderedNodesByLines":         gonum_graph_iterator.NewLazyOrderedNodesByLines,
+			"NewLazyOrderedNodesByWeightedEdge":  gonum_graph_iterator.NewLazyOrderedNodesByWeightedEdge,
+			"NewLazyOrderedNodesByWeightedLines": gonum_graph_iterator.NewLazyOrderedNodesByWeightedLines,
+			"NewLines":                           gonum_graph_iterator.NewLines,
+			"NewNodes":                           gonum_graph_iterator.NewNodes,
+			"NewNodesByEdge":                     gonum_graph_iterator.NewNodesByEdge,
+			"NewNodesByLines":                    gonum_graph_iterator.NewNodesByLines,
+			"NewNodesByWeightedEdge":             gonum_graph_iterator.NewNodesByWeightedEdge,
+			"NewNodesByWeightedLines":            gonum_graph_iterator.NewNodesByWeightedLines,
+			"NewOrderedEdges":                    gonum_graph_iterator.NewOrderedEdges,
+			"NewOrderedLines":                    gonum_graph_iterator.NewOrderedLines,
+			"NewOrderedNodes":                    gonum_graph_iterator.NewOrderedNodes,
+			"NewOrderedWeightedEdges":            gonum_graph_iterator.NewOrderedWeightedEdges,
+			"NewOrderedWeightedLines":            gonum_graph_iterator.NewOrderedWeightedLines,
+			"NewWeightedLines":                   gonum_graph_iterator.NewWeightedLines,
+			"Nodes":                              (*gonum_graph_iterator.Nodes)(nil),
+			"NodesByEdge":                        (*gonum_graph_iterator.NodesByEdge)(nil),
+			"OrderedEdges":                       (*gonum_graph_iterator.OrderedEdges)(nil),
+			"OrderedLines":                       (*gonum_graph_iterator.OrderedLines)(nil),
+			"OrderedNodes":                       (*gonum_graph_iterator.OrderedNodes)(nil),
+			"OrderedWeightedEdges":               (*gonum_graph_iterator.OrderedWeightedEdges)(nil),
+			"OrderedWeightedLines":               (*gonum_graph_iterator.OrderedWeightedLines)(nil),
+			"WeightedLines":                      (*gonum_graph_iterator.WeightedLines)(nil),
+		}
+	case "gonum.org/v1/gonum/graph/layout":
+		return map[string]any{
+			"EadesR2":        (*gonum_graph_layout.EadesR2)(nil),
+			"GraphR2":        (*gonum_graph_layout.GraphR2)(nil),
+			"IsomapR2":       (*gonum_graph_layout.IsomapR2)(nil),
+			"LayoutR2":       (*gonum_graph_layout.LayoutR2)(nil),
+			"NewOptimizerR2": gonum_graph_layout.NewOptimizerR2,
+			"NodeR2":         (*gonum_graph_layout.NodeR2)(nil),
+			"OptimizerR2":    (*gonum_graph_layout.OptimizerR2)(nil),
+		}
+	case "gonum.org/v1/gonum/graph/multi":
+		return map[string]any{
+			"DirectedGraph":              (*gonum_graph_multi.DirectedGraph)(nil),
+			"Edge":                       (*gonum_graph_multi.Edge)(nil),
+			"Line":                       (*gonum_graph_multi.Line)(nil),
+			"NewDirectedGraph":           gonum_graph_multi.NewDirectedGraph,
+			"NewUndirectedGraph":         gonum_graph_multi.NewUndirectedGraph,
+			"NewWeightedDirectedGraph":   gonum_graph_multi.NewWeightedDirectedGraph,
+			"NewWeightedUndirectedGraph": gonum_graph_multi.NewWeightedUndirectedGraph,
+			"Node":                       (*gonum_graph_multi.Node)(nil),
+			"UndirectedGraph":            (*gonum_graph_multi.UndirectedGraph)(nil),
+			"WeightedDirectedGraph":      (*gonum_graph_multi.WeightedDirectedGraph)(nil),
+			"WeightedEdge":               (*gonum_graph_multi.WeightedEdge)(nil),
+			"WeightedLine":               (*gonum_graph_multi.WeightedLine)(nil),
+			"WeightedUndirectedGraph":    (*gonum_graph_multi.WeightedUndirectedGraph)(nil),
+		}
+	case "gonum.org/v1/gonum/graph/network":
+		return map[string]any{
+			"Betweenness":             gonum_graph_network.Betweenness,
+			"BetweennessWeighted":     gonum_graph_network.BetweennessWeighted,
+			"Closeness":               gonum_graph_network.Closeness,
+			"Diffuse":                 gonum_graph_network.Diffuse,
+			"DiffuseToEquilibrium":    gonum_graph_network.DiffuseToEquilibrium,
+			"Eccentricity":            gonum_graph_network.Eccentricity,
+			"EdgeBetweenness":         gonum_graph_network.EdgeBetweenness,
+			"EdgeBetweennessWeighted": gonum_graph_network.EdgeBetweennessWeighted,
+			"Farness":                 gonum_graph_network.Farness,
+			"HITS":                    gonum_graph_network.HITS,
+			"Harmonic":                gonum_graph_network.Harmonic,
+			"HubAuthority":            (*gonum_graph_network.HubAuthority)(nil),
+			"MaxFlowDinic":            gonum_graph_network.MaxFlowDinic,
+			"PageRank":                gonum_graph_network.PageRank,
+			"PageRankSparse":          gonum_graph_network.PageRankSparse,
+			"Residual":                gonum_graph_network.Residual,
+		}
+	case "gonum.org/v1/gonum/graph/path":
+		return map[string]any{
+			"AStar":                  gonum_graph_path.AStar,
+			"AllShortest":            (*gonum_graph_path.AllShortest)(nil),
+			"BellmanFordAllFrom":     gonum_graph_path.BellmanFordAllFrom,
+			"BellmanFordFrom":        gonum_graph_path.BellmanFordFrom,
+			"DijkstraAllFrom":        gonum_graph_path.DijkstraAllFrom,
+			"DijkstraAllPaths":       gonum_graph_path.DijkstraAllPaths,
+			"DijkstraFrom":           gonum_graph_path.DijkstraFrom,
+			"DijkstraFromTo":         gonum_graph_path.DijkstraFromTo,
+			"FloydWarshall":          gonum_graph_path.FloydWarshall,
+			"Heuristic":              (*gonum_graph_path.Heuristic)(nil),
+			"HeuristicCoster":        (*gonum_graph_path.HeuristicCoster)(nil),
+			"JohnsonAllPaths":        gonum_graph_path.JohnsonAllPaths,
+			"Kruskal":                gonum_graph_path.Kruskal,
+			"NullHeuristic":          gonum_graph_path.NullHeuristic,
+			"Prim":                   gonum_graph_path.Prim,
+			"Shortest":               (*gonum_graph_path.Shortest)(nil),
+			"ShortestAlts":           (*gonum_graph_path.ShortestAlts)(nil),
+			"UndirectedWeightLister": (*gonum_graph_path.UndirectedWeightLister)(nil),
+			"UniformCost":            gonum_graph_path.UniformCost,
+			"Weighted":               (*gonum_graph_path.Weighted)(nil),
+			"WeightedBuilder":        (*gonum_graph_path.WeightedBuilder)(nil),
+			"Weighting":              (*gonum_graph_path.Weighting)(nil),
+			"YenKShortestPaths":      gonum_graph_path.YenKShortestPaths,
+		}
+	case "gonum.org/v1/gonum/graph/path/dynamic":
+		return map[string]any{
+			"DStarLite":    (*gonum_graph_path_dynamic.DStarLite)(nil),
+			"NewDStarLite": gonum_graph_path_dynamic.NewDStarLite,
+			"WorldModel":   (*gonum_graph_path_dynamic.WorldModel)(nil),
+		}
+	case "gonum.org/v1/gonum/graph/product":
+		return map[string]any{
+			"Cartesian":       gonum_graph_product.Cartesian,
+			"CoNormal":        gonum_graph_product.CoNormal,
+			"Lexicographical": gonum_graph_product.Lexicographical,
+			"Modular":         gonum_graph_product.Modular,
+			"ModularExt":      gonum_graph_product.ModularExt,
+			"Node":            (*gonum_graph_product.Node)(nil),
+			"Strong":          gonum_graph_product.Strong,
+			"Tensor":          gonum_graph_product.Tensor,
+		}
+	case "gonum.org/v1/gonum/graph/set/uid":
+		return map[string]any{
+			"NewSet": gonum_graph_set_uid.NewSet,
+			"Set":    (*gonum_graph_set_uid.Set)(nil),
+		}
+	case "gonum.org/v1/gonum/graph/simple":
+		return map[string]any{
+			"DirectedGraph":              (*gonum_graph_simple.DirectedGraph)(nil),
+			"DirectedMatrix":             (*gonum_graph_simple.DirectedMatrix)(nil),
+			"Edge":                       (*gonum_graph_simple.Edge)(nil),
+			"NewDirectedGraph":           gonum_graph_simple.NewDirectedGraph,
+			"NewDirectedMatrix":          gonum_graph_simple.NewDirectedMatrix,
+			"NewDirectedMatrixFrom":      gonum_graph_simple.NewDirectedMatrixFrom,
+			"NewUndirectedGraph":         gonum_graph_simple.NewUndirectedGraph,
+			"NewUndirectedMatrix":        gonum_graph_simple.NewUndirectedMatrix,
+			"NewUndirectedMatrixFrom":    gonum_graph_simple.NewUndirectedMatrixFrom,
+			"NewWeightedDirectedGraph":   gonum_graph_simple.NewWeightedDirectedGraph,
+			"NewWeightedUndirectedGraph": gonum_graph_simple.NewWeightedUndirectedGraph,
+			"Node":                       (*gonum_graph_simple.Node)(nil),
+			"UndirectedGraph":            (*gonum_graph_simple.UndirectedGraph)(nil),
+			"UndirectedMatrix":           (*gonum_graph_simple.UndirectedMatrix)(nil),
+			"WeightedDirectedGraph":      (*gonum_graph_simple.WeightedDirectedGraph)(nil),
+			"WeightedEdge":               (*gonum_graph_simple.WeightedEdge)(nil),
+			"WeightedUndirectedGraph":    (*gonum_graph_simple.WeightedUndirectedGraph)(nil),
+		}
+	case "gonum.org/v1/gonum/graph/spectral":
+		return map[string]any{
+			"Laplacian":              (*gonum_graph_spectral.Laplacian)(nil),
+			"NewLaplacian":           gonum_graph_spectral.NewLaplacian,
+			"NewRandomWalkLaplacian": gonum_graph_spectral.NewRandomWalkLaplacian,
+			"NewSymNormLaplacian":    gonum_graph_spectral.NewSymNormLaplacian,
+		}
+	case "gonum.org/v1/gonum/graph/topo":
+		return map[string]any{
+			"BronKerbosch":         gonum_graph_topo.BronKerbosch,
+			"Builder":              (*gonum_graph_topo.Builder)(nil),
+			"Clique":               (*gonum_graph_topo.Clique)(nil),
+			"CliqueGraph":          gonum_graph_topo.CliqueGraph,
+			"CliqueGraphEdge":      (*gonum_graph_topo.CliqueGraphEdge)(nil),
+			"ConnectedComponents":  gonum_graph_topo.ConnectedComponents,
+			"DegeneracyOrdering":   gonum_graph_topo.DegeneracyOrdering,
+			"DirectedCyclesIn":     gonum_graph_topo.DirectedCyclesIn,
+			"DirectedGraphRemover": (*gonum_graph_topo.DirectedGraphRemover)(nil),
+			"Equal":                gonum_graph_topo.Equal,
+			"IsPathIn":             gonum_graph_topo.IsPathIn,
+			"KCore":                gonum_graph_topo.KCore,
+			"PathExistsIn":         gonum_graph_topo.PathExistsIn,
+			"Sort":                 gonum_graph_topo.Sort,
+			"SortStabilized":       gonum_graph_topo.SortStabilized,
+			"TarjanSCC":            gonum_graph_topo.TarjanSCC,
+			"TransitiveReduce":     gonum_graph_topo.TransitiveReduce,
+			"UndirectedCyclesIn":   gonum_graph_topo.UndirectedCyclesIn,
+			"Unorderable":          (*gonum_graph_topo.Unorderable)(nil),
+		}
+	case "gonum.org/v1/gonum/graph/traverse":
+		return map[string]any{
+			"BreadthFirst": (*gonum_graph_traverse.BreadthFirst)(nil),
+			"DepthFirst":   (*gonum_graph_traverse.DepthFirst)(nil),
+			"Graph":        (*gonum_graph_traverse.Graph)(nil),
+		}
 	case "gonum.org/v1/gonum/integrate":
 		return map[string]any{
 			"Romberg":     gonum_integrate.Romberg,
@@ -234,6 +1136,108 @@ func Symbols(importPath string) map[string]any {
 			"FixedLocationer":      (*gonum_integrate_quad.FixedLocationer)(nil),
 			"Hermite":              (*gonum_integrate_quad.Hermite)(nil),
 			"Legendre":             (*gonum_integrate_quad.Legendre)(nil),
+		}
+	case "gonum.org/v1/gonum/integrate/testquad":
+		return map[string]any{
+			"Constant":       gonum_integrate_testquad.Constant,
+			"ExpOverX2Plus1": gonum_integrate_testquad.ExpOverX2Plus1,
+			"Integral":       (*gonum_integrate_testquad.Integral)(nil),
+			"Poly":           gonum_integrate_testquad.Poly,
+			"Sin":            gonum_integrate_testquad.Sin,
+			"Sqrt":           gonum_integrate_testquad.Sqrt,
+			"XExpMinusX":     gonum_integrate_testquad.XExpMinusX,
+		}
+	case "gonum.org/v1/gonum/interp":
+		return map[string]any{
+			"AkimaSpline":         (*gonum_interp.AkimaSpline)(nil),
+			"ClampedCubic":        (*gonum_interp.ClampedCubic)(nil),
+			"Constant":            (*gonum_interp.Constant)(nil),
+			"DerivativePredictor": (*gonum_interp.DerivativePredictor)(nil),
+			"FittablePredictor":   (*gonum_interp.FittablePredictor)(nil),
+			"Fitter":              (*gonum_interp.Fitter)(nil),
+			"FritschButland":      (*gonum_interp.FritschButland)(nil),
+			"Function":            (*gonum_interp.Function)(nil),
+			"NaturalCubic":        (*gonum_interp.NaturalCubic)(nil),
+			"NotAKnotCubic":       (*gonum_interp.NotAKnotCubic)(nil),
+			"PiecewiseConstant":   (*gonum_interp.PiecewiseConstant)(nil),
+			"PiecewiseCubic":      (*gonum_interp.PiecewiseCubic)(nil),
+			"PiecewiseLinear":     (*gonum_interp.PiecewiseLinear)(nil),
+			"Predictor":           (*gonum_interp.Predictor)(nil),
+		}
+	case "gonum.org/v1/gonum/lapack":
+		return map[string]any{
+			"ApplyOrtho":       (*gonum_lapack.ApplyOrtho)(nil),
+			"BalanceJob":       (*gonum_lapack.BalanceJob)(nil),
+			"Complex128":       (*gonum_lapack.Complex128)(nil),
+			"Direct":           (*gonum_lapack.Direct)(nil),
+			"EVComp":           (*gonum_lapack.EVComp)(nil),
+			"EVHowMany":        (*gonum_lapack.EVHowMany)(nil),
+			"EVJob":            (*gonum_lapack.EVJob)(nil),
+			"EVSide":           (*gonum_lapack.EVSide)(nil),
+			"Float64":          (*gonum_lapack.Float64)(nil),
+			"GSVDJob":          (*gonum_lapack.GSVDJob)(nil),
+			"GenOrtho":         (*gonum_lapack.GenOrtho)(nil),
+			"LeftEVJob":        (*gonum_lapack.LeftEVJob)(nil),
+			"MatrixNorm":       (*gonum_lapack.MatrixNorm)(nil),
+			"MatrixType":       (*gonum_lapack.MatrixType)(nil),
+			"MaximizeNormXJob": (*gonum_lapack.MaximizeNormXJob)(nil),
+			"OrthoComp":        (*gonum_lapack.OrthoComp)(nil),
+			"Pivot":            (*gonum_lapack.Pivot)(nil),
+			"RightEVJob":       (*gonum_lapack.RightEVJob)(nil),
+			"SVDJob":           (*gonum_lapack.SVDJob)(nil),
+			"SchurComp":        (*gonum_lapack.SchurComp)(nil),
+			"SchurJob":         (*gonum_lapack.SchurJob)(nil),
+			"Sort":             (*gonum_lapack.Sort)(nil),
+			"StoreV":           (*gonum_lapack.StoreV)(nil),
+			"UpdateSchurComp":  (*gonum_lapack.UpdateSchurComp)(nil),
+		}
+	case "gonum.org/v1/gonum/lapack/gonum":
+		return map[string]any{
+			"Implementation": (*gonum_lapack_gonum.Implementation)(nil),
+		}
+	case "gonum.org/v1/gonum/lapack/lapack64":
+		return map[string]any{
+			"Gecon":       gonum_lapack_lapack64.Gecon,
+			"Geev":        gonum_lapack_lapack64.Geev,
+			"Gelqf":       gonum_lapack_lapack64.Gelqf,
+			"Gels":        gonum_lapack_lapack64.Gels,
+			"Geqp3":       gonum_lapack_lapack64.Geqp3,
+			"Geqrf":       gonum_lapack_lapack64.Geqrf,
+			"Gesvd":       gonum_lapack_lapack64.Gesvd,
+			"Getrf":       gonum_lapack_lapack64.Getrf,
+			"Getri":       gonum_lapack_lapack64.Getri,
+			"Getrs":       gonum_lapack_lapack64.Getrs,
+			"Ggsvd3":      gonum_lapack_lapack64.Ggsvd3,
+			"Gtsv":        gonum_lapack_lapack64.Gtsv,
+			"Lagtm":       gonum_lapack_lapack64.Lagtm,
+			"Langb":       gonum_lapack_lapack64.Langb,
+			"Lange":       gonum_lapack_lapack64.Lange,
+			"Langt":       gonum_lapack_lapack64.Langt,
+			"Lansb":       gonum_lapack_lapack64.Lansb,
+			"Lansy":       gonum_lapack_lapack64.Lansy,
+			"Lantb":       gonum_lapack_lapack64.Lantb,
+			"Lantr":       gonum_lapack_lapack64.Lantr,
+			"Lapmr":       gonum_lapack_lapack64.Lapmr,
+			"Lapmt":       gonum_lapack_lapack64.Lapmt,
+			"Orglq":       gonum_lapack_lapack64.Orglq,
+			"Orgqr":       gonum_lapack_lapack64.Orgqr,
+			"Ormlq":       gonum_lapack_lapack64.Ormlq,
+			"Ormqr":       gonum_lapack_lapack64.Ormqr,
+			"Pbcon":       gonum_lapack_lapack64.Pbcon,
+			"Pbtrf":       gonum_lapack_lapack64.Pbtrf,
+			"Pbtrs":       gonum_lapack_lapack64.Pbtrs,
+			"Pocon":       gonum_lapack_lapack64.Pocon,
+			"Potrf":       gonum_lapack_lapack64.Potrf,
+			"Potri":       gonum_lapack_lapack64.Potri,
+			"Potrs":       gonum_lapack_lapack64.Potrs,
+			"Pstrf":       gonum_lapack_lapack64.Pstrf,
+			"Syev":        gonum_lapack_lapack64.Syev,
+			"Tbtrs":       gonum_lapack_lapack64.Tbtrs,
+			"Trcon":       gonum_lapack_lapack64.Trcon,
+			"Tridiagonal": (*gonum_lapack_lapack64.Tridiagonal)(nil),
+			"Trtri":       gonum_lapack_lapack64.Trtri,
+			"Trtrs":       gonum_lapack_lapack64.Trtrs,
+			"Use":         gonum_lapack_lapack64.Use,
 		}
 	case "gonum.org/v1/gonum/mat":
 		return map[string]any{
@@ -383,6 +1387,169 @@ func Symbols(importPath string) map[string]any {
 			"VecDenseCopyOf":         gonum_mat.VecDenseCopyOf,
 			"Vector":                 (*gonum_mat.Vector)(nil),
 		}
+	case "gonum.org/v1/gonum/mathext":
+		return map[string]any{
+			"AiryAi":             gonum_mathext.AiryAi,
+			"AiryAiDeriv":        gonum_mathext.AiryAiDeriv,
+			"Beta":               gonum_mathext.Beta,
+			"CompleteB":          gonum_mathext.CompleteB,
+			"CompleteD":          gonum_mathext.CompleteD,
+			"CompleteE":          gonum_mathext.CompleteE,
+			"CompleteK":          gonum_mathext.CompleteK,
+			"Digamma":            gonum_mathext.Digamma,
+			"EllipticE":          gonum_mathext.EllipticE,
+			"EllipticF":          gonum_mathext.EllipticF,
+			"EllipticRD":         gonum_mathext.EllipticRD,
+			"EllipticRF":         gonum_mathext.EllipticRF,
+			"GammaIncReg":        gonum_mathext.GammaIncReg,
+			"GammaIncRegComp":    gonum_mathext.GammaIncRegComp,
+			"GammaIncRegCompInv": gonum_mathext.GammaIncRegCompInv,
+			"GammaIncRegInv":     gonum_mathext.GammaIncRegInv,
+			"Hypergeo":           gonum_mathext.Hypergeo,
+			"InvRegIncBeta":      gonum_mathext.InvRegIncBeta,
+			"Lbeta":              gonum_mathext.Lbeta,
+			"Li2":                gonum_mathext.Li2,
+			"MvLgamma":           gonum_mathext.MvLgamma,
+			"NormalQuantile":     gonum_mathext.NormalQuantile,
+			"RegIncBeta":         gonum_mathext.RegIncBeta,
+			"Zeta":               gonum_mathext.Zeta,
+		}
+	case "gonum.org/v1/gonum/mathext/prng":
+		return map[string]any{
+			"MT19937":               (*gonum_mathext_prng.MT19937)(nil),
+			"MT19937_64":            (*gonum_mathext_prng.MT19937_64)(nil),
+			"NewMT19937":            gonum_mathext_prng.NewMT19937,
+			"NewMT19937_64":         gonum_mathext_prng.NewMT19937_64,
+			"NewSplitMix64":         gonum_mathext_prng.NewSplitMix64,
+			"NewXoshiro256plus":     gonum_mathext_prng.NewXoshiro256plus,
+			"NewXoshiro256plusplus": gonum_mathext_prng.NewXoshiro256plusplus,
+			"NewXoshiro256starstar": gonum_mathext_prng.NewXoshiro256starstar,
+			"SplitMix64":            (*gonum_mathext_prng.SplitMix64)(nil),
+			"Xoshiro256plus":        (*gonum_mathext_prng.Xoshiro256plus)(nil),
+			"Xoshiro256plusplus":    (*gonum_mathext_prng.Xoshiro256plusplus)(nil),
+			"Xoshiro256starstar":    (*gonum_mathext_prng.Xoshiro256starstar)(nil),
+		}
+	case "gonum.org/v1/gonum/num/dual":
+		return map[string]any{
+			"Abs":     gonum_num_dual.Abs,
+			"Acos":    gonum_num_dual.Acos,
+			"Acosh":   gonum_num_dual.Acosh,
+			"Add":     gonum_num_dual.Add,
+			"Asin":    gonum_num_dual.Asin,
+			"Asinh":   gonum_num_dual.Asinh,
+			"Atan":    gonum_num_dual.Atan,
+			"Atanh":   gonum_num_dual.Atanh,
+			"Cos":     gonum_num_dual.Cos,
+			"Cosh":    gonum_num_dual.Cosh,
+			"Exp":     gonum_num_dual.Exp,
+			"Inv":     gonum_num_dual.Inv,
+			"Log":     gonum_num_dual.Log,
+			"Mul":     gonum_num_dual.Mul,
+			"Number":  (*gonum_num_dual.Number)(nil),
+			"Pow":     gonum_num_dual.Pow,
+			"PowReal": gonum_num_dual.PowReal,
+			"Scale":   gonum_num_dual.Scale,
+			"Sin":     gonum_num_dual.Sin,
+			"Sinh":    gonum_num_dual.Sinh,
+			"Sqrt":    gonum_num_dual.Sqrt,
+			"Sub":     gonum_num_dual.Sub,
+			"Tan":     gonum_num_dual.Tan,
+			"Tanh":    gonum_num_dual.Tanh,
+		}
+	case "gonum.org/v1/gonum/num/dualcmplx":
+		return map[string]any{
+			"Abs":     gonum_num_dualcmplx.Abs,
+			"Add":     gonum_num_dualcmplx.Add,
+			"Conj":    gonum_num_dualcmplx.Conj,
+			"Exp":     gonum_num_dualcmplx.Exp,
+			"Inv":     gonum_num_dualcmplx.Inv,
+			"Log":     gonum_num_dualcmplx.Log,
+			"Mul":     gonum_num_dualcmplx.Mul,
+			"Number":  (*gonum_num_dualcmplx.Number)(nil),
+			"Pow":     gonum_num_dualcmplx.Pow,
+			"PowReal": gonum_num_dualcmplx.PowReal,
+			"Scale":   gonum_num_dualcmplx.Scale,
+			"Sqrt":    gonum_num_dualcmplx.Sqrt,
+			"Sub":     gonum_num_dualcmplx.Sub,
+		}
+	case "gonum.org/v1/gonum/num/dualquat":
+		return map[string]any{
+			"Abs":      gonum_num_dualquat.Abs,
+			"Add":      gonum_num_dualquat.Add,
+			"Conj":     gonum_num_dualquat.Conj,
+			"ConjDual": gonum_num_dualquat.ConjDual,
+			"ConjQuat": gonum_num_dualquat.ConjQuat,
+			"Exp":      gonum_num_dualquat.Exp,
+			"Inv":      gonum_num_dualquat.Inv,
+			"Log":      gonum_num_dualquat.Log,
+			"Mul":      gonum_num_dualquat.Mul,
+			"Number":   (*gonum_num_dualquat.Number)(nil),
+			"Pow":      gonum_num_dualquat.Pow,
+			"PowReal":  gonum_num_dualquat.PowReal,
+			"Scale":    gonum_num_dualquat.Scale,
+			"Sqrt":     gonum_num_dualquat.Sqrt,
+			"Sub":      gonum_num_dualquat.Sub,
+		}
+	case "gonum.org/v1/gonum/num/hyperdual":
+		return map[string]any{
+			"Abs":     gonum_num_hyperdual.Abs,
+			"Acos":    gonum_num_hyperdual.Acos,
+			"Acosh":   gonum_num_hyperdual.Acosh,
+			"Add":     gonum_num_hyperdual.Add,
+			"Asin":    gonum_num_hyperdual.Asin,
+			"Asinh":   gonum_num_hyperdual.Asinh,
+			"Atan":    gonum_num_hyperdual.Atan,
+			"Atanh":   gonum_num_hyperdual.Atanh,
+			"Cos":     gonum_num_hyperdual.Cos,
+			"Cosh":    gonum_num_hyperdual.Cosh,
+			"Exp":     gonum_num_hyperdual.Exp,
+			"Inv":     gonum_num_hyperdual.Inv,
+			"Log":     gonum_num_hyperdual.Log,
+			"Mul":     gonum_num_hyperdual.Mul,
+			"Number":  (*gonum_num_hyperdual.Number)(nil),
+			"Pow":     gonum_num_hyperdual.Pow,
+			"PowReal": gonum_num_hyperdual.PowReal,
+			"Scale":   gonum_num_hyperdual.Scale,
+			"Sin":     gonum_num_hyperdual.Sin,
+			"Sinh":    gonum_num_hyperdual.Sinh,
+			"Sqrt":    gonum_num_hyperdual.Sqrt,
+			"Sub":     gonum_num_hyperdual.Sub,
+			"Tan":     gonum_num_hyperdual.Tan,
+			"Tanh":    gonum_num_hyperdual.Tanh,
+		}
+	case "gonum.org/v1/gonum/num/quat":
+		return map[string]any{
+			"Abs":     gonum_num_quat.Abs,
+			"Acos":    gonum_num_quat.Acos,
+			"Acosh":   gonum_num_quat.Acosh,
+			"Add":     gonum_num_quat.Add,
+			"Asin":    gonum_num_quat.Asin,
+			"Asinh":   gonum_num_quat.Asinh,
+			"Atan":    gonum_num_quat.Atan,
+			"Atanh":   gonum_num_quat.Atanh,
+			"Conj":    gonum_num_quat.Conj,
+			"Cos":     gonum_num_quat.Cos,
+			"Cosh":    gonum_num_quat.Cosh,
+			"Exp":     gonum_num_quat.Exp,
+			"Inf":     gonum_num_quat.Inf,
+			"Inv":     gonum_num_quat.Inv,
+			"IsInf":   gonum_num_quat.IsInf,
+			"IsNaN":   gonum_num_quat.IsNaN,
+			"Log":     gonum_num_quat.Log,
+			"Mul":     gonum_num_quat.Mul,
+			"NaN":     gonum_num_quat.NaN,
+			"Number":  (*gonum_num_quat.Number)(nil),
+			"Parse":   gonum_num_quat.Parse,
+			"Pow":     gonum_num_quat.Pow,
+			"PowReal": gonum_num_quat.PowReal,
+			"Scale":   gonum_num_quat.Scale,
+			"Sin":     gonum_num_quat.Sin,
+			"Sinh":    gonum_num_quat.Sinh,
+			"Sqrt":    gonum_num_quat.Sqrt,
+			"Sub":     gonum_num_quat.Sub,
+			"Tan":     gonum_num_quat.Tan,
+			"Tanh":    gonum_num_quat.Tanh,
+		}
 	case "gonum.org/v1/gonum/optimize":
 		return map[string]any{
 			"ArmijoConditionMet":       gonum_optimize.ArmijoConditionMet,
@@ -442,6 +1609,195 @@ func Symbols(importPath string) map[string]any {
 			"Task":                     (*gonum_optimize.Task)(nil),
 			"WeakWolfeConditionsMet":   gonum_optimize.WeakWolfeConditionsMet,
 		}
+	case "gonum.org/v1/gonum/optimize/convex/lp":
+		return map[string]any{
+			"Convert":       gonum_optimize_convex_lp.Convert,
+			"ErrBland":      &gonum_optimize_convex_lp.ErrBland,
+			"ErrInfeasible": &gonum_optimize_convex_lp.ErrInfeasible,
+			"ErrLinSolve":   &gonum_optimize_convex_lp.ErrLinSolve,
+			"ErrSingular":   &gonum_optimize_convex_lp.ErrSingular,
+			"ErrUnbounded":  &gonum_optimize_convex_lp.ErrUnbounded,
+			"ErrZeroColumn": &gonum_optimize_convex_lp.ErrZeroColumn,
+			"ErrZeroRow":    &gonum_optimize_convex_lp.ErrZeroRow,
+			"Simplex":       gonum_optimize_convex_lp.Simplex,
+		}
+	case "gonum.org/v1/gonum/optimize/functions":
+		return map[string]any{
+			"Ackley":                     (*gonum_optimize_functions.Ackley)(nil),
+			"Beale":                      (*gonum_optimize_functions.Beale)(nil),
+			"BiggsEXP2":                  (*gonum_optimize_functions.BiggsEXP2)(nil),
+			"BiggsEXP3":                  (*gonum_optimize_functions.BiggsEXP3)(nil),
+			"BiggsEXP4":                  (*gonum_optimize_functions.BiggsEXP4)(nil),
+			"BiggsEXP5":                  (*gonum_optimize_functions.BiggsEXP5)(nil),
+			"BiggsEXP6":                  (*gonum_optimize_functions.BiggsEXP6)(nil),
+			"Box3D":                      (*gonum_optimize_functions.Box3D)(nil),
+			"BraninHoo":                  (*gonum_optimize_functions.BraninHoo)(nil),
+			"BrownAndDennis":             (*gonum_optimize_functions.BrownAndDennis)(nil),
+			"BrownBadlyScaled":           (*gonum_optimize_functions.BrownBadlyScaled)(nil),
+			"Bukin6":                     (*gonum_optimize_functions.Bukin6)(nil),
+			"CamelSix":                   (*gonum_optimize_functions.CamelSix)(nil),
+			"CamelThree":                 (*gonum_optimize_functions.CamelThree)(nil),
+			"ConcaveLeft":                (*gonum_optimize_functions.ConcaveLeft)(nil),
+			"ConcaveRight":               (*gonum_optimize_functions.ConcaveRight)(nil),
+			"CrossInTray":                (*gonum_optimize_functions.CrossInTray)(nil),
+			"DixonPrice":                 (*gonum_optimize_functions.DixonPrice)(nil),
+			"DropWave":                   (*gonum_optimize_functions.DropWave)(nil),
+			"Eggholder":                  (*gonum_optimize_functions.Eggholder)(nil),
+			"ExtendedPowellSingular":     (*gonum_optimize_functions.ExtendedPowellSingular)(nil),
+			"ExtendedRosenbrock":         (*gonum_optimize_functions.ExtendedRosenbrock)(nil),
+			"Gaussian":                   (*gonum_optimize_functions.Gaussian)(nil),
+			"GramacyLee":                 (*gonum_optimize_functions.GramacyLee)(nil),
+			"Griewank":                   (*gonum_optimize_functions.Griewank)(nil),
+			"GulfResearchAndDevelopment": (*gonum_optimize_functions.GulfResearchAndDevelopment)(nil),
+			"HelicalValley":              (*gonum_optimize_functions.HelicalValley)(nil),
+			"HolderTable":                (*gonum_optimize_functions.HolderTable)(nil),
+			"Langermann2":                (*gonum_optimize_functions.Langermann2)(nil),
+			"Levy":                       (*gonum_optimize_functions.Levy)(nil),
+			"Levy13":                     (*gonum_optimize_functions.Levy13)(nil),
+			"Linear":                     (*gonum_optimize_functions.Linear)(nil),
+			"MinimalSurface":             (*gonum_optimize_functions.MinimalSurface)(nil),
+			"Minimum":                    (*gonum_optimize_functions.Minimum)(nil),
+			"NewMinimalSurface":          gonum_optimize_functions.NewMinimalSurface,
+			"PenaltyI":                   (*gonum_optimize_functions.PenaltyI)(nil),
+			"PenaltyII":                  (*gonum_optimize_functions.PenaltyII)(nil),
+			"Plassmann":                  (*gonum_optimize_functions.Plassmann)(nil),
+			"PowellBadlyScaled":          (*gonum_optimize_functions.PowellBadlyScaled)(nil),
+			"Rastrigin":                  (*gonum_optimize_functions.Rastrigin)(nil),
+			"Schaffer2":                  (*gonum_optimize_functions.Schaffer2)(nil),
+			"Schaffer4":                  (*gonum_optimize_functions.Schaffer4)(nil),
+			"Schwefel":                   (*gonum_optimize_functions.Schwefel)(nil),
+			"Shubert":                    (*gonum_optimize_functions.Shubert)(nil),
+			"Sphere":                     (*gonum_optimize_functions.Sphere)(nil),
+			"Trigonometric":              (*gonum_optimize_functions.Trigonometric)(nil),
+			"VariablyDimensioned":        (*gonum_optimize_functions.VariablyDimensioned)(nil),
+			"Watson":                     (*gonum_optimize_functions.Watson)(nil),
+			"Wood":                       (*gonum_optimize_functions.Wood)(nil),
+			"YanaiOzawaKaneko":           (*gonum_optimize_functions.YanaiOzawaKaneko)(nil),
+		}
+	case "gonum.org/v1/gonum/spatial/barneshut":
+		return map[string]any{
+			"Force2":    (*gonum_spatial_barneshut.Force2)(nil),
+			"Force3":    (*gonum_spatial_barneshut.Force3)(nil),
+			"Gravity2":  gonum_spatial_barneshut.Gravity2,
+			"Gravity3":  gonum_spatial_barneshut.Gravity3,
+			"NewPlane":  gonum_spatial_barneshut.NewPlane,
+			"NewVolume": gonum_spatial_barneshut.NewVolume,
+			"Particle2": (*gonum_spatial_barneshut.Particle2)(nil),
+			"Particle3": (*gonum_spatial_barneshut.Particle3)(nil),
+			"Plane":     (*gonum_spatial_barneshut.Plane)(nil),
+			"Volume":    (*gonum_spatial_barneshut.Volume)(nil),
+		}
+	case "gonum.org/v1/gonum/spatial/curve":
+		return map[string]any{
+			"ErrOverflow":  &gonum_spatial_curve.ErrOverflow,
+			"ErrUnderflow": &gonum_spatial_curve.ErrUnderflow,
+			"Hilbert2D":    (*gonum_spatial_curve.Hilbert2D)(nil),
+			"Hilbert3D":    (*gonum_spatial_curve.Hilbert3D)(nil),
+			"Hilbert4D":    (*gonum_spatial_curve.Hilbert4D)(nil),
+			"NewHilbert2D": gonum_spatial_curve.NewHilbert2D,
+			"NewHilbert3D": gonum_spatial_curve.NewHilbert3D,
+			"NewHilbert4D": gonum_spatial_curve.NewHilbert4D,
+		}
+	case "gonum.org/v1/gonum/spatial/kdtree":
+		return map[string]any{
+			"Bounder":         (*gonum_spatial_kdtree.Bounder)(nil),
+			"Bounding":        (*gonum_spatial_kdtree.Bounding)(nil),
+			"Comparable":      (*gonum_spatial_kdtree.Comparable)(nil),
+			"ComparableDist":  (*gonum_spatial_kdtree.ComparableDist)(nil),
+			"Dim":             (*gonum_spatial_kdtree.Dim)(nil),
+			"DistKeeper":      (*gonum_spatial_kdtree.DistKeeper)(nil),
+			"Extender":        (*gonum_spatial_kdtree.Extender)(nil),
+			"Heap":            (*gonum_spatial_kdtree.Heap)(nil),
+			"Interface":       (*gonum_spatial_kdtree.Interface)(nil),
+			"Keeper":          (*gonum_spatial_kdtree.Keeper)(nil),
+			"MedianOfMedians": gonum_spatial_kdtree.MedianOfMedians,
+			"MedianOfRandoms": gonum_spatial_kdtree.MedianOfRandoms,
+			"NKeeper":         (*gonum_spatial_kdtree.NKeeper)(nil),
+			"New":             gonum_spatial_kdtree.New,
+			"NewDistKeeper":   gonum_spatial_kdtree.NewDistKeeper,
+			"NewNKeeper":      gonum_spatial_kdtree.NewNKeeper,
+			"Node":            (*gonum_spatial_kdtree.Node)(nil),
+			"Operation":       (*gonum_spatial_kdtree.Operation)(nil),
+			"Partition":       gonum_spatial_kdtree.Partition,
+			"Plane":           (*gonum_spatial_kdtree.Plane)(nil),
+			"Point":           (*gonum_spatial_kdtree.Point)(nil),
+			"Points":          (*gonum_spatial_kdtree.Points)(nil),
+			"Select":          gonum_spatial_kdtree.Select,
+			"SortSlicer":      (*gonum_spatial_kdtree.SortSlicer)(nil),
+			"Tree":            (*gonum_spatial_kdtree.Tree)(nil),
+		}
+	case "gonum.org/v1/gonum/spatial/r1":
+		return map[string]any{
+			"Interval": (*gonum_spatial_r1.Interval)(nil),
+		}
+	case "gonum.org/v1/gonum/spatial/r2":
+		return map[string]any{
+			"Add":         gonum_spatial_r2.Add,
+			"Box":         (*gonum_spatial_r2.Box)(nil),
+			"Cos":         gonum_spatial_r2.Cos,
+			"Cross":       gonum_spatial_r2.Cross,
+			"Dot":         gonum_spatial_r2.Dot,
+			"NewBox":      gonum_spatial_r2.NewBox,
+			"NewRotation": gonum_spatial_r2.NewRotation,
+			"Norm":        gonum_spatial_r2.Norm,
+			"Norm2":       gonum_spatial_r2.Norm2,
+			"Rotate":      gonum_spatial_r2.Rotate,
+			"Rotation":    (*gonum_spatial_r2.Rotation)(nil),
+			"Scale":       gonum_spatial_r2.Scale,
+			"Sub":         gonum_spatial_r2.Sub,
+			"Triangle":    (*gonum_spatial_r2.Triangle)(nil),
+			"Unit":        gonum_spatial_r2.Unit,
+			"Vec":         (*gonum_spatial_r2.Vec)(nil),
+		}
+	case "gonum.org/v1/gonum/spatial/r3":
+		return map[string]any{
+			"Add":         gonum_spatial_r3.Add,
+			"Box":         (*gonum_spatial_r3.Box)(nil),
+			"Cos":         gonum_spatial_r3.Cos,
+			"Cross":       gonum_spatial_r3.Cross,
+			"Divergence":  gonum_spatial_r3.Divergence,
+			"Dot":         gonum_spatial_r3.Dot,
+			"Eye":         gonum_spatial_r3.Eye,
+			"Gradient":    gonum_spatial_r3.Gradient,
+			"Mat":         (*gonum_spatial_r3.Mat)(nil),
+			"NewBox":      gonum_spatial_r3.NewBox,
+			"NewMat":      gonum_spatial_r3.NewMat,
+			"NewRotation": gonum_spatial_r3.NewRotation,
+			"Norm":        gonum_spatial_r3.Norm,
+			"Norm2":       gonum_spatial_r3.Norm2,
+			"Rotate":      gonum_spatial_r3.Rotate,
+			"Rotation":    (*gonum_spatial_r3.Rotation)(nil),
+			"Scale":       gonum_spatial_r3.Scale,
+			"Skew":        gonum_spatial_r3.Skew,
+			"Sub":         gonum_spatial_r3.Sub,
+			"Triangle":    (*gonum_spatial_r3.Triangle)(nil),
+			"Unit":        gonum_spatial_r3.Unit,
+			"Vec":         (*gonum_spatial_r3.Vec)(nil),
+		}
+	case "gonum.org/v1/gonum/spatial/transform":
+		return map[string]any{
+			"DegenerateInputError":   (*gonum_spatial_transform.DegenerateInputError)(nil),
+			"ErrFactorizationFailed": &gonum_spatial_transform.ErrFactorizationFailed,
+			"NewUmeyama":             gonum_spatial_transform.NewUmeyama,
+			"Umeyama":                (*gonum_spatial_transform.Umeyama)(nil),
+			"UmeyamaTransform":       gonum_spatial_transform.UmeyamaTransform,
+		}
+	case "gonum.org/v1/gonum/spatial/vptree":
+		return map[string]any{
+			"Comparable":     (*gonum_spatial_vptree.Comparable)(nil),
+			"ComparableDist": (*gonum_spatial_vptree.ComparableDist)(nil),
+			"DistKeeper":     (*gonum_spatial_vptree.DistKeeper)(nil),
+			"Heap":           (*gonum_spatial_vptree.Heap)(nil),
+			"Keeper":         (*gonum_spatial_vptree.Keeper)(nil),
+			"NKeeper":        (*gonum_spatial_vptree.NKeeper)(nil),
+			"New":            gonum_spatial_vptree.New,
+			"NewDistKeeper":  gonum_spatial_vptree.NewDistKeeper,
+			"NewNKeeper":     gonum_spatial_vptree.NewNKeeper,
+			"Node":           (*gonum_spatial_vptree.Node)(nil),
+			"Operation":      (*gonum_spatial_vptree.Operation)(nil),
+			"Point":          (*gonum_spatial_vptree.Point)(nil),
+			"Tree":           (*gonum_spatial_vptree.Tree)(nil),
+		}
 	case "gonum.org/v1/gonum/stat":
 		return map[string]any{
 			"Bhattacharyya":         gonum_stat.Bhattacharyya,
@@ -495,6 +1851,14 @@ func Symbols(importPath string) map[string]any {
 			"WassersteinDistance":   gonum_stat.WassersteinDistance,
 			"WassersteinDistanceND": gonum_stat.WassersteinDistanceND,
 		}
+	case "gonum.org/v1/gonum/stat/card":
+		return map[string]any{
+			"HyperLogLog32":    (*gonum_stat_card.HyperLogLog32)(nil),
+			"HyperLogLog64":    (*gonum_stat_card.HyperLogLog64)(nil),
+			"NewHyperLogLog32": gonum_stat_card.NewHyperLogLog32,
+			"NewHyperLogLog64": gonum_stat_card.NewHyperLogLog64,
+			"RegisterHash":     gonum_stat_card.RegisterHash,
+		}
 	case "gonum.org/v1/gonum/stat/combin":
 		return map[string]any{
 			"Binomial":                gonum_stat_combin.Binomial,
@@ -517,6 +1881,45 @@ func Symbols(importPath string) map[string]any {
 			"PermutationIndex":        gonum_stat_combin.PermutationIndex,
 			"Permutations":            gonum_stat_combin.Permutations,
 			"SubFor":                  gonum_stat_combin.SubFor,
+		}
+	case "gonum.org/v1/gonum/stat/distmat":
+		return map[string]any{
+			"NewUniformPermutation": gonum_stat_distmat.NewUniformPermutation,
+			"NewUnitVector":         gonum_stat_distmat.NewUnitVector,
+			"NewWishart":            gonum_stat_distmat.NewWishart,
+			"UniformPermutation":    (*gonum_stat_distmat.UniformPermutation)(nil),
+			"UnitVector":            (*gonum_stat_distmat.UnitVector)(nil),
+			"Wishart":               (*gonum_stat_distmat.Wishart)(nil),
+		}
+	case "gonum.org/v1/gonum/stat/distmv":
+		return map[string]any{
+			"Bhattacharyya":           (*gonum_stat_distmv.Bhattacharyya)(nil),
+			"CrossEntropy":            (*gonum_stat_distmv.CrossEntropy)(nil),
+			"Dirichlet":               (*gonum_stat_distmv.Dirichlet)(nil),
+			"EigenSym":                (*gonum_stat_distmv.EigenSym)(nil),
+			"Hellinger":               (*gonum_stat_distmv.Hellinger)(nil),
+			"KullbackLeibler":         (*gonum_stat_distmv.KullbackLeibler)(nil),
+			"LogProber":               (*gonum_stat_distmv.LogProber)(nil),
+			"NewDirichlet":            gonum_stat_distmv.NewDirichlet,
+			"NewNormal":               gonum_stat_distmv.NewNormal,
+			"NewNormalChol":           gonum_stat_distmv.NewNormalChol,
+			"NewNormalPrecision":      gonum_stat_distmv.NewNormalPrecision,
+			"NewPositivePartEigenSym": gonum_stat_distmv.NewPositivePartEigenSym,
+			"NewStudentsT":            gonum_stat_distmv.NewStudentsT,
+			"NewUniform":              gonum_stat_distmv.NewUniform,
+			"NewUnitUniform":          gonum_stat_distmv.NewUnitUniform,
+			"Normal":                  (*gonum_stat_distmv.Normal)(nil),
+			"NormalLogProb":           gonum_stat_distmv.NormalLogProb,
+			"NormalRand":              gonum_stat_distmv.NormalRand,
+			"NormalRandCov":           gonum_stat_distmv.NormalRandCov,
+			"PositivePartEigenSym":    (*gonum_stat_distmv.PositivePartEigenSym)(nil),
+			"Quantiler":               (*gonum_stat_distmv.Quantiler)(nil),
+			"RandLogProber":           (*gonum_stat_distmv.RandLogProber)(nil),
+			"Rander":                  (*gonum_stat_distmv.Rander)(nil),
+			"Renyi":                   (*gonum_stat_distmv.Renyi)(nil),
+			"StudentsT":               (*gonum_stat_distmv.StudentsT)(nil),
+			"Uniform":                 (*gonum_stat_distmv.Uniform)(nil),
+			"Wasserstein":             (*gonum_stat_distmv.Wasserstein)(nil),
 		}
 	case "gonum.org/v1/gonum/stat/distuv":
 		return map[string]any{
@@ -555,6 +1958,89 @@ func Symbols(importPath string) map[string]any {
 			"UnitNormal":      &gonum_stat_distuv.UnitNormal,
 			"UnitUniform":     &gonum_stat_distuv.UnitUniform,
 			"Weibull":         (*gonum_stat_distuv.Weibull)(nil),
+		}
+	case "gonum.org/v1/gonum/stat/mds":
+		return map[string]any{
+			"TorgersonScaling": gonum_stat_mds.TorgersonScaling,
+		}
+	case "gonum.org/v1/gonum/stat/samplemv":
+		return map[string]any{
+			"ErrRejection":          &gonum_stat_samplemv.ErrRejection,
+			"Halton":                (*gonum_stat_samplemv.Halton)(nil),
+			"HaltonKind":            (*gonum_stat_samplemv.HaltonKind)(nil),
+			"IID":                   (*gonum_stat_samplemv.IID)(nil),
+			"Importance":            (*gonum_stat_samplemv.Importance)(nil),
+			"LatinHypercube":        (*gonum_stat_samplemv.LatinHypercube)(nil),
+			"MHProposal":            (*gonum_stat_samplemv.MHProposal)(nil),
+			"MetropolisHastingser":  (*gonum_stat_samplemv.MetropolisHastingser)(nil),
+			"NewProposalNormal":     gonum_stat_samplemv.NewProposalNormal,
+			"ProposalNormal":        (*gonum_stat_samplemv.ProposalNormal)(nil),
+			"Rejection":             (*gonum_stat_samplemv.Rejection)(nil),
+			"SampleUniformWeighted": (*gonum_stat_samplemv.SampleUniformWeighted)(nil),
+			"Sampler":               (*gonum_stat_samplemv.Sampler)(nil),
+			"WeightedSampler":       (*gonum_stat_samplemv.WeightedSampler)(nil),
+		}
+	case "gonum.org/v1/gonum/stat/sampleuv":
+		return map[string]any{
+			"ErrRejection":          &gonum_stat_sampleuv.ErrRejection,
+			"IIDer":                 (*gonum_stat_sampleuv.IIDer)(nil),
+			"Importance":            (*gonum_stat_sampleuv.Importance)(nil),
+			"LatinHypercube":        (*gonum_stat_sampleuv.LatinHypercube)(nil),
+			"MHProposal":            (*gonum_stat_sampleuv.MHProposal)(nil),
+			"MetropolisHastings":    (*gonum_stat_sampleuv.MetropolisHastings)(nil),
+			"NewWeighted":           gonum_stat_sampleuv.NewWeighted,
+			"Rejection":             (*gonum_stat_sampleuv.Rejection)(nil),
+			"SampleUniformWeighted": (*gonum_stat_sampleuv.SampleUniformWeighted)(nil),
+			"Sampler":               (*gonum_stat_sampleuv.Sampler)(nil),
+			"Weighted":              (*gonum_stat_sampleuv.Weighted)(nil),
+			"WeightedSampler":       (*gonum_stat_sampleuv.WeightedSampler)(nil),
+			"WithoutReplacement":    gonum_stat_sampleuv.WithoutReplacement,
+		}
+	case "gonum.org/v1/gonum/stat/spatial":
+		return map[string]any{
+			"GetisOrdGStar": gonum_stat_spatial.GetisOrdGStar,
+			"GlobalMoransI": gonum_stat_spatial.GlobalMoransI,
+		}
+	case "gonum.org/v1/gonum/unit":
+		return map[string]any{
+			"AbsorbedRadioactiveDose":   (*gonum_unit.AbsorbedRadioactiveDose)(nil),
+			"Acceleration":              (*gonum_unit.Acceleration)(nil),
+			"Angle":                     (*gonum_unit.Angle)(nil),
+			"Area":                      (*gonum_unit.Area)(nil),
+			"Capacitance":               (*gonum_unit.Capacitance)(nil),
+			"Charge":                    (*gonum_unit.Charge)(nil),
+			"Conductance":               (*gonum_unit.Conductance)(nil),
+			"Current":                   (*gonum_unit.Current)(nil),
+			"Dimension":                 (*gonum_unit.Dimension)(nil),
+			"Dimensions":                (*gonum_unit.Dimensions)(nil),
+			"DimensionsMatch":           gonum_unit.DimensionsMatch,
+			"Dimless":                   (*gonum_unit.Dimless)(nil),
+			"Energy":                    (*gonum_unit.Energy)(nil),
+			"EquivalentRadioactiveDose": (*gonum_unit.EquivalentRadioactiveDose)(nil),
+			"Force":                     (*gonum_unit.Force)(nil),
+			"Frequency":                 (*gonum_unit.Frequency)(nil),
+			"Inductance":                (*gonum_unit.Inductance)(nil),
+			"Length":                    (*gonum_unit.Length)(nil),
+			"LuminousIntensity":         (*gonum_unit.LuminousIntensity)(nil),
+			"MagneticFlux":              (*gonum_unit.MagneticFlux)(nil),
+			"MagneticFluxDensity":       (*gonum_unit.MagneticFluxDensity)(nil),
+			"Mass":                      (*gonum_unit.Mass)(nil),
+			"Mole":                      (*gonum_unit.Mole)(nil),
+			"New":                       gonum_unit.New,
+			"NewDimension":              gonum_unit.NewDimension,
+			"Power":                     (*gonum_unit.Power)(nil),
+			"Pressure":                  (*gonum_unit.Pressure)(nil),
+			"Radioactivity":             (*gonum_unit.Radioactivity)(nil),
+			"Resistance":                (*gonum_unit.Resistance)(nil),
+			"SymbolExists":              gonum_unit.SymbolExists,
+			"Temperature":               (*gonum_unit.Temperature)(nil),
+			"Time":                      (*gonum_unit.Time)(nil),
+			"Torque":                    (*gonum_unit.Torque)(nil),
+			"Unit":                      (*gonum_unit.Unit)(nil),
+			"Uniter":                    (*gonum_unit.Uniter)(nil),
+			"Velocity":                  (*gonum_unit.Velocity)(nil),
+			"Voltage":                   (*gonum_unit.Voltage)(nil),
+			"Volume":                    (*gonum_unit.Volume)(nil),
 		}
 	case "gonum.org/v1/plot":
 		return map[string]any{

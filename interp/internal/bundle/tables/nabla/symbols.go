@@ -12,6 +12,7 @@ import (
 	gpu "github.com/nabla-go/nabla/gpu"
 	"github.com/nabla-go/nabla/internal/base/erased"
 	interp_internal_testing "github.com/nabla-go/nabla/interp/internal/testing"
+	interp_internal_traced "github.com/nabla-go/nabla/interp/internal/traced"
 	tensor "github.com/nabla-go/nabla/tensor"
 )
 
@@ -27,6 +28,7 @@ var Paths = []string{
 	"github.com/nabla-go/nabla/display",
 	"github.com/nabla-go/nabla/gpu",
 	"github.com/nabla-go/nabla/interp/internal/testing",
+	"github.com/nabla-go/nabla/interp/internal/traced",
 	"github.com/nabla-go/nabla/tensor",
 }
 
@@ -137,6 +139,31 @@ func Symbols(importPath string) map[string]any {
 			"T":      (*interp_internal_testing.T)(nil),
 			"TB":     (*interp_internal_testing.TB)(nil),
 			"Test":   (*interp_internal_testing.Test)(nil),
+		}
+	case "github.com/nabla-go/nabla/interp/internal/traced":
+		return map[string]any{
+			"Cholesky":        interp_internal_traced.Cholesky,
+			"Eigenvectors":    interp_internal_traced.Eigenvectors,
+			"Elements":        interp_internal_traced.Elements,
+			"Fixed":           interp_internal_traced.Fixed,
+			"Gecon":           interp_internal_traced.Gecon,
+			"Is":              interp_internal_traced.Is,
+			"Matrix":          interp_internal_traced.Matrix,
+			"Offset":          interp_internal_traced.Offset,
+			"OffsetComplex":   interp_internal_traced.OffsetComplex,
+			"Parts":           interp_internal_traced.Parts,
+			"Pbcon":           interp_internal_traced.Pbcon,
+			"Pocon":           interp_internal_traced.Pocon,
+			"Refuse":          interp_internal_traced.Refuse,
+			"RefuseSpecial":   interp_internal_traced.RefuseSpecial,
+			"SingularVectors": interp_internal_traced.SingularVectors,
+			"Square":          interp_internal_traced.Square,
+			"Store":           interp_internal_traced.Store,
+			"StoreTriangle":   interp_internal_traced.StoreTriangle,
+			"Symmetric":       interp_internal_traced.Symmetric,
+			"Trcon":           interp_internal_traced.Trcon,
+			"Triangle":        interp_internal_traced.Triangle,
+			"Varies":          interp_internal_traced.Varies,
 		}
 	case "github.com/nabla-go/nabla/tensor":
 		return map[string]any{

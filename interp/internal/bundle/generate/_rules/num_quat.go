@@ -1,0 +1,14 @@
+package quat
+
+import "github.com/nabla-go/nabla/interp/internal/traced"
+
+// Abs needs no ordering of the parts, whose ties are no kinks.
+func Abs(q Number) float64 {
+	return traced.Matrix([]float64{q.Real, q.Imag, q.Jmag, q.Kmag}, 4, 1, 1).Norm().Float64()
+}
+
+// Atanh does not go through the direction of a vector part that is only rounding, as gonum's does where q has no real part.
+func Atanh(q Number) Number {
+	one := Number{Real: 1}
+	return Scale(0.5, Sub(Log(Add(one, q)), Log(Sub(one, q))))
+}
