@@ -170,6 +170,8 @@ func (f importerFunc) Import(path string) (*types.Package, error) { return f(pat
 func checkFiles(path string, files []*ast.File, language string, needed map[string]*Package) (*Package, source.Errors) {
 	if version.Compare(language, bundle.Language) > 0 {
 		language = bundle.Language
+	} else if version.Compare(language, "go1.18") < 0 {
+		language = "go1.18" // which gives older code the same meaning, and has the generics that pasted uses
 	}
 	var mistakes source.Errors
 	config := &types.Config{
