@@ -3,6 +3,7 @@ package vm
 import (
 	"fmt"
 	"reflect"
+	"strings"
 	"sync/atomic"
 	"unsafe"
 
@@ -54,13 +55,41 @@ func (c *tabCache) tab(m *Machine, target, dynamic reflect.Type) unsafe.Pointer 
 		key := [2]reflect.Type{target, m.latest(dynamic)}
 		known, ok := m.tabs.Load(key)
 		if !ok {
-			known = &tabAnswer{key[0], key[1], tabFor(key[0], key[1])}
+			tab := tabFor(key[0], key[1])
+			if tab == nil {
+				m.refuseLookalike(key[0], key[1])
+			}
+			known = &tabAnswer{key[0], key[1], tab}
 			m.tabs.Store(key, known)
 		}
 		answer = known.(*tabAnswer)
 		c.last.Store(answer)
 	}
 	return answer.tab
+}
+
+// refuseLookalike panics if a compiled type misses an interface only because cells have their own
+// instances of the library's generic types. Go would say that it has the methods, so false would be wrong.
+func (m *Machine) refuseLookalike(target, dynamic reflect.Type) {
+	if target.Kind() != reflect.Interface || m.interprets(dynamic) {
+		return
+	}
+	differing := ""
+	for want := range target.Methods() {
+		have := reflect.Zero(dynamic).MethodByName(want.Name)
+		if !have.IsValid() || have.Type().String() != want.Type.String() {
+			return
+		}
+		if have.Type() != want.Type && strings.Contains(want.Type.String(), "iter.Seq") {
+			differing = want.Name
+		}
+	}
+	if differing != "" {
+		panic(&mistake{
+			fmt.Sprintf("the compiled type %v cannot be used as a %v, since its method %s names a generic type", dynamic, target, differing),
+			"Declare a struct type that embeds it, and use that.",
+		})
+	}
 }
 
 // MakeInterface puts x, of type from, in an interface of type to.

@@ -84,7 +84,7 @@ var declarations = map[string]declaration{
 	"gonum.org/v1/gonum/stat/distmv": {hasEffects: "*.Rand"},
 
 	modulePrefix + "interp/internal/testing": {hasEffects: wholePackage},
-	modulePrefix + "interp/internal/traced": {isPure: "*", writesFirst: "Store StoreTriangle"},
+	modulePrefix + "interp/internal/traced":  {isPure: "*", writesFirst: "Store StoreTriangle"},
 
 	modulePrefix + "display": {hasEffects: wholePackage},
 	modulePrefix + "gpu":     {isPure: "Info.String", isOpaque: "Devices Open"},
