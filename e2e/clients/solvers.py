@@ -177,9 +177,7 @@ def printed(kernel_name: str, *cells: str) -> list[str]:
 
 
 def row(work: Work) -> list[str]:
-    (ours,), answer, truth = (
-        [float(word) for word in line.split()] for line in printed("nabla", GO_PRELUDE, work.go)
-    )
+    (ours,), answer, truth = ([float(word) for word in line.split()] for line in printed("nabla", GO_PRELUDE, work.go))
     error = max(abs(got / want - 1) for got, want in zip(answer, truth, strict=True))
     goal = f"TRUTH, ALLOWED = np.array({truth}), {max(error, ENOUGH)}"
     theirs, their_error, way = printed("python3", PYTHON_PRELUDE, goal, work.python)[0].split()

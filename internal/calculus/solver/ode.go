@@ -100,7 +100,7 @@ type leg struct {
 	first, last int       // its rows
 	signs       []float64 // whether each When is negative
 	track       *track    // if a derivative may be asked for
-	// mesh has the ends of the steps, where a narrow pulse may have bounded them.
+	// mesh has the ends of the steps, where more than their own error may have bounded them.
 	mesh     []float64
 	crossing *crossing
 	// fired has the paths of the events at its end, with nil for one that holds the state.
@@ -147,6 +147,9 @@ func (t *trajectory) follow(start []float64) {
 	t.fired = slices.Repeat([]float64{math.Inf(-1)}, len(t.thens))
 	t.stepper = ivp.New(t, t.n, t.tolerance)
 	t.stepper.Origin = math.Abs(t.origin)
+	for i, y := range start {
+		t.peak[i] = math.Abs(y)
+	}
 	t.begin(0, start)
 	t.output(0, func(_ float64, dst []float64) { copy(dst, start) })
 	for limit := t.span(); t.now != nil && t.done() < len(t.times); {
@@ -205,11 +208,20 @@ func (t *trajectory) step(limit float64) float64 {
 	if found {
 		to = edge.After
 	}
+	if sooner := t.sooner(from, min(to, t.elapsed(t.times[t.done()]))); sooner < stepper.S {
+		stepper.Back()
+		return sooner
+	}
 	if resolved := t.resolved(from, to); resolved < to {
 		stepper.Back()
 		return resolved
 	}
-	for i, y := range stepper.Y {
+	reached := stepper.Y
+	if found {
+		reached = make([]float64, t.n)
+		stepper.Dense().At(to, reached)
+	}
+	for i, y := range reached {
 		if size := math.Abs(y); size > t.peak[i] {
 			t.peak[i] = size
 		}
@@ -269,6 +281,25 @@ func (t *trajectory) Between(a, b float64, lo, hi []float64) {
 	t.stepper.Dense().Between(a, b, lo[1:], hi[1:])
 }
 
+// sooner returns where the last step should have ended, given the first time in it whose state is needed.
+// Its error is relative to where it ends, which for a solution like a polynomial may be vastly larger.
+func (t *trajectory) sooner(from, needed float64) float64 {
+	end := t.stepper.S
+	if needed-from > (end-from)/16 || t.instant(from, needed) {
+		return end
+	}
+	y := make([]float64, t.n)
+	t.stepper.Dense().At(needed, y)
+	for i, last := range t.stepper.Y {
+		if math.Abs(last) > 100*max(math.Abs(y[i]), t.peak[i]) {
+			end = from + 2*(needed-from)
+			t.stopAt(end)
+			break
+		}
+	}
+	return end
+}
+
 // resolved returns how far the last step may go without passing over a narrow pulse.
 func (t *trajectory) resolved(from, to float64) float64 {
 	if t.now.smoothPiece == nil || t.now.watch == nil || !t.now.watch.Steep() {
@@ -278,8 +309,16 @@ func (t *trajectory) resolved(from, to float64) float64 {
 	for !t.now.watch.Resolves(t, from, end) && end-from > 1e-13*(math.Abs(t.origin)+end) && end-from > 1e-30*t.span() {
 		end = from + (end-from)/2
 	}
-	if end == to && t.now.track != nil {
-		t.now.mesh = append(t.now.mesh, to)
+	if end == to {
+		t.stopAt(to)
 	}
 	return end
+}
+
+// stopAt has the steps of any derivative end at a time.
+func (t *trajectory) stopAt(s float64) {
+	if t.now.track != nil {
+		at, _ := slices.BinarySearch(t.now.mesh, s)
+		t.now.mesh = slices.Insert(t.now.mesh, at, s)
+	}
 }

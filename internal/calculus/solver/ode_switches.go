@@ -141,7 +141,7 @@ func (t *trajectory) fire(events []int, s float64, y []float64, step float64) (f
 
 func (t *trajectory) endless(s float64, y []float64) *fault.Error {
 	return fault.New("ODE: events come without end at time %.9g, where the state is %s", t.time(s), linear.Text(y)).
-		Advise("Add an event with a nil then, which holds the state once the motion is small, or let f keep it at rest.")
+		Advise("Have the event bring the state to rest once the motion is small, and have f keep it there.")
 }
 
 // instant reports whether next to no time passes between two.

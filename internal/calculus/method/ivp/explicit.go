@@ -72,7 +72,7 @@ func (s *Stepper) acceptExplicit() (stiff bool) {
 	copy(s.slope, e.slope)
 	var slopes, states float64
 	for i := range s.Coupled {
-		size := s.recent[i] + s.floor
+		size := greater(math.Abs(s.Y[i]), s.recent[i]) + s.floor
 		slopes = greater(slopes, math.Abs(e.slopes[i][stages]-e.slopes[i][stages-1])/size)
 		states = greater(states, math.Abs(s.Y[i]-e.state[i])/size)
 	}
@@ -98,7 +98,7 @@ func (s *Stepper) denseExplicit() {
 		// This is y + x(f0 + (1-x)(f1 + x(f2 + (1-x)(f3 + x(f4 + (1-x)(f5 + x·f6)))))), multiplied out.
 		*(*[terms]float64)(s.dense.element(i)) = [terms]float64{
 			y,
-			f[0] + f[1],
+			h * slopes[0],
 			f[2] + f[3] - f[1],
 			f[4] + f[5] - f[2] - 2*f[3],
 			f[3] + f[6] - 2*f[4] - 3*f[5],

@@ -88,6 +88,8 @@ func (s *Stepper) Step(limit float64) error {
 	if !linear.Finite(s.slope) {
 		return ErrNotFinite
 	}
+	// The end of a step counts only now, since a switch may have cut it off.
+	s.remember(s.Y)
 	s.measureNoise()
 	if s.h == 0 {
 		s.h = s.firstLength(limit - s.S)
@@ -156,7 +158,6 @@ func (s *Stepper) accept(end float64) {
 	s.last, s.Y, s.next = s.Y, s.next, s.last
 	s.hasDense, s.lastStiff = false, s.stiff
 	s.Steps++
-	s.remember(s.Y)
 	var other bool
 	if s.stiff {
 		s.StiffSteps++

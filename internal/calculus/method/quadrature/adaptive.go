@@ -165,7 +165,7 @@ func (f *Integrand) adapt(a, b, tolerance float64, ends bool) Sum {
 			case ends && round >= 2 && p.b == b && f.growsTowards(b, p.a):
 				next = append(next, panel{Sum: f.toEnd(b, p.a, total.Size), a: p.a, b: p.b, final: true})
 			default:
-				next = f.halve(next, p)
+				next = f.halve(next, p, 1e-40*(b-a))
 			}
 		}
 		if !slices.ContainsFunc(panels, func(p panel) bool { return !p.final && exceeds(p.Error, allowed) }) {
@@ -197,9 +197,10 @@ func (f *Integrand) resolved(panels []panel, a, b float64, depth int) []panel {
 	return f.resolved(f.resolved(panels, a, middle, depth+1), middle, b, depth+1)
 }
 
-func (f *Integrand) halve(panels []panel, p panel) []panel {
+// halve appends the halves of a panel, unless it is as narrow as numbers allow, or near 0 as a given width.
+func (f *Integrand) halve(panels []panel, p panel, narrowest float64) []panel {
 	middle := p.a/2 + p.b/2
-	if p.b-p.a < 0x1p-44*math.Abs(middle) || p.b-p.a < 1e-280 {
+	if p.b-p.a < 0x1p-44*math.Abs(middle) || p.b-p.a < max(narrowest, 1e-300) {
 		p.final, p.Trouble, p.Where = true, Rough, middle
 		if p.a <= 0 && p.b >= 0 {
 			p.Where = 0
