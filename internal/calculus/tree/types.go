@@ -155,7 +155,7 @@ var mainModule = sync.OnceValue(func() string {
 
 // isForeign reports whether t is a struct with private fields that belongs to
 // a library that knows nothing of tracing: the standard one or gonum. So are
-// nabla's own, which a cell cannot see into either, but for a series.
+// nabla's own, which a cell cannot see into either, but for a series and the report of a fit.
 func isForeign(t reflect.Type) bool {
 	if t.Kind() != reflect.Struct || IsTensor(t) || host.IsInterpreted(t.PkgPath()) {
 		return false
@@ -164,7 +164,8 @@ func isForeign(t reflect.Type) bool {
 	standard := !strings.Contains(root, ".") && root != "" && root != "main" && root != "command-line-arguments" &&
 		root != mainModule() && !strings.HasSuffix(root, "_test")
 	own, isOwn := strings.CutPrefix(t.PkgPath(), "github.com/nabla-go/nabla/")
-	if !standard && root != "gonum.org" && (!isOwn || strings.HasSuffix(own, "_test") || (own == "autodiff" && t.Name() == "Series")) {
+	open := (own == "autodiff" && t.Name() == "Series") || (own == "autodiff/solve" && t.Name() == "Report")
+	if !standard && root != "gonum.org" && (!isOwn || strings.HasSuffix(own, "_test") || open) {
 		return false
 	}
 	for field := range t.Fields() {
