@@ -13,6 +13,8 @@ type T = tensor.Tensor
 
 var inf = math.Inf(1)
 
+func square(x float64) float64 { return x * x }
+
 // near holds a number to a relative tolerance, which for a want of 0 is absolute.
 func near(t *testing.T, what string, got, want, tolerance float64) {
 	t.Helper()

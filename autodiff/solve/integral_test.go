@@ -55,7 +55,7 @@ func TestQUADPACKsKindsOfIntegrand(t *testing.T) {
 	}
 	for _, k := range []float64{1, 5, 10} {
 		width := math.Pow(4, -k)
-		peak := func(x float64) float64 { return width / (math.Pow(x-math.Pi/4, 2) + width*width) }
+		peak := func(x float64) float64 { return width / (square(x-math.Pi/4) + width*width) }
 		wave := func(x float64) float64 { return math.Cos(math.Exp2(k) * math.Sin(x)) }
 		cases = append(cases,
 			integral{fmt.Sprint("a peak ", k), peak, 0, 1, math.Atan((1-math.Pi/4)/width) + math.Atan(math.Pi/4/width)},

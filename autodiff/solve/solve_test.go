@@ -27,8 +27,8 @@ func TestRootsInOneUnknown(t *testing.T) {
 		{"a tiny root", func(x float64) float64 { return x*x - 1e-40 }, 1, 1e-20},
 		{"a huge root", func(x float64) float64 { return math.Log(x) - 200 }, 1, math.Exp(200)},
 		{"a far guess", func(x float64) float64 { return math.Exp(x) - 2 }, 700, math.Ln2},
-		{"a triple root", func(x float64) float64 { return math.Pow(x-1, 3) }, 3, 1},
-		{"a double root", func(x float64) float64 { return math.Pow(x-1, 2) }, 3, 1},
+		{"a triple root", func(x float64) float64 { return square(x-1) * (x - 1) }, 3, 1},
+		{"a double root", func(x float64) float64 { return square(x - 1) }, 3, 1},
 		{"past a pole", func(x float64) float64 { return 1/x + 1 }, 1, -1},
 	} {
 		t.Run(c.name, func(t *testing.T) { near(t, "the root", solve.Root(c.f, c.guess), c.want, 1e-9) })
@@ -92,7 +92,7 @@ func TestMinima(t *testing.T) {
 		}
 	}
 	near(t, "with no derivatives", solve.Minimize(func(x [2]float64) float64 {
-		return math.Pow(1-x[0], 2) + 100*math.Pow(x[1]-x[0]*x[0], 2)
+		return square(1-x[0]) + 100*square(x[1]-x[0]*x[0])
 	}, [2]float64{-1.2, 1})[1], 1, 1e-6)
 
 	refused(t, func() { t.Log(of(tensor.Neg, 1.0)) }, "no minimum", "without end")

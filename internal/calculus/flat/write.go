@@ -11,10 +11,7 @@ import (
 type cell = int32
 
 // The first cell is always 0, and the inputs follow it.
-const (
-	zero       cell = 0
-	firstInput      = 1
-)
+const zero, firstInput = cell(0), 1
 
 // An operation computes one cell from up to three.
 type operation struct {

@@ -83,7 +83,7 @@ func (a *area) sum(f *flat.Func, share float64) []float64 {
 		sum.Where *= a.direction
 		failure := quadratureFailure("the derivative of Integral", sum)
 		if sum.Where == a.direction*a.a || sum.Where == a.direction*a.b {
-			failure.Advise("If a singular end moves, change the variable so that it stays, as by x = b·u, or use JVP.")
+			failure = failure.Advise("If a singular end moves, change the variable so that it stays, as by x = b·u, or use JVP.")
 		}
 		panic(failure)
 	}

@@ -57,9 +57,10 @@ type equation struct {
 func stationary(gradient *form, x []float64, args [][]float64) equation {
 	e := equation{form: gradient, x: x, held: make([]int, len(x)), matrix: "Hessian"}
 	for i := range x {
-		if x[i] == args[argLo][i] {
+		switch x[i] {
+		case args[argLo][i]:
 			e.held[i] = argLo
-		} else if x[i] == args[argHi][i] {
+		case args[argHi][i]:
 			e.held[i] = argHi
 		}
 	}
