@@ -93,6 +93,8 @@ const (
 	slotBytes   = 4
 	numberBytes = 8
 	maxEntry    = 2*idBytes + maxInputs*numberBytes
+	// An entry is padded to this much for each output, so that room for entries implies room for their slots.
+	leastBytesPerSlot = 4
 )
 
 // A Block is a recipe with its place in the registry.
@@ -146,7 +148,7 @@ func intern(r recipe) *Block {
 			b.size += numberBytes
 		}
 	}
-	b.size += idBytes
+	b.size = max(b.size+idBytes, len(r.outputs)*leastBytesPerSlot)
 	registry.byKey[key] = b
 	registry.byID.Store(new(append(allBlocks(), b)))
 	return b

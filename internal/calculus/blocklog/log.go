@@ -20,11 +20,10 @@ const MaxSlots = 1 << 30
 // A Log is what one goroutine has recorded for one trace. Only that goroutine
 // appends to it. Any may call Slot, Number and the methods that export.
 type Log struct {
-	// Machine code uses these. It may append an entry while cursor and count are within their limits.
+	// Machine code uses these. It may append an entry while cursor is within its limit.
 	first         uint64 // the bits of the tracer of slot 0
 	count         int
 	numbers       *float64
-	countLimit    int
 	cursor, limit uintptr
 	imported      *importedValue
 	importMask    uint64
@@ -45,6 +44,8 @@ type Log struct {
 	traffic
 	left  []region
 	ended atomic.Bool
+	// visits counts the runs of machine code that are appending.
+	visits atomic.Int32
 	// used is at least the number of slots, once the log has ended.
 	used int
 	// OnLeft is told of each region that is noted, with 1, and of each that is forgotten, with -1.
@@ -59,12 +60,12 @@ type run struct {
 	first, end int
 }
 
-// None is the log of code that has met no tracer yet. It has no slot and no room.
-var None = New(0)
+// None is the log of code that has met no tracer yet. It has no room, and no number has the bits of its slots.
+var None = New(0x7ff0_dead << 32)
 
 // New returns an empty log, whose tracers are the bit patterns from first on.
 func New(first uint64) *Log {
-	l := &Log{first: first, countLimit: -1, runs: []run{{}}, OnLeft: func([]float64, int32) {}}
+	l := &Log{first: first, cursor: 1, OnLeft: func([]float64, int32) {}}
 	l.setImportCache(1)
 	return l
 }
@@ -117,16 +118,37 @@ func (l *Log) Len() int { return l.count }
 // Ended reports whether the log's trace is over.
 func (l *Log) Ended() bool { return l.ended.Load() }
 
-// End makes the log take nothing more, and returns how many slots may ever be in use. Unless it
-// is the log's own goroutine that calls, machine code may still fill the room that there is.
-func (l *Log) End(own bool) (slots int) {
+// Enter must precede machine code that appends to the log, and Leave follow it. It fails if the log has ended.
+func (l *Log) Enter() (ok bool) {
+	if l == None {
+		return true
+	}
+	if l.visits.Add(1); l.Ended() {
+		l.visits.Add(-1)
+		return false
+	}
+	return true
+}
+
+// Leave undoes Enter.
+func (l *Log) Leave() {
+	if l != None {
+		l.visits.Add(-1)
+	}
+}
+
+// End makes the log take nothing more, and returns how many tracers no other log may have. A goroutine
+// that has outlived the trace may still fill the room that there is, and takes any in range for its own.
+func (l *Log) End(own bool) (tracers int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.ended.Store(true)
 	l.used = len(l.values)
 	if own {
 		l.used = l.count
-		l.countLimit = -1
+	}
+	if l.visits.Load() > 0 {
+		return MaxSlots
 	}
 	return l.used
 }
@@ -157,7 +179,7 @@ func (l *Log) Apply(at host.Site, op ir.Op, a, b Operand) Operand {
 
 // append writes an entry, and returns the first of its slots, which the caller fills.
 func (l *Log) append(b *Block, inputs []Operand) (first int) {
-	if (l.cursor >= l.limit || l.count > l.countLimit) && !l.makeRoom(b.steps[0].site, 0) {
+	if l.cursor > l.limit && !l.makeRoom(b.steps[0].site, 0) {
 		return Plain
 	}
 	entry := l.unused()[:b.size]
@@ -186,11 +208,13 @@ func (l *Log) unused() []byte {
 
 // nextRun ends the last run at the cursor, skips some slots, and starts a run in the given room.
 func (l *Log) nextRun(skipped int, room []byte) {
-	last := &l.runs[len(l.runs)-1]
-	last.entries = last.entries[:l.cursor-addressOf(last.entries)]
-	last.end = l.count
-	if len(last.entries) == 0 {
-		l.runs = l.runs[:len(l.runs)-1]
+	if len(l.runs) > 0 {
+		last := &l.runs[len(l.runs)-1]
+		last.entries = last.entries[:l.cursor-addressOf(last.entries)]
+		last.end = l.count
+		if len(last.entries) == 0 {
+			l.runs = l.runs[:len(l.runs)-1]
+		}
 	}
 	l.count += skipped
 	l.runs = append(l.runs, run{entries: room, first: l.count})

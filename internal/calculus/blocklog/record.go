@@ -17,6 +17,8 @@ import (
 type Term struct {
 	Number *mir.Value
 	Slot   *mir.Value
+	// Sure means that it is traced, unless the log has ended.
+	Sure bool
 
 	op       ir.Op
 	site     host.Site
@@ -28,33 +30,37 @@ func (t *Term) Pending() bool { return t.operands != nil }
 
 // Applied returns the pending term for an operation whose number has been computed.
 func Applied(at host.Site, op ir.Op, number *mir.Value, operands ...*Term) *Term {
-	return &Term{Number: number, op: op, site: at, operands: operands}
+	sure := slices.ContainsFunc(operands, func(t *Term) bool { return t.Sure })
+	return &Term{Number: number, Sure: sure, op: op, site: at, operands: operands}
 }
 
 // A Recorder writes code for a routine whose context starts with a Writer.
 type Recorder struct {
 	*mir.Func
-	// OnUnusual is called with the context after each entry that machine code left to Go.
-	OnUnusual any
-	stores    int
+	// AfterUnusual writes what follows each entry that machine code has left to Go.
+	AfterUnusual func()
+	// log is the same throughout a run of the routine, and first is the bits of its first tracer.
+	log, first *mir.Value
+	stores     int
 }
 
-func (r *Recorder) log() *mir.Value {
-	return r.Load(mir.Address, r.inWriter(unsafe.Offsetof(Writer{}.Log)))
+// NewRecorder must be called in the routine's first block.
+func NewRecorder(f *mir.Func) *Recorder {
+	r := &Recorder{Func: f}
+	r.log = f.Load(mir.Address, r.inWriter(unsafe.Offsetof(Writer{}.Log)))
+	r.first = f.Load(mir.Int64, r.inLog(unsafe.Offsetof(Log{}.first)))
+	return r
 }
 
-func (r *Recorder) inWriter(offset uintptr) mir.Place {
-	return mir.Place{Base: r.Context(), Offset: int(offset)}
+func apart(base *mir.Value, offset uintptr) mir.Place {
+	return mir.Place{Base: base, Offset: int(offset), Apart: true}
 }
 
-func field(log *mir.Value, offset uintptr) mir.Place {
-	return mir.Place{Base: log, Offset: int(offset)}
-}
+func (r *Recorder) inWriter(offset uintptr) mir.Place { return apart(r.Context(), offset) }
+func (r *Recorder) inLog(offset uintptr) mir.Place    { return apart(r.log, offset) }
 
-var (
-	firstField    = unsafe.Offsetof(Log{}.first)
+const (
 	countField    = unsafe.Offsetof(Log{}.count)
-	numbersField  = unsafe.Offsetof(Log{}.numbers)
 	cursorField   = unsafe.Offsetof(Log{}.cursor)
 	operandsField = unsafe.Offsetof(Writer{}.operands)
 )
@@ -64,49 +70,57 @@ func (r *Recorder) operand(i int) (slot, number mir.Place) {
 	return slot, slot.Plus(int(unsafe.Offsetof(Operand{}.Number)))
 }
 
-// slotOf returns the slot that some bits would be the tracer of, and the condition that they are.
-func (r *Recorder) slotOf(log, bits *mir.Value) (*mir.Value, mir.Condition) {
-	slot := r.Binary(mir.Sub, bits, r.Load(mir.Int64, field(log, firstField)))
-	return slot, mir.Is(slot, mir.Below, r.Load(mir.Int64, field(log, countField)))
+func (r *Recorder) numberAt(slot *mir.Value) mir.Place {
+	numbers := r.Load(mir.Address, r.inLog(unsafe.Offsetof(Log{}.numbers)))
+	return mir.Place{Base: numbers, Index: slot, Scale: numberBytes, Apart: true}
 }
 
-// Resolve returns the term of a float64 that may be a tracer. For a NaN that the log does
-// not know it writes admit, which must call Go to have Writer.Answer called.
-func (r *Recorder) Resolve(x *mir.Value, admit func()) *Term {
+// slotOf returns the slot that some bits would be the tracer of, and the condition that they are.
+func (r *Recorder) slotOf(bits *mir.Value) (*mir.Value, mir.Condition) {
+	slot := r.Binary(mir.Sub, bits, r.first)
+	return slot, mir.Is(slot, mir.Below, r.Int(MaxSlots))
+}
+
+// Resolve returns the term of a float64 that may be a tracer. For a NaN that the log does not know it
+// writes admit, which must call Go to have Writer.Answer called. If unless is not nil, it must
+// leave where its condition holds, which is where x is plain. The term is then surely traced.
+func (r *Recorder) Resolve(x *mir.Value, admit func(), unless func(mir.Condition)) *Term {
 	own, other, foreign, plain, cached := r.Block(), r.Block(), r.Block(), r.Block(), r.Block()
 	unknown := r.ColdBlock()
 	done := r.Block()
-	result := &Term{Number: done.Parameter(mir.Float), Slot: done.Parameter(mir.Int)}
+	result := &Term{Number: done.Parameter(mir.Float), Slot: done.Parameter(mir.Int), Sure: unless != nil}
+	fromOutside := func(number, slot *mir.Value) {
+		if result.Sure {
+			unless(mir.Is(slot, mir.Less, r.Int(0)))
+		}
+		r.Jump(done, number, slot)
+	}
 
-	log := r.log()
 	bits := r.Reinterpret(x, mir.Int)
-	slot, isOwn := r.slotOf(log, bits)
+	slot, isOwn := r.slotOf(bits)
 	r.Branch(isOwn, own, other)
 
 	r.StartAside(other)
 	r.Branch(mir.Is(x, mir.Unordered, x), foreign, plain)
 	r.StartAside(plain)
-	r.Jump(done, x, r.Int(Plain))
+	fromOutside(x, r.Int(Plain))
 
 	r.StartAside(foreign)
-	known := mir.Place{
-		Base:  r.Load(mir.Address, field(log, unsafe.Offsetof(Log{}.imported))),
-		Index: r.Binary(mir.And, bits, r.Load(mir.Int64, field(log, unsafe.Offsetof(Log{}.importMask)))),
-		Scale: int(unsafe.Sizeof(importedValue{})),
-	}
+	known := apart(r.Load(mir.Address, r.inLog(unsafe.Offsetof(Log{}.imported))), 0)
+	known.Index = r.Binary(mir.And, bits, r.Load(mir.Int64, r.inLog(unsafe.Offsetof(Log{}.importMask))))
+	known.Scale = int(unsafe.Sizeof(importedValue{}))
 	r.Branch(mir.Is(r.Load(mir.Int64, known), mir.Equal, bits), cached, unknown)
 	r.StartAside(cached)
 	known = known.Plus(int(unsafe.Offsetof(importedValue{}.Operand)))
-	r.Jump(done, r.Load(mir.Float64, known.Plus(int(unsafe.Offsetof(Operand{}.Number)))), r.Load(mir.Int64, known))
+	fromOutside(r.Load(mir.Float64, known.Plus(int(unsafe.Offsetof(Operand{}.Number)))), r.Load(mir.Int64, known))
 
 	r.Start(unknown)
 	admit()
 	slotAt, numberAt := r.operand(0)
-	r.Jump(done, r.Load(mir.Float64, numberAt), r.Load(mir.Int64, slotAt))
+	fromOutside(r.Load(mir.Float64, numberAt), r.Load(mir.Int64, slotAt))
 
 	r.Start(own)
-	numbers := r.Load(mir.Address, field(log, numbersField))
-	r.Jump(done, r.Load(mir.Float64, mir.Place{Base: numbers, Index: slot, Scale: numberBytes}), slot)
+	r.Jump(done, r.Load(mir.Float64, r.numberAt(slot)), slot)
 	r.Start(done)
 	return result
 }
@@ -127,7 +141,7 @@ func (r *Recorder) Traced(t *Term) mir.Condition {
 
 // Bits returns a term that is not pending as a float64 in memory: a tracer, or the number.
 func (r *Recorder) Bits(t *Term) *mir.Value {
-	tracer := r.Binary(mir.Add, t.Slot, r.Load(mir.Int64, field(r.log(), firstField)))
+	tracer := r.Binary(mir.Add, t.Slot, r.first)
 	return r.Reinterpret(r.Select(r.Traced(t), tracer, r.Reinterpret(t.Number, mir.Int)), mir.Float)
 }
 
@@ -199,7 +213,7 @@ func (r *Recorder) Append(outputs []*Term) []*Term {
 	done := r.Block()
 	logged := make([]*Term, len(outputs))
 	for k, t := range outputs {
-		logged[k] = &Term{Number: t.Number, Slot: done.Parameter(mir.Int)}
+		logged[k] = &Term{Number: t.Number, Slot: done.Parameter(mir.Int), Sure: t.Sure}
 	}
 	if !r.Cold() {
 		unusual := r.ColdBlock()
@@ -213,15 +227,12 @@ func (r *Recorder) Append(outputs []*Term) []*Term {
 
 // appendUsual writes the entry if there is room, and every input that may be traced is.
 func (r *Recorder) appendUsual(b *Block, inputs, outputs []*Term, unusual *mir.Block) (slots []*mir.Value) {
-	log := r.log()
-	cursor := r.Load(mir.Int64, field(log, cursorField))
-	count := r.Load(mir.Int64, field(log, countField))
+	cursor := r.Load(mir.Int64, r.inLog(cursorField))
+	count := r.Load(mir.Int64, r.inLog(countField))
 	// One test serves for all: any of these is negative where Go must step in.
-	trouble := r.Binary(mir.Or,
-		r.Binary(mir.Sub, r.Load(mir.Int64, field(log, unsafe.Offsetof(Log{}.limit))), cursor),
-		r.Binary(mir.Sub, r.Load(mir.Int64, field(log, unsafe.Offsetof(Log{}.countLimit))), count))
+	trouble := r.Binary(mir.Sub, r.Load(mir.Int64, r.inLog(unsafe.Offsetof(Log{}.limit))), cursor)
 	for _, t := range inputs {
-		if t.Slot != nil {
+		if t.Slot != nil && !t.Sure {
 			trouble = r.Binary(mir.Or, trouble, t.Slot)
 		}
 	}
@@ -229,7 +240,8 @@ func (r *Recorder) appendUsual(b *Block, inputs, outputs []*Term, unusual *mir.B
 	r.Branch(mir.Is(trouble, mir.Less, r.Int(0)), unusual, usual)
 	r.Start(usual)
 
-	entry := mir.Place{Base: cursor}
+	numbers := r.numberAt(count)
+	entry := apart(cursor, 0)
 	r.Store(mir.Uint32, entry, r.Int(b.id))
 	for i, t := range inputs {
 		if t.Slot != nil {
@@ -239,13 +251,12 @@ func (r *Recorder) appendUsual(b *Block, inputs, outputs []*Term, unusual *mir.B
 		}
 	}
 	r.Store(mir.Uint32, entry.Plus(b.size-idBytes), r.Int(b.id))
-	numbers := mir.Place{Base: r.Load(mir.Address, field(log, numbersField)), Index: count, Scale: numberBytes}
 	for k, t := range outputs {
 		r.Store(mir.Float64, numbers.Plus(k*numberBytes), t.Number)
 		slots = append(slots, r.Add(count, k))
 	}
-	r.Store(mir.Int64, field(log, cursorField), r.Add(cursor, b.size))
-	r.Store(mir.Int64, field(log, countField), r.Add(count, len(outputs)))
+	r.Store(mir.Int64, r.inLog(cursorField), r.Add(cursor, b.size))
+	r.Store(mir.Int64, r.inLog(countField), r.Add(count, len(outputs)))
 	return slots
 }
 
@@ -257,12 +268,12 @@ func (r *Recorder) appendInGo(b *Block, inputs, outputs []*Term) (slots []*mir.V
 			r.Store(mir.Int64, slot, t.Slot)
 		}
 	}
-	r.Call((*Writer).append, mir.Void, r.Context(), r.Pointer(unsafe.Pointer(b)))
-	r.Call(r.OnUnusual, mir.Void, r.Context())
+	r.CallApart((*Writer).append, mir.Void, r.Context(), r.Pointer(unsafe.Pointer(b)))
 	for k := range outputs {
 		slot, _ := r.operand(len(inputs) + k)
 		slots = append(slots, r.Load(mir.Int64, slot))
 	}
+	r.AfterUnusual()
 	return slots
 }
 
@@ -271,9 +282,8 @@ func (r *Recorder) appendInGo(b *Block, inputs, outputs []*Term) (slots []*mir.V
 func (r *Recorder) NoteStore(t *Term, at mir.Place, around func() (start, bytes *mir.Value)) {
 	fresh, traced, done := r.Block(), r.Block(), r.Block()
 	outside := r.ColdBlock()
-	log := r.log()
 	// A place that holds a tracer of the log has been noted already.
-	_, noted := r.slotOf(log, r.Load(mir.Int64, at))
+	_, noted := r.slotOf(r.Load(mir.Int64, at))
 	r.Branch(noted, done, fresh)
 	r.StartAside(fresh)
 	r.Branch(r.Traced(t), traced, done)
@@ -281,14 +291,14 @@ func (r *Recorder) NoteStore(t *Term, at mir.Place, around func() (start, bytes 
 	r.StartAside(traced)
 	r.stores++
 	which := r.stores % windowCount
-	latest := field(log, unsafe.Offsetof(Log{}.windows)).Plus(which * int(unsafe.Sizeof(window{})))
+	latest := r.inLog(unsafe.Offsetof(Log{}.windows)).Plus(which * int(unsafe.Sizeof(window{})))
 	address := r.AddressOf(at)
 	distance := r.Binary(mir.Sub, r.Reinterpret(address, mir.Int), r.Load(mir.Int64, latest))
 	r.Branch(mir.Is(distance, mir.Below, r.Load(mir.Int64, latest.Plus(int(unsafe.Offsetof(window{}.bytes))))), done, outside)
 
 	r.Start(outside)
 	start, bytes := around()
-	r.Call((*Log).noteAround, mir.Void, log, r.Int(which), address, start, bytes)
+	r.CallApart((*Log).noteAround, mir.Void, r.log, r.Int(which), address, start, bytes)
 	r.Jump(done)
 	r.Start(done)
 }
@@ -297,13 +307,13 @@ func (r *Recorder) NoteStore(t *Term, at mir.Place, around func() (start, bytes 
 func (r *Recorder) NoteKink(t *Term) {
 	if isLength(t.op) {
 		r.Seldom(mir.Is(t.Number, mir.AtMost, r.Float(0)), func() {
-			r.Seldom(r.Traced(t), func() { r.Store(mir.Uint8, field(r.log(), unsafe.Offsetof(Log{}.kinked)), r.Int(1)) })
+			r.Seldom(r.Traced(t), func() { r.Store(mir.Uint8, r.inLog(unsafe.Offsetof(Log{}.kinked)), r.Int(1)) })
 		})
 	}
 }
 
 // Shows returns the condition that Log.Shows would say yes.
 func (r *Recorder) Shows(at host.Site) mir.Condition {
-	count := r.Load(mir.Uint8, field(r.log(), unsafe.Offsetof(Log{}.compared)).Plus(comparedIndex(at)))
+	count := r.Load(mir.Uint8, r.inLog(unsafe.Offsetof(Log{}.compared)).Plus(comparedIndex(at)))
 	return mir.Is(count, mir.Less, r.Int(shownComparisons))
 }

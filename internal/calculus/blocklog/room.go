@@ -17,7 +17,6 @@ const (
 	// A chunk is short enough to be swept without a pause. The first is small, as many logs are.
 	firstChunkBytes = 16 << 10
 	chunkBytes      = 256 << 10
-	leastSlots      = 1 << 10
 	// sweepBytesPerSlot is what the sweeps of a first derivative will need.
 	sweepBytesPerSlot = numberBytes
 )
@@ -32,16 +31,7 @@ func (l *Log) makeRoom(at host.Site, slots int) bool {
 	if at != 0 {
 		l.site = at
 	}
-	if needed := l.count + slots + MaxSteps; needed > len(l.values) {
-		size := max(needed, 2*len(l.values), leastSlots)
-		l.checkRoom(size, 0, spareNumbers.has(size))
-		values := spareNumbers.take(size, MaxSlots)
-		copy(values, l.values[:l.count])
-		l.values = values
-		l.numbers = &values[0]
-		l.countLimit = len(values) - MaxSteps
-	}
-	if l.cursor >= l.limit {
+	if l.cursor > l.limit {
 		size := chunkBytes
 		if len(l.chunks) == 0 {
 			size = firstChunkBytes
@@ -51,6 +41,17 @@ func (l *Log) makeRoom(at host.Site, slots int) bool {
 		l.chunks = append(l.chunks, chunk)
 		l.nextRun(0, chunk)
 		l.limit = l.cursor + uintptr(size-maxEntry)
+	}
+	if needed := l.count + slots + int(l.limit-l.cursor+maxEntry)/leastBytesPerSlot; needed > len(l.values) {
+		size := max(needed, 2*len(l.values))
+		limit := l.limit
+		l.limit = 0 // should there be no memory, nothing may be appended
+		l.checkRoom(size, 0, spareNumbers.has(size))
+		values := spareNumbers.take(size, MaxSlots)
+		copy(values, l.values[:l.count])
+		l.values = values
+		l.numbers = &values[0]
+		l.limit = limit
 	}
 	return true
 }
@@ -80,7 +81,7 @@ func (l *Log) loop() string {
 }
 
 func (l *Log) requireKept() {
-	if l.runs == nil {
+	if l.values == nil {
 		panic("blocklog: a log is used after its release")
 	}
 }
@@ -101,7 +102,8 @@ func (l *Log) Release() {
 	spareChunks.give(l.chunks...)
 	spareNumbers.give(l.values)
 	l.chunks, l.values, l.numbers, l.runs = nil, nil, nil, nil
-	l.count, l.countLimit = 0, -1
+	l.count = 0
+	l.limit = 0
 }
 
 // A pool keeps memory from one derivative to the next, since touching fresh pages costs more than filling them.

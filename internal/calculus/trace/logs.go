@@ -115,15 +115,15 @@ const (
 	TooEarly
 	// Refused means that the operations on the value must go on a tape.
 	Refused
-	// Elsewhere means that the value belongs to a newer trace than the log.
+	// Elsewhere means that the value belongs to a newer trace than the log, or that there was no log.
 	Elsewhere
 )
 
 // worthALog is the length of tape from which a log is opened unasked.
 const worthALog = 1024
 
-// Admit returns what a NaN stands for in a log of the calling goroutine. If that is blocklog.None, it also returns
-// the log to go on with, which it opens at once if eager. For Elsewhere it returns the log to begin anew with.
+// Admit returns what a NaN stands for in a log of the calling goroutine, which may be blocklog.None.
+// For Elsewhere it returns the log to begin anew with, which it opens at once if eager.
 func Admit(log *blocklog.Log, x float64, eager bool) (*blocklog.Log, blocklog.Operand, Admission) {
 	if known, ok := log.Known(x); ok {
 		return log, known, Admitted
@@ -148,14 +148,8 @@ func Admit(log *blocklog.Log, x float64, eager bool) (*blocklog.Log, blocklog.Op
 		return log, operand, TooEarly
 	case own.Log == log:
 		return log, operand, Refused
-	case log != blocklog.None:
-		return own.Log, operand, Elsewhere
 	}
-	operand, ok := own.admit(x)
-	if !ok {
-		return log, operand, Refused
-	}
-	return own.Log, operand, Admitted
+	return own.Log, operand, Elsewhere
 }
 
 // admit is for the log's own goroutine. It fails for a value that only a tape can take.

@@ -54,7 +54,7 @@ func (a *archive) add(t *Trace) {
 	for _, l := range t.logs {
 		if !t.isNested() { // or else a late use is an error
 			latest = append(latest, remains{&span{first: l.first, size: index(l.slots)}, l.Numbers()})
-			size += l.slots
+			size += len(l.Numbers())
 		}
 	}
 	a.mu.Lock()

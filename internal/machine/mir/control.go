@@ -130,9 +130,18 @@ func (f *Func) StartLoop(b *Block) {
 	f.changeMemory()
 }
 
-func (f *Func) changeMemory() {
-	f.versions++
-	f.memory = f.versions
+func (f *Func) newVersion() int {
+	f.lastVersion++
+	return f.lastVersion
+}
+
+func (f *Func) changeMemory() { f.memory = versions{f.newVersion(), f.newVersion()} }
+
+func (f *Func) version(p Place) *int {
+	if p.Apart {
+		return &f.memory.apart
+	}
+	return &f.memory.ordinary
 }
 
 // reach notes a way from the present block into b.
@@ -146,9 +155,11 @@ func (f *Func) reach(b *Block) {
 	if b.started { // the way back of a loop
 		return
 	}
-	if b.memory != f.memory {
-		f.versions++
-		b.memory = f.versions
+	if b.memory.ordinary != f.memory.ordinary {
+		b.memory.ordinary = f.newVersion()
+	}
+	if b.memory.apart != f.memory.apart {
+		b.memory.apart = f.newVersion()
 	}
 	for b.dominator != nil && !dominates(b.dominator, f.current) {
 		b.dominator = b.dominator.dominator
@@ -224,9 +235,15 @@ const maxArguments = 8
 // Call calls a Go function of words and floats that has at most one result.
 // A result of under 64 bits must be extended.
 func (f *Func) Call(function any, result Kind, arguments ...*Value) *Value {
+	f.changeMemory()
+	return f.CallApart(function, result, arguments...)
+}
+
+// CallApart is Call of a function that writes only to places that are Apart.
+func (f *Func) CallApart(function any, result Kind, arguments ...*Value) *Value {
 	v := f.newCall(function, result, arguments)
 	v.effect = true
-	f.changeMemory()
+	f.memory.apart = f.newVersion()
 	return f.append(v)
 }
 

@@ -119,8 +119,8 @@ type Block struct {
 	entered   bool
 	started   bool
 	dominator *Block
-	depth     int // in the tree of dominators
-	memory    int // the version of memory at its start, or where it was suspended
+	depth     int      // in the tree of dominators
+	memory    versions // the version of memory at its start, or where it was suspended
 
 	start, end int // positions, which count two to an instruction
 	liveIn     bitset
@@ -172,7 +172,12 @@ func (c Cell) Kind() Kind {
 type Place struct {
 	Base, Index   *Value
 	Scale, Offset int
+	// Apart marks memory that no place without this mark overlaps.
+	Apart bool
 }
+
+// versions change with each store and call, so that a load is reused only while it would give the same.
+type versions struct{ ordinary, apart int }
 
 // Plus returns the place that lies some bytes further on.
 func (p Place) Plus(bytes int) Place {
@@ -188,16 +193,16 @@ type Func struct {
 	// They have no Pointer values.
 	Shared bool
 
-	blocks    []*Block
-	current   *Block
-	context   *Value
-	known     map[identity]*Value
-	constants map[constantKey]*Value
-	// memory changes with each store and call, so that a load is reused only while it would give the same.
-	memory, versions int
-	localBytes       int
-	size, hotCalls   int
-	referenced       []unsafe.Pointer
+	blocks         []*Block
+	current        *Block
+	context        *Value
+	known          map[identity]*Value
+	constants      map[constantKey]*Value
+	memory         versions
+	lastVersion    int
+	localBytes     int
+	size, hotCalls int
+	referenced     []unsafe.Pointer
 }
 
 // NewFunc returns a routine whose first block has been started.

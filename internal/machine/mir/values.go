@@ -166,15 +166,25 @@ func (f *Func) Bool(c Condition) *Value { return f.Select(c, f.Int(1), f.Int(0))
 func (f *Func) Load(cell Cell, from Place) *Value {
 	v := f.access(opLoad, cell, from)
 	v.kind = cell.Kind()
-	return f.reuse(v, f.memory)
+	return f.reuse(v, *f.version(from))
+}
+
+// LoadAnew is Load of a cell that anything may have changed.
+func (f *Func) LoadAnew(cell Cell, from Place) *Value {
+	v := f.access(opLoad, cell, from)
+	v.kind = cell.Kind()
+	return f.append(v)
 }
 
 // Store writes a cell. It has no write barrier, so it must not put a pointer where the collector looks.
 func (f *Func) Store(cell Cell, to Place, x *Value) {
+	if cell == Float64 && x.op == opReinterpret {
+		cell, x = Int64, x.args[0]
+	}
 	v := f.access(opStore, cell, to)
 	v.args = append(v.args, x)
 	v.effect = true
-	f.changeMemory()
+	*f.version(to) = f.newVersion()
 	f.append(v)
 }
 

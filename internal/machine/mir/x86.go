@@ -109,6 +109,9 @@ func (e *x86) binary(op Op, to, x, y operand) {
 	case to.kind.isFloat():
 		result := target(to, xmm13)
 		opcode := [...]byte{Add: 0x58, Sub: 0x5c, Mul: 0x59, Div: 0x5e}[op]
+		if x.isConstant() && (op == Add || op == Mul) { // with a NaN on one side only, the order does not show
+			x, y = y, x
+		}
 		e.vex(scalar(to.kind, opcode), result, e.read(x, xmm13), e.rm(y))
 		e.write(to, result)
 	case op == ShiftLeft || op == ShiftRight || op == ShiftRightSigned:
@@ -288,6 +291,11 @@ func (e *x86) store(cell Cell, to address, x operand) {
 	m := e.memory(to)
 	if x.kind.isFloat() {
 		e.vex(scalar(x.kind, 0x11), e.read(x, xmm13), 0, m)
+		return
+	}
+	if x.isSmallConstant() && cell.Size() == 4 {
+		e.narrow(0, m, 0xc7)
+		e.word(uint32(x.bits))
 		return
 	}
 	source := e.read(x, rdx)

@@ -65,7 +65,8 @@ func (s *spot) compile(recording bool, known *lessons) *unit {
 		*u = unit{spot: s, recording: recording, epoch: u.epoch}
 		b := &builder{Func: mir.NewFunc(), unit: u, lessons: known, resolved: map[*mir.Value]*value{}}
 		if recording {
-			b.log = &blocklog.Recorder{Func: b.Func, OnUnusual: (*context).afterUnusual}
+			b.log = blocklog.NewRecorder(b.Func)
+			b.log.AfterUnusual = b.afterUnusual
 		}
 		err := b.attempt()
 		for _, lesson := range b.learned {

@@ -24,6 +24,8 @@ type context struct {
 	// puts a pointer there keeps it alive until it has been taken.
 	words [maxWords]uint64
 	held  []unsafe.Pointer
+	// lastLook is how long the log was, roughly, when afterUnusual last looked.
+	lastLook int
 
 	visit
 	thread *vm.Thread
@@ -125,7 +127,7 @@ func (c *context) poll() int {
 
 //go:noinline
 func (c *context) isDisturbed() bool {
-	return c.stopped.Load() || c.unit.engine.machine.Epoch().Load() != c.unit.epoch
+	return c.outdated || c.stopped.Load() || c.unit.engine.machine.Epoch().Load() != c.unit.epoch
 }
 
 // beneath returns the frame on which that of the running unit would lie.
@@ -249,10 +251,6 @@ func (c *context) admit(x float64) int {
 	if c.admission = admission; admission != trace.Admitted {
 		return 0
 	}
-	if log != c.Log {
-		c.Log = log
-		c.unit.recordsMuch.Store(false)
-	}
 	if !c.thread.Alone() {
 		trace.Retain(x) // another goroutine may load what is stored, and use it late
 	}
@@ -272,14 +270,18 @@ func (c *context) compared(site, op int, x, y float64) {
 	trace.Compare(at, token.Token(op), x, y)
 }
 
-// unusualBetweenLooks is how many entries may take the slow way before the reason is looked for.
-const unusualBetweenLooks = 512
+// These are how many entries may take the slow way, and how much may be recorded, before the code is reconsidered.
+const (
+	unusualBetweenLooks = 512
+	slotsBetweenLooks   = 1 << 15
+)
 
 func (c *context) afterUnusual() {
-	if c.Unusual < unusualBetweenLooks {
+	if c.Unusual < unusualBetweenLooks && c.Log.Len()/slotsBetweenLooks == c.lastLook {
 		return
 	}
 	c.Unusual = 0
+	c.lastLook = c.Log.Len() / slotsBetweenLooks
 	if c.Idle >= unusualBetweenLooks {
 		c.Idle = 0
 		c.unit.spot.recording.Store(false)

@@ -60,10 +60,10 @@ func (b *builder) giveUpUnless(c mir.Condition, why reason) { b.Exit(c.Not(), b.
 func (b *builder) epoch() *mir.Value { return b.Int(int(b.unit.epoch)) }
 
 func (b *builder) giveUpIfDisturbed() {
-	stopped := b.Load(mir.Uint32, mir.Place{Base: b.Load(mir.Address, b.inContext(stoppedField))})
-	epoch := b.Load(mir.Int64, mir.Place{Base: b.Pointer(unsafe.Pointer(b.engine.machine.Epoch()))})
+	stopped := b.LoadAnew(mir.Uint32, mir.Place{Base: b.Load(mir.Address, b.inContext(stoppedField))})
+	epoch := b.LoadAnew(mir.Int64, mir.Place{Base: b.Pointer(unsafe.Pointer(b.engine.machine.Epoch()))})
 	trouble := b.Binary(mir.Or, stopped, b.Binary(mir.Xor, epoch, b.epoch()))
-	trouble = b.Binary(mir.Or, trouble, b.Load(mir.Uint8, b.inContext(outdatedField)))
+	trouble = b.Binary(mir.Or, trouble, b.LoadAnew(mir.Uint8, b.inContext(outdatedField)))
 	b.giveUpUnless(b.NonZero(trouble).Not(), disturbed)
 }
 
@@ -166,6 +166,7 @@ func (b *builder) receive(vars []vm.Var) {
 func (b *builder) handBack(why reason) { b.handBackFor(b.Int(int(why))) }
 
 func (b *builder) handBackFor(why *mir.Value) {
+	b.snapshot = nil // this is the way out already
 	b.logPending()
 	e := &exit{callSite: b.callSite(), site: b.site()}
 	var values []*value

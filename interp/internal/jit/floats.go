@@ -15,13 +15,14 @@ import (
 // This file is float64s that may be traced.
 
 // A source is a place in the code at which a float64 comes in from memory or from a call.
-// The recording form first takes each to be traced, and is compiled again for those that never are.
+// The recording form first watches each, and is compiled again to expect what it has seen.
 type source struct {
 	// Machine code sets these.
 	sawPlain, sawTracer bool
 }
 
 func (s *source) onlyPlain() bool { return s.sawPlain && !s.sawTracer }
+func (s *source) known() bool     { return s.sawPlain || s.sawTracer }
 
 type sourceKey struct {
 	path *path
@@ -45,6 +46,8 @@ func (b *builder) raw(bits *mir.Value, leaf int) *value {
 
 func (v *value) isPending() bool { return v != nil && v.term != nil && v.term.Pending() }
 
+func (v *value) isSure() bool { return v != nil && v.term != nil && v.term.Sure }
+
 // consume returns a value as a plain number or a term.
 func (b *builder) consume(v *value) *value {
 	switch known := b.resolved[v.bits]; {
@@ -56,29 +59,35 @@ func (b *builder) consume(v *value) *value {
 	case known != nil && b.Available(known.bits):
 		return known
 	case v.source.onlyPlain():
-		b.ExitIfTagged(v.bits, trace.TagShift, trace.Tag, b.mistaking(v.source))
+		b.ExitIfTagged(v.bits, trace.TagShift, trace.Tag, b.mistaking(&v.source.sawTracer))
 		return plain(v.bits)
 	}
-	t := b.log.Resolve(v.bits, func() {
-		b.giveUpUnless(b.NonZero(b.Call((*context).admit, mir.Int, b.Context(), v.bits)), metTracer)
-	})
-	if s := v.source; !s.sawTracer {
+	s := v.source
+	admit := func() {
+		b.giveUpUnless(b.NonZero(b.CallApart((*context).admit, mir.Int, b.Context(), v.bits)), metTracer)
+	}
+	var unless func(mir.Condition)
+	if s.sawTracer && !s.sawPlain {
+		unless = func(isPlain mir.Condition) { b.Exit(isPlain, b.mistaking(&s.sawPlain)) }
+	}
+	t := b.log.Resolve(v.bits, admit, unless)
+	if !s.known() {
 		b.unit.unknown = append(b.unit.unknown, s)
-		sawTracer := b.Bool(b.log.Traced(t))
-		b.Store(mir.Uint8, mir.Place{Base: b.Pointer(unsafe.Pointer(s)), Index: sawTracer, Scale: 1}, b.Int(1))
+		saw := mir.Place{Base: b.Pointer(unsafe.Pointer(s)), Index: b.Bool(b.log.Traced(t)), Scale: 1, Apart: true}
+		b.Store(mir.Uint8, saw, b.Int(1))
 	}
 	b.resolved[v.bits] = termValue(t)
 	return b.resolved[v.bits]
 }
 
-// mistaking returns the way out for a source that gives a tracer after all.
-func (b *builder) mistaking(s *source) func() *mir.Block {
+// mistaking returns the way out for a source that gives what it never has, and is to note that it saw it.
+func (b *builder) mistaking(saw *bool) func() *mir.Block {
 	giveUp := b.givingUp(mistook)
 	return func() *mir.Block {
 		block, onward := b.ColdBlock(), giveUp()
 		b.tails = append(b.tails, func() {
 			b.StartAlone(block)
-			b.Store(mir.Uint8, mir.Place{Base: b.Pointer(unsafe.Pointer(&s.sawTracer))}, b.Int(1))
+			b.Store(mir.Uint8, mir.Place{Base: b.Pointer(unsafe.Pointer(saw))}, b.Int(1))
 			b.Jump(onward)
 		})
 		return block
@@ -139,6 +148,14 @@ func (b *builder) logPending(more ...*value) {
 	}
 }
 
+// afterUnusual follows an entry that Go has appended, as it does at least once for each chunk of the log.
+func (b *builder) afterUnusual() {
+	b.CallApart((*context).afterUnusual, mir.Void, b.Context())
+	if b.snapshot != nil {
+		b.giveUpIfDisturbed()
+	}
+}
+
 // asStored returns values as they lie in a frame, where nothing need be noted.
 func (b *builder) asStored(values []*value) []*mir.Value {
 	values = slices.Clone(values)
@@ -165,7 +182,7 @@ func (b *builder) compareFloats(op token.Token, x, y *value) mir.Condition {
 			b.state = usual.clone()
 			clear(b.state.cells) // they stay pending
 			both := b.asStored([]*value{x, y})
-			b.Call((*context).compared, mir.Void, b.Context(), b.Int(int(site)), b.Int(int(op)), both[0], both[1])
+			b.CallApart((*context).compared, mir.Void, b.Context(), b.Int(int(site)), b.Int(int(op)), both[0], both[1])
 			b.state = usual
 		})
 	}

@@ -106,6 +106,9 @@ func (b *builder) merge(states []*state) {
 		written := states[slices.IndexFunc(states, func(s *state) bool { return s.cells[i] != nil })]
 		traced := slices.ContainsFunc(states, func(s *state) bool { return s.cells[i] != nil && s.cells[i].term != nil })
 		m.add(i, written.cells[i].bits.Kind(), traced)
+		if !slices.ContainsFunc(states, func(s *state) bool { return !s.cells[i].isSure() }) {
+			m.values[len(m.values)-1].term.Sure = true
+		}
 	}
 	for _, s := range states {
 		merged.pending = max(merged.pending, s.pending)
@@ -179,7 +182,7 @@ func (b *builder) closeLoop(key loopKey, m *meeting, hasCalls bool) {
 		}
 	}
 	// A call may answer Go's request for a pause, and the header would then never see one.
-	if hasCalls || b.log != nil || b.uncertain {
+	if hasCalls || b.uncertain {
 		b.snapshot = nil
 		b.ensureSnapshot()
 		b.giveUpIfDisturbed()
@@ -192,7 +195,8 @@ const (
 	maxUnrolledSteps = 60
 )
 
-// unrolls reports whether a loop has a few turns, and indexes an array that unrolling would leave in registers.
+// unrolls reports whether a loop has a few turns, and gains by unrolling:
+// an array that it indexes can then stay in registers, and its blocks become one.
 func (b *builder) unrolls(key loopKey) bool {
 	l := key.loop
 	if l == b.unit.loop && b.caller == nil || b.lessons.flat || b.lessons.rolled[key] {
@@ -216,7 +220,7 @@ func (b *builder) unrolls(key loopKey) bool {
 			}
 		}
 	}
-	return indexes && bounded
+	return bounded && (indexes || b.log != nil)
 }
 
 // isFew reports whether an integer is a small constant throughout a loop that writes some cells.

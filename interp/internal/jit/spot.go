@@ -248,11 +248,11 @@ func (u *unit) countHandedCall(c *context) {
 	}
 }
 
-// retireIfWiser retires the unit, and those that it calls, if they treat as traced what has always been plain.
+// retireIfWiser retires the unit, and those that it calls, if they watch a source that is known by now.
 func (u *unit) retireIfWiser() (retired bool) {
 	seen := []*unit{u}
 	for i := 0; i < len(seen); i++ {
-		if !seen[i].final && slices.ContainsFunc(seen[i].unknown, (*source).onlyPlain) {
+		if !seen[i].final && slices.ContainsFunc(seen[i].unknown, (*source).known) {
 			seen[i].retire()
 			retired = true
 		}
@@ -280,6 +280,10 @@ func (u *unit) handedBack(c *context, why reason, at host.Site) {
 	case why == metTracer && c.admission == trace.TooEarly:
 		c.outdated = true
 		c.unit.heat.Store(u.engine.threshold * 7 / 8)
+		return
+	case why == metTracer && c.admission == trace.Elsewhere:
+		c.outdated = true
+		c.unit.recordsMuch.Store(false)
 		return
 	case why == mistook:
 		u.retire()
@@ -333,8 +337,13 @@ func (u *unit) run(fr *vm.Frame) {
 		c = contexts.Get().(*context)
 		c.thread, n.context = t, c
 	}
+	if !n.log.Enter() {
+		n.log = blocklog.None
+	}
+	log, logged := n.log, n.log.Len()
 	outer, outerLog := c.visit, c.Log
 	defer func() {
+		log.Leave()
 		c.visit, c.Log = outer, outerLog
 		if outermost {
 			n.context = nil
@@ -342,11 +351,7 @@ func (u *unit) run(fr *vm.Frame) {
 		}
 	}()
 	c.visit = visit{unit: u, root: fr, frame: fr.Memory(), stopped: t.Stopped(), depth: c.depth, base: c.depth, room: room}
-	if n.log.Ended() {
-		n.log = blocklog.None
-	}
-	c.Log = n.log
-	log, logged := c.Log, c.Log.Len()
+	c.Log = log
 	if len(u.handedOver) > 0 {
 		u.engine.note(u.spot, &u.handedOver[0], true)
 	}
@@ -364,7 +369,7 @@ func (u *unit) run(fr *vm.Frame) {
 	if c.Log.Len() >= muchRecorded {
 		u.recordsMuch.Store(true)
 	}
-	if u.recording && c.Log == log && log.Len() == logged && !c.outdated && !u.engine.forced() {
+	if u.recording && log.Len() == logged && !c.outdated && !u.engine.forced() {
 		u.spot.recording.Store(false)
 	}
 }
