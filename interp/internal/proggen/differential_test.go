@@ -230,7 +230,8 @@ for _, x := range slices.Concat(HVP(%[1]s, %#[2]v, along), Grad(slope)(%#[2]v), 
 
 // sameNumbers returns an error unless blocks have given what single operations did, to rounding.
 func sameNumbers(blocks, single string) error {
-	got, want := strings.Fields(blocks), strings.Fields(single)
+	isSeparator := func(r rune) bool { return strings.ContainsRune(" \n[]", r) }
+	got, want := strings.FieldsFunc(blocks, isSeparator), strings.FieldsFunc(single, isSeparator)
 	largest := 0.0
 	for _, word := range want {
 		if x, _ := strconv.ParseFloat(word, 64); math.Abs(x) < math.MaxFloat64 {
