@@ -99,14 +99,16 @@ func (r Report) String() string {
 // HTML returns the table as a notebook shows it.
 func (r Report) HTML() string {
 	var table strings.Builder
-	tag := "th"
+	cell := "<td><b>%s</b></td>" // nbconvert's cleaner would print a th as text
 	for _, row := range r.rows() {
 		table.WriteString("<tr>")
 		for _, text := range row {
-			fmt.Fprintf(&table, "<%s>%s</%[1]s>", tag, html.EscapeString(text))
+			fmt.Fprintf(&table, cell, html.EscapeString(text))
 		}
 		table.WriteString("</tr>\n")
-		tag = "td"
+		cell = "<td>%s</td>"
 	}
-	return "<table>\n" + table.String() + "</table>\n<div>" + strings.Join(r.notes(), " ") + "</div>"
+	// The class hides the tbody that the cleaner adds and then prints, as in nabla's other tables.
+	const opening = `<div class="jp-ToolbarButton" style="color:inherit"><table>` + "\n"
+	return opening + table.String() + "</table></div>\n<div>" + strings.Join(r.notes(), " ") + "</div>"
 }
