@@ -106,7 +106,8 @@ func ComplexRule(name string) any {
 var complexOps = map[string]ir.Op{
 	"Sqrt": ir.OpSqrt,
 	"Sin":  ir.OpSin, "Cos": ir.OpCos, "Tan": ir.OpTan, "Asin": ir.OpAsin, "Acos": ir.OpAcos, "Atan": ir.OpAtan,
-	"Sinh": ir.OpSinh, "Cosh": ir.OpCosh, "Tanh": ir.OpTanh, "Asinh": ir.OpAsinh, "Acosh": ir.OpAcosh, "Atanh": ir.OpAtanh,
+	"Sinh": ir.OpSinh, "Cosh": ir.OpCosh, "Tanh": ir.OpTanh,
+	"Asinh": ir.OpAsinh, "Acosh": ir.OpAcosh, "Atanh": ir.OpAtanh,
 }
 
 var complexComposed = map[string]any{

@@ -73,7 +73,8 @@ func faithful(p *ir.Program) *ir.Program {
 	})
 }
 
-// opExactly is the elementwise operation Params.Axes[0], by its scalar form. An operand is a scalar, or has the result's shape.
+// opExactly is the elementwise operation Params.Axes[0], by its scalar form.
+// An operand is a scalar, or has the result's shape.
 var opExactly ir.Op
 
 func init() {

@@ -27,7 +27,8 @@ const (
 	turningNudge = 1e-6
 	// slopeNudge is the relative step of differences. It stands clear of a solver's own tolerance.
 	slopeNudge = 1e-4
-	// tolerance is the size, relative to a large x, up to which the operands of a comparison look like a test of convergence.
+	// tolerance is the size, relative to a large x, up to which
+	// the operands of a comparison look like a test of convergence.
 	tolerance = 1e-5
 	// closingIn is how far below a line's widest margin its narrow ones lie.
 	closingIn = 1e-4
@@ -42,7 +43,7 @@ func (f *function) traceAt(m mapping, x []ir.Value) point { return f.suspected(t
 
 func (f *function) suspected(p point) point {
 	if lines := closeLines(p); len(lines) > 0 && f.host.RunsCells() {
-		fault.Catch(func() { f.suspect(p, lines) }) // a nudged point may be out of some range
+		_ = fault.Catch(func() { f.suspect(p, lines) }) // a nudged point may be out of some range
 	}
 	return p
 }

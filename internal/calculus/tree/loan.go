@@ -50,7 +50,8 @@ func borrow(m memory) snapshot {
 	return l.first
 }
 
-// giveBack undoes the writes to a block. It reports whether there were any, and whether another goroutine could see them.
+// giveBack undoes the writes to a block. It reports whether there were any,
+// and whether another goroutine could see them.
 func giveBack(s snapshot) (written, spoiled bool) {
 	loans.Lock()
 	defer loans.Unlock()

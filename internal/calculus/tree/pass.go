@@ -75,7 +75,7 @@ func (t *Tree) pass(f Callee, leaves []ir.Value, call func(x reflect.Value)) (un
 	}
 	places := t.build(leaves, true)
 	p := pass{Tree: t, Callee: f, blocks: make([]passedBlock, 0, len(t.blocks))}
-	defer p.giveBack()
+	defer func() { _ = p.giveBack() }() // if the function panics, that is the error to show
 	for i := range t.blocks {
 		p.add(&t.blocks[i], places[t.blocks[i].at])
 	}
@@ -116,8 +116,8 @@ func (p *pass) checkCopied(b *passedBlock) {
 	}
 	switch {
 	case b.original.changedApartFrom(twin):
-		panic(fault.New("%s: %s changed during the call, other than through the function's argument, which is a copy",
-			p.Op, p.path("x", b.at)).
+		panic(fault.New("%s: %s changed during the call, "+
+			"other than through the function's argument, which is a copy", p.Op, p.path("x", b.at)).
 			Advise("Have the function use only its parameter for that value, or pass a copy of it."))
 	case p.appendedTo(b):
 		panic(fault.New("%s: the function appends to %s, which in the plain call overwrites another part of x",
@@ -157,8 +157,8 @@ func (p *pass) checkAliases(leaves []ir.Value) {
 	stale := uintptr(p.Host.ReadsStale(p.copies(places), func() { p.CallOn(places[0]) }))
 	for _, b := range p.Tree.blocks {
 		if stale != 0 && stale-uintptr(b.start) < b.size() {
-			panic(fault.New("%s: the function writes to %s, which is a copy, and then reads the caller's through another variable",
-				p.Op, p.path("x", b.at)).
+			panic(fault.New("%s: the function writes to %s, which is a copy, "+
+				"and then reads the caller's through another variable", p.Op, p.path("x", b.at)).
 				Advise("Have the function use only its parameter for that value, or pass a copy of it."))
 		}
 	}
@@ -182,8 +182,9 @@ func (p *pass) sharedWrite(b *block) error {
 }
 
 func (p *pass) warnOfWrite(b *block) {
-	p.Host.Warn(p.Host.Site(), fmt.Sprintf("%s: the function writes through %s, and such a write never reaches the caller. "+
-		"Return what it changes", p.Op, p.path("x", b.at)))
+	const warning = "%s: the function writes through %s, and such a write never reaches the caller. " +
+		"Return what it changes"
+	p.Host.Warn(p.Host.Site(), fmt.Sprintf(warning, p.Op, p.path("x", b.at)))
 }
 
 // giveBack ends the loans of what is kept, once.

@@ -18,13 +18,15 @@ func (u *Unit) compileBoth() types.Object {
 	anything := types.Universe.Lookup("any").Type()
 	var parameters []*types.TypeParam
 	for _, name := range []string{"X", "A", "B"} {
-		parameters = append(parameters, types.NewTypeParam(types.NewTypeName(token.NoPos, u.Outside, name, nil), anything))
+		typeName := types.NewTypeName(token.NoPos, u.Outside, name, nil)
+		parameters = append(parameters, types.NewTypeParam(typeName, anything))
 	}
 	unnamed := func(t types.Type) *types.Var { return types.NewParam(token.NoPos, nil, "", t) }
 	argument := types.NewTuple(unnamed(parameters[0]))
 	results := types.NewTuple(unnamed(parameters[1]), unnamed(parameters[2]))
 	f := types.NewSignatureType(nil, nil, nil, argument, results, false)
-	signature := types.NewSignatureType(nil, nil, parameters, types.NewTuple(unnamed(f)), types.NewTuple(unnamed(f)), false)
+	given, returned := types.NewTuple(unnamed(f)), types.NewTuple(unnamed(f))
+	signature := types.NewSignatureType(nil, nil, parameters, given, returned, false)
 	return u.outside(types.NewFunc(token.NoPos, u.Outside, CompileBothName, signature))
 }
 

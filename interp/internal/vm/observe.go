@@ -79,6 +79,7 @@ func (s snapshot) unchanged() bool {
 type mapSnapshot struct{ original, copy reflect.Value }
 
 func (s mapSnapshot) unchanged() bool {
+	defer lockMap(s.original).Unlock()
 	for key, was := range s.copy.Seq2() {
 		now := s.original.MapIndex(key)
 		if !now.IsValid() || !(snapshot{addressOf(addressable(now)), addressOf(addressable(was)), was.Type().Size()}).unchanged() {
@@ -171,8 +172,8 @@ func (o *observer) readMap(v reflect.Value) {
 			continue
 		}
 		s := mapSnapshot{reflect.ValueOf(v.Interface()), reflect.MakeMap(v.Type())}
-		for key, element := range v.Seq2() {
-			s.copy.SetMapIndex(key, element)
+		for parts := partsOf(v); len(parts) > 0; parts = parts[2:] {
+			s.copy.SetMapIndex(parts[0], parts[1])
 		}
 		o.maps[table] = s
 	}

@@ -34,7 +34,8 @@ var (
 // Type.* is all other methods of a type, and * all other functions. What is not declared is opaque.
 type declaration map[purity]string
 
-// wholePackage stands for all functions and methods. It is only for saying that they have effects, which is always safe.
+// wholePackage stands for all functions and methods.
+// It is only for saying that they have effects, which is always safe.
 const wholePackage = "* *.*"
 
 var declarations = map[string]declaration{
@@ -50,9 +51,10 @@ var declarations = map[string]declaration{
 			AppendQuoteRuneToGraphic AppendQuoteToASCII AppendQuoteToGraphic AppendUint`,
 	},
 	"strings": {
-		isPure:      "* Builder.Cap Builder.Len Builder.String Reader.Len Reader.Size",
-		writesFirst: "Builder.* Reader.ReadByte Reader.ReadRune Reader.Reset Reader.Seek Reader.UnreadByte Reader.UnreadRune",
-		writesBoth:  "Reader.Read Reader.ReadAt",
+		isPure: "* Builder.Cap Builder.Len Builder.String Reader.Len Reader.Size",
+		writesFirst: `Builder.* Reader.ReadByte Reader.ReadRune Reader.Reset Reader.Seek
+			Reader.UnreadByte Reader.UnreadRune`,
+		writesBoth: "Reader.Read Reader.ReadAt",
 	},
 	"sort": {
 		isPure: `Find Float64sAreSorted IntsAreSorted IsSorted Reverse Search SearchFloat64s SearchInts SearchStrings
@@ -102,28 +104,27 @@ var declarations = map[string]declaration{
 }
 
 const pureInTensor = `
-	Abs Acos Acosh Add AllClose And Arange ArgSort Asin Asinh Atan Atan2 Atanh BroadcastInDim Cbrt Ceil Cholesky Clamp
-	Concat Conj Conv Copysign Cos Cosh Det Diag Diagonal Dim Div DotGeneral DynamicSlice DynamicUpdateSlice Eigh Einsum
-	Equal Erf Erfc Erfcinv Erfinv Exp Exp2 Expm Expm1 Eye FFT FMA FMax FMin Filter Floor Frexp Full Gamma Gather Greater
-	GreaterEqual Hypot IFFT Ilogb Imag Inv IsInf IsNaN J0 J1 Jn Ldexp Less LessEqual Lgamma Linspace Log Log10 Log1p Log2
-	LogDet LogSumExp Logb Max Maximum Min Minimum Mod Modf Mul Neg Not NotEqual Of Ones Or Pad PadLike Pow QR Rand Real
-	Remainder Round RoundToEven Rsqrt SVD Scatter ScatterAdd Sigmoid Sign Signbit Sin Sincos Sinh Softmax Softplus Solve
-	SolveTriangular Sort Sqrt Stack StridedSlice Sub Take Tan Tanh Tril Triu Trunc Truncate Where Y0 Y1 Yn Zeros
-	DType.String Device.String Error.Advice Error.Error
-	Tensor.All Tensor.Any Tensor.ArgMax Tensor.ArgMin Tensor.As Tensor.At Tensor.Bool Tensor.Broadcast Tensor.Complex128s
-	Tensor.CumSum Tensor.DType Tensor.Dense Tensor.Device Tensor.Float64 Tensor.Float64s Tensor.Index
-	Tensor.Int Tensor.Ints Tensor.MarshalBinary Tensor.MarshalJSON Tensor.MatMul Tensor.Max Tensor.Mean Tensor.Min
-	Tensor.Norm Tensor.Prod Tensor.Rank Tensor.Reshape Tensor.Reverse Tensor.Shape Tensor.Size Tensor.Slice Tensor.String
+	Abs Acos Acosh Add AllClose And Arange ArgSort Asin Asinh Atan Atan2 Atanh BroadcastInDim Cbrt Ceil Cholesky
+	Clamp Concat Conj Conv Copysign Cos Cosh Det Diag Diagonal Dim Div DotGeneral DynamicSlice DynamicUpdateSlice
+	Eigh Einsum Equal Erf Erfc Erfcinv Erfinv Exp Exp2 Expm Expm1 Eye FFT FMA FMax FMin Filter Floor Frexp Full
+	Gamma Gather Greater GreaterEqual Hypot IFFT Ilogb Imag Inv IsInf IsNaN J0 J1 Jn Ldexp Less LessEqual Lgamma
+	Linspace Log Log10 Log1p Log2 LogDet LogSumExp Logb Max Maximum Min Minimum Mod Modf Mul Neg Not NotEqual Of
+	Ones Or Pad PadLike Pow QR Rand Real Remainder Round RoundToEven Rsqrt SVD Scatter ScatterAdd Sigmoid Sign
+	Signbit Sin Sincos Sinh Softmax Softplus Solve SolveTriangular Sort Sqrt Stack StridedSlice Sub Take Tan Tanh
+	Tril Triu Trunc Truncate Where Y0 Y1 Yn Zeros DType.String Device.String Error.Advice Error.Error Tensor.All
+	Tensor.Any Tensor.ArgMax Tensor.ArgMin Tensor.As Tensor.At Tensor.Bool Tensor.Broadcast Tensor.Complex128s
+	Tensor.CumSum Tensor.DType Tensor.Dense Tensor.Device Tensor.Float64 Tensor.Float64s Tensor.Index Tensor.Int
+	Tensor.Ints Tensor.MarshalBinary Tensor.MarshalJSON Tensor.MatMul Tensor.Max Tensor.Mean Tensor.Min Tensor.Norm
+	Tensor.Prod Tensor.Rank Tensor.Reshape Tensor.Reverse Tensor.Shape Tensor.Size Tensor.Slice Tensor.String
 	Tensor.Sum Tensor.SumSquares Tensor.T Tensor.To Tensor.Transpose`
 
 const pureInAutodiff = `
 	Batch Check CheckGrad CheckJacobian Checkpoint Compile Custom CustomVJP Divergence EstimateDerivativeSum
-	EstimateHessianDiagonal EstimateLaplacian EstimateLaplacianAlong EstimateLaplacianGaussian Explain Flatten Grad HVP
-	Hessian HessianDiagonal Iterate JVP Jacobian Laplacian Laurent Limit Must Pack Partial Returning Scan SolveODE StopGrad
-	Taylor TaylorBatch TaylorODE Trace VJP ValueAndGrad
-	Explanation.String Report.Assert Report.String
-	Program.Go Program.JVP Program.LaTeX Program.Run Program.String Program.VJP
-	Series.Derivatives Series.Eval Series.Inverse Series.Pade Series.Radius Series.String`
+	EstimateHessianDiagonal EstimateLaplacian EstimateLaplacianAlong EstimateLaplacianGaussian Explain Flatten Grad
+	HVP Hessian HessianDiagonal Iterate JVP Jacobian Laplacian Laurent Limit Must Pack Partial Returning Scan
+	SolveODE StopGrad Taylor TaylorBatch TaylorODE Trace VJP ValueAndGrad Explanation.String Report.Assert
+	Report.String Program.Go Program.JVP Program.LaTeX Program.Run Program.String Program.VJP Series.Derivatives
+	Series.Eval Series.Inverse Series.Pade Series.Radius Series.String`
 
 const pureInSolve = "Bounds Event Fit Integral KnownErrors Minimize ODE Root Tolerance Report.HTML Report.String"
 
