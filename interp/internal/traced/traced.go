@@ -61,7 +61,7 @@ func apply(op ir.Op, x ...ir.Value) ir.Value {
 // Refuse fails if a derivative may be taken along any of the values.
 func Refuse(function, why, advice string, xs ...float64) {
 	if i := slices.IndexFunc(xs, varies); i >= 0 {
-		trace.Refuse(trace.Value(xs[i]), fault.New("cannot differentiate through %s: %s", function, why).Advise(advice))
+		trace.Refuse(trace.Value(xs[i]), fault.New("cannot differentiate through %s: %s", function, why).Advise("%s", advice))
 	}
 }
 
