@@ -68,6 +68,22 @@ func Potrf(a blas64.Symmetric) (t blas64.Triangular, ok bool) {
 	return t, true
 }
 
+// Potrs gathers its operands once for both triangular solves, unless they are too small for tensors.
+func Potrs(t blas64.Triangular, b blas64.General) {
+	const leastTensorSide = 12
+	if t.N < leastTensorSide || b.Cols == 0 {
+		originalPotrs(t, b)
+		return
+	}
+	t.Diag = blas.NonUnit
+	lower := traced.Triangle(t)
+	if t.Uplo == blas.Upper {
+		lower = lower.Transpose()
+	}
+	half := tensor.SolveTriangular(lower, traced.Matrix(b.Data, t.N, b.Cols, b.Stride), true)
+	traced.Store(b.Data, b.Stride, tensor.SolveTriangular(lower.Transpose(), half, false))
+}
+
 // signsLike returns the sign that makes each column of ours point as that of theirs does.
 func signsLike(ours, theirs tensor.Tensor) tensor.Tensor {
 	return tensor.Where(tensor.Less(tensor.Mul(ours, theirs).Sum(0), 0), -1.0, 1.0)
