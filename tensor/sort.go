@@ -43,7 +43,8 @@ func Filter(t Tensor, mask any) Tensor {
 	keep, shape := truths(op, mask).ir(), t.Shape()
 	lead := keep.Rank()
 	if lead == 0 || lead > t.Rank() || !slices.Equal(keep.Shape(), shape[:lead]) {
-		panic(fault.New("%s: a mask of shape %v does not have one truth value for each row of shape %v", op, keep.Shape(), shape))
+		panic(fault.New("%s: a mask of shape %v does not have one truth value for each row of shape %v",
+			op, keep.Shape(), shape))
 	}
 	n := keep.Size()
 	keep = keep.Reshape(n)

@@ -145,7 +145,8 @@ func (j *job[F]) filters(w, x, y []F) {
 	j.share(span, func(task int, t *tile[F]) {
 		t.readPatches(x)
 		sizes := gemm.Sizes{Count: 1, M: j.out, K: t.count, N: j.patch}
-		gemm.Update(matrix(sums[task*size:], j.patch), gemm.Add, t.readOutputs(y), matrix(t.patches, t.count).Transposed(), sizes)
+		sum := matrix(sums[task*size:], j.patch)
+		gemm.Update(sum, gemm.Add, t.readOutputs(y), matrix(t.patches, t.count).Transposed(), sizes)
 	})
 	for task := 0; spans > 1 && task < j.groups*spans; task++ {
 		add(w[task/spans*size:][:size], sums[task*size:][:size])

@@ -20,8 +20,11 @@ type scalar[F float] struct{ x F }
 
 func (a scalar[F]) Add(b scalar[F]) scalar[F] { return scalar[F]{a.x + b.x} }
 func (a scalar[F]) Sub(b scalar[F]) scalar[F] { return scalar[F]{a.x - b.x} }
+
+//nolint:unconvert // the conversion keeps the product from being fused with a sum
 func (a scalar[F]) Mul(b scalar[F]) scalar[F] { return scalar[F]{F(a.x * b.x)} }
-func (a scalar[F]) Times(c float64) scalar[F] { return scalar[F]{F(a.x * F(c))} }
+
+func (a scalar[F]) Times(c float64) scalar[F] { return a.Mul(scalar[F]{F(c)}) }
 
 type number[V arithmetic[V]] struct{ re, im V }
 
@@ -142,7 +145,8 @@ func (s stage[F]) applyTo(to, from planes[F], run, first, end int) {
 		return
 	}
 	var operands [6 * maxRadix]unsafe.Pointer
-	inputs, factors, outputs := operands[:2*s.radix], operands[2*s.radix:][:2*turns], operands[2*(s.radix+turns):][:2*s.radix]
+	inputs, factors := operands[:2*s.radix], operands[2*s.radix:][:2*turns]
+	outputs := operands[2*(s.radix+turns):][:2*s.radix]
 	for j := first; j < end; j++ {
 		for k := range s.radix {
 			source, target := (j+k*s.count)*run, (j*s.radix+k)*run

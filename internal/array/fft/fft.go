@@ -19,6 +19,7 @@ type float = simd.Float
 // A pair is a complex number. Go's generics cannot take the parts of its own.
 type pair[F float] struct{ re, im F }
 
+//nolint:unconvert // the conversions keep the products from being fused with the sums
 func (a pair[F]) times(b pair[F]) pair[F] {
 	return pair[F]{F(a.re*b.re) - F(a.im*b.im), F(a.re*b.im) + F(a.im*b.re)}
 }

@@ -86,7 +86,8 @@ func (l Loop) shapes(x []ir.Type) []ir.Type {
 		stacks[i].Shape = t.Shape[1:]
 	}
 	results := resultsOf(l.Body, x)
-	fault.Unless(slices.EqualFunc(state, results[:l.State], ir.Type.Equal), "loop: the state %v becomes %v", state, results[:l.State])
+	fault.Unless(slices.EqualFunc(state, results[:l.State], ir.Type.Equal),
+		"loop: the state %v becomes %v", state, results[:l.State])
 	for i := l.State; i < len(results); i++ {
 		results[i].Shape = slices.Concat([]int{l.Steps}, results[i].Shape)
 	}

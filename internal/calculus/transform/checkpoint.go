@@ -127,4 +127,4 @@ func inlined(tape *ir.Tape) *ir.Tape {
 }
 
 // closed returns the program of a tape that has ended, with a further input for each constant array, and those.
-func closed(tape *ir.Tape) (*ir.Program, []ir.Value) { return tape.Recorded().Closed(false) }
+func closed(tape *ir.Tape) (*ir.Program, []ir.Value) { return tape.Recorded().Closed() }

@@ -97,7 +97,8 @@ func (it *iteration) call(shape, row *tree.Tree, x []ir.Value) (*tree.Tree, []ir
 func (it *iteration) pure(selects bool, run func()) {
 	if effect := it.host.Observe(selects, run).Effect(); effect != "" {
 		panic(fault.New("%s: the step has a side effect: it %s", it.op, effect).
-			Advise("It is not called for every step, so it may only return its results. Keep that in the state, or use a for loop."))
+			Advise("It is not called for every step, so it may only return its results. " +
+				"Keep that in the state, or use a for loop."))
 	}
 }
 
@@ -127,7 +128,8 @@ func (it *iteration) requireShape(y ir.Value, want []int) {
 	if it.made != nil {
 		want = it.made[0].Shape()[1:]
 	}
-	fault.Unless(slices.Equal(y.Shape(), want), "%s: row %d gives shape %v, but row 0 gives shape %v", it.op, it.done, y.Shape(), want)
+	fault.Unless(slices.Equal(y.Shape(), want),
+		"%s: row %d gives shape %v, but row 0 gives shape %v", it.op, it.done, y.Shape(), want)
 }
 
 // stretch takes steps for as long as they are programs of one signature, and records them as a loop.

@@ -83,8 +83,8 @@ func (p *Program) Types(refs []Ref) []Type {
 }
 
 // Closed returns p, simplified, with an input for each constant that is an array or on
-// a device, and with scalars for all others too. The constants are for those further inputs.
-func (p *Program) Closed(scalars bool) (closed *Program, constants []Value) {
+// a device. The constants are for those further inputs.
+func (p *Program) Closed() (closed *Program, constants []Value) {
 	b, values := NewBuilder(), make(Values, len(p.Nodes))
 	for _, r := range p.Inputs {
 		values[r] = b.Input(p.Type(r))
@@ -96,7 +96,7 @@ func (p *Program) Closed(scalars bool) (closed *Program, constants []Value) {
 		case OpInput:
 		case OpConst:
 			v := p.Const(r)
-			if scalars || v.Rank() > 0 || v.Remote() != nil {
+			if v.Rank() > 0 || v.Remote() != nil {
 				values[r] = b.Input(v.Type())
 				constants = append(constants, v)
 			} else {

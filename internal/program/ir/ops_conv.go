@@ -58,7 +58,10 @@ type convolution struct {
 
 func geometryOf(role conv.Role, in *Instr, a, b []int) conv.Geometry {
 	shapes := slices.Insert([][]int{a, b}, int(role), in.Type.Shape)
-	return conv.Geometry{Inputs: shapes[0], Filters: shapes[1], Outputs: shapes[2], Strides: in.Params.Step, Pads: in.Params.Start}
+	return conv.Geometry{
+		Inputs: shapes[0], Filters: shapes[1], Outputs: shapes[2],
+		Strides: in.Params.Step, Pads: in.Params.Start,
+	}
 }
 
 func convolutionOf(role conv.Role, u *Use) convolution {

@@ -24,7 +24,8 @@ func (p *Program) verifyResults(r Ref, in *Instr) {
 		return
 	}
 	stored := p.Types(p.Results(r))
-	in.require(slices.EqualFunc(stored, in.Params.Results, Type.Equal), "node %d gives %v, not %v", r, stored, in.Params.Results)
+	in.require(slices.EqualFunc(stored, in.Params.Results, Type.Equal),
+		"node %d gives %v, not %v", r, stored, in.Params.Results)
 	for _, body := range in.Params.Bodies {
 		body.verify()
 	}
