@@ -76,7 +76,7 @@ func (b *Block) routine(p *pass) *mir.Routine {
 // sweep does a pass over some runs.
 func sweep(p *pass, runs []run, channels *[channelCount][]float64) {
 	table := routineTables[p.index].current()
-	s := &sweeper{table: &table[0]}
+	s := &sweeper{table: unsafe.SliceData(table)}
 	for c, numbers := range channels {
 		s.channels[c] = unsafe.SliceData(numbers)
 	}
