@@ -11,7 +11,7 @@ import (
 var opLoop ir.Op
 
 func init() {
-	opLoop = ir.Declare(ir.Entry{Name: "loop", Arity: -1, Several: &ir.Several{
+	opLoop = ir.Declare(ir.Entry{Name: "logged", Arity: -1, Several: &ir.Several{
 		Eval:  func(u *ir.Use) []ir.Value { o, v := parse(u); return o.evaluate(v) },
 		Lower: func(u *ir.Use) []ir.Value { o, v := parse(u); return o.lower(v) },
 		JVP:   push,
