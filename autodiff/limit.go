@@ -61,7 +61,8 @@ func (s Series) Pade(m, n int) (numerator, denominator tensor.Tensor) {
 	for i := range count {
 		var exists bool
 		if above[i], below[i], exists = polynomial.Pade(elements.Row(i), m, n); !exists {
-			panic(fault.New("Pade: no quotient of degrees %d and %d, with a denominator that starts with 1, has this series", m, n).
+			panic(fault.New("Pade: no quotient of degrees %d and %d, "+
+				"with a denominator that starts with 1, has this series", m, n).
 				Advise("Try other degrees. For an even function both should be even."))
 		}
 	}
@@ -79,7 +80,8 @@ func (s Series) Pade(m, n int) (numerator, denominator tensor.Tensor) {
 //	Taylor(math.Sin, 0, 1, 3).Inverse().Coeffs // [0 1 0 0.16666666666666666], the series of Asin
 func (s Series) Inverse() Series {
 	coeffs := s.powerSeries("Inverse")
-	fault.Unless(coeffs.Shape()[0] > 1 && coeffs.Size() > 0, "Inverse: the series has no first derivative: Coeffs has shape %v", coeffs.Shape())
+	fault.Unless(coeffs.Shape()[0] > 1 && coeffs.Size() > 0,
+		"Inverse: the series has no first derivative: Coeffs has shape %v", coeffs.Shape())
 	if ir.Somewhere(coeffs.Row(1).Equal(ir.Lit(0))) {
 		panic(fault.New("Inverse: the first derivative is 0, so the inverse has no power series").
 			Advise("Expand at a point where the function is not flat."))

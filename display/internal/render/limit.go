@@ -50,7 +50,8 @@ func limitDraft(w limit.Working) Draft {
 }
 
 func aligned(lines []string) part {
-	return part{data: forms{latexType: `$$\begin{aligned} ` + strings.Join(lines, ` \\ `) + ` \end{aligned}$$`, plainType: ""}}
+	latex := `$$\begin{aligned} ` + strings.Join(lines, ` \\ `) + ` \end{aligned}$$`
+	return part{data: forms{latexType: latex, plainType: ""}}
 }
 
 func substitution(from limit.Approach) string {
@@ -102,7 +103,8 @@ func stepOf(step limit.Step) (heading string, equations []equation) {
 		if top := step.Left.Significant().Terms; len(top) > 0 && top[0].Compare(common)*common.Growth() < 0 {
 			common = top[0].Scale
 		}
-		heading = fmt.Sprintf("%s is %s/%s, and a factor of %s cancels.", place, left, right, scaleText(formula.Plain, common))
+		factor := scaleText(formula.Plain, common)
+		heading = fmt.Sprintf("%s is %s/%s, and a factor of %s cancels.", place, left, right, factor)
 	case ir.OpMul:
 		heading = fmt.Sprintf("%s is %s times %s.", place, left, right)
 	case ir.OpPow:
@@ -112,7 +114,11 @@ func stepOf(step limit.Step) (heading string, equations []equation) {
 		names[2] = map[ir.Op]string{ir.OpAdd: "sum", ir.OpSub: "difference"}[step.Op]
 		heading = fmt.Sprintf("In %s, the terms in brackets cancel.", place)
 	}
-	equations = []equation{{name: names[0], series: step.Left}, {name: names[1], series: step.Right}, {name: names[2], series: result}}
+	equations = []equation{
+		{name: names[0], series: step.Left},
+		{name: names[1], series: step.Right},
+		{name: names[2], series: result},
+	}
 	if step.Op == ir.OpAdd || step.Op == ir.OpSub {
 		survivor := &limit.Scale{Powers: [3]float64{math.Inf(-1)}}
 		if len(result.Terms) > 0 {

@@ -142,8 +142,10 @@ func padeDraft(a transform.Approximant) Draft {
 	c.add(fmt.Sprintf("Padé [%d/%d]", len(p)-1, len(q)-1), quotient)
 
 	plain, latex := formula.Plain.In(variable), formula.LaTeX.In(variable)
-	text := fmt.Sprintf("%s%s is about (%s) / (%s)", function, argument, plain.Whole(p, maxTerms), plain.Whole(q, maxTerms))
-	fraction := fmt.Sprintf(`%s%s &\approx \frac{%s}{%s}`, function, argument, latex.Whole(p, maxTerms), latex.Whole(q, maxTerms))
+	text := fmt.Sprintf("%s%s is about (%s) / (%s)", function, argument,
+		plain.Whole(p, maxTerms), plain.Whole(q, maxTerms))
+	fraction := fmt.Sprintf(`%s%s &\approx \frac{%s}{%s}`, function, argument,
+		latex.Whole(p, maxTerms), latex.Whole(q, maxTerms))
 	return withText(text, aligned([]string{fraction}), c.drawn(quotient, radius, "plot of a Padé approximant"))
 }
 

@@ -104,7 +104,8 @@ func (c Func) movingLimit(sides []approach, x ir.Value, y limit.Number) ir.Value
 	p, captured := sides[0].traced, sides[0].captured
 	hasPieces := func(n ir.Node) bool {
 		e := n.Op.Entry()
-		return e.Chooses || (e.Flat && e.Elementwise()) || (e.Kink && n.Op != ir.OpSqrt) || n.Op == ir.OpMod || n.Op == ir.OpRemainder
+		jumps := (e.Flat && e.Elementwise()) || n.Op == ir.OpMod || n.Op == ir.OpRemainder
+		return jumps || e.Chooses || (e.Kink && n.Op != ir.OpSqrt)
 	}
 	if len(sides) == 2 && !slices.ContainsFunc(p.Inlined().Nodes, hasPieces) {
 		values := p.Replay(slices.Concat([]ir.Value{x}, captured))
@@ -120,7 +121,8 @@ func (c Func) movingLimit(sides []approach, x ir.Value, y limit.Number) ir.Value
 // noDerivative spoils the traces that vary the point or the function, and returns the error.
 func (c Func) noDerivative(x ir.Value, captured []ir.Value) error {
 	err := fault.New("%s: nabla cannot differentiate this result", c.op).
-		Advise("Take Grad inside the function, or put StopGrad around what it reads. Taylor's coefficients have derivatives.")
+		Advise("Take Grad inside the function, or put StopGrad around what it reads. " +
+			"Taylor's coefficients have derivatives.")
 	for _, v := range append(captured, x) {
 		if v.Varied() {
 			trace.Refuse(v, err)
@@ -131,7 +133,8 @@ func (c Func) noDerivative(x ir.Value, captured []ir.Value) error {
 
 // Laurent is autodiff.Laurent.
 func (c Func) Laurent(at float64, order int) Series {
-	fault.Unless(order >= 0 && order <= limit.MaxOrder, "%s: the order must be from 0 to %d, not %d", c.op, limit.MaxOrder, order)
+	fault.Unless(order >= 0 && order <= limit.MaxOrder,
+		"%s: the order must be from 0 to %d, not %d", c.op, limit.MaxOrder, order)
 	f, x, point := c.near(at)
 	from := limit.Approaches(point)[0]
 	var a approach
@@ -153,7 +156,8 @@ func (c Func) Laurent(at float64, order int) Series {
 	case x.Varied() || slices.ContainsFunc(a.captured, ir.Value.Varied):
 		panic(c.noDerivative(x, a.captured))
 	case slices.ContainsFunc(laurent.Coeffs, math.IsNaN):
-		c.host.Warn(c.host.Site(), "coefficients of the series are NaN, since they would be made of rounding. Ask for a lower order")
+		c.host.Warn(c.host.Site(),
+			"coefficients of the series are NaN, since they would be made of rounding. Ask for a lower order")
 	}
 	c.noteZeros(max(a.Ignored, laurent.Ignored))
 	coeffs := ir.FromArray(&array.Array{Type: ir.Type{Shape: []int{len(laurent.Coeffs)}}, Data: laurent.Coeffs})

@@ -117,7 +117,8 @@ func (b backtrack) badTermsOf(r ir.Ref, x spot) (terms []term) {
 	return terms
 }
 
-// passes reports whether an elementwise node gives a derivative to its operand x: it is no loser, nor times a constant 0.
+// passes reports whether an elementwise node gives a derivative to its operand x:
+// it is no loser, nor times a constant 0.
 func (b backtrack) passes(s spot, x ir.Ref) bool {
 	operands, op := b.Operands(s.node), b.Nodes[s.node].Op
 	i := slices.Index(operands, x)
@@ -229,7 +230,8 @@ func (b backtrack) blameTerm(f *Finding, t term) (cause string) {
 		f.advise(wholeAdvice(op))
 		return " from " + name
 	case !notFinite(t.local):
-		b.say(f, t.spot, fmt.Sprintf("the adjoint %s times the local derivative %s overflows.", number(t.adjoint), number(t.local)))
+		const text = "the adjoint %s times the local derivative %s overflows."
+		b.say(f, t.spot, fmt.Sprintf(text, number(t.adjoint), number(t.local)))
 		f.advise(rescale)
 		return ""
 	}

@@ -45,7 +45,8 @@ func (c *Call) Blame(adjoints ir.Values) []Finding {
 		for _, r := range c.Inputs[:c.arguments] {
 			if at := first(adjoints[r], bad); at >= 0 {
 				name := c.Leaf(r).Element(c.Type(r).Shape, at)
-				f := Finding{Title: fmt.Sprintf("The derivative by %s is %s.", name, word(element(adjoints[r], at))), Grave: true}
+				what := word(element(adjoints[r], at))
+				f := Finding{Title: fmt.Sprintf("The derivative by %s is %s.", name, what), Grave: true}
 				c.newBacktrack(adjoints).blame(&f, spot{r, at})
 				return []Finding{f}
 			}
@@ -237,7 +238,8 @@ func (c *Call) tell(f *Finding, s spot) {
 		f.nodes = append(f.nodes, s.node)
 		f.advise("Look at the code that made the argument.")
 	case op == ir.OpConst:
-		f.Lines = append(f.Lines, "The function returns a constant that is "+word(y)+", and does not depend on the argument.")
+		f.Lines = append(f.Lines,
+			"The function returns a constant that is "+word(y)+", and does not depend on the argument.")
 	case hasBadOperand && c.Nodes[x.node].Op == ir.OpConst:
 		c.tellOfData(f, s, operand, x)
 	case y == 0 && c.saturated(s) != nil:
@@ -279,6 +281,7 @@ func (c *Call) tellOfData(f *Finding, s spot, operand int, data spot) {
 	if c.isPlain(s.node) {
 		f.advise("Mend the data, or leave that term out, as with if math." + test + " { continue }.")
 	} else {
-		f.advise("Mend the data, or leave those terms out before they are added, as with tensor.Where(tensor." + test + ", 0, terms).")
+		f.advise("Mend the data, or leave those terms out before they are added, " +
+			"as with tensor.Where(tensor." + test + ", 0, terms).")
 	}
 }

@@ -11,7 +11,8 @@ import (
 
 const (
 	rescale          = "Rescale the problem, or work with logarithms."
-	saturationAdvice = "Do not subtract it from 1. For p = Sigmoid(z), 1 - p is Sigmoid(-z), and its logarithm is -Softplus(z)."
+	saturationAdvice = "Do not subtract it from 1. " +
+		"For p = Sigmoid(z), 1 - p is Sigmoid(-z), and its logarithm is -Softplus(z)."
 )
 
 // called writes an elementwise operation with its numbers.
@@ -70,11 +71,14 @@ func reasonOf(fix repair, x []complex128, y complex128) (reason, advice string) 
 	case is(ir.OpAsin, ir.OpAcos, ir.OpAtanh, ir.OpErfinv):
 		return "since the argument is not inside (−1, 1)", "If rounding put it there, clamp it, as in " + fix.clamped() + "."
 	case is(ir.OpAcosh):
-		return "since the argument is below 1", "If rounding put it there, bound it, as in " + fix.atLeast("1+"+fix.margin) + "."
+		return "since the argument is below 1",
+			"If rounding put it there, bound it, as in " + fix.atLeast("1+"+fix.margin) + "."
 	case isNaN(y) || is(ir.OpErfcinv, ir.OpY0, ir.OpY1) || (is(ir.OpGamma, ir.OpLgamma) && real(x[0]) <= 0):
-		return "since the argument is not inside its domain", "Keep the argument inside the domain of " + naming.Function(fix.op) + "."
+		return "since the argument is not inside its domain",
+			"Keep the argument inside the domain of " + naming.Function(fix.op) + "."
 	case is(ir.OpExp):
-		return "an overflow", "Subtract the largest exponent first, or use tensor.LogSumExp, Softplus or Sigmoid, which do not overflow."
+		return "an overflow",
+			"Subtract the largest exponent first, or use tensor.LogSumExp, Softplus or Sigmoid, which do not overflow."
 	case is(ir.OpGamma):
 		return "an overflow", "Work with math.Lgamma."
 	}

@@ -19,9 +19,12 @@ type expression struct {
 func (c *Call) written(r ir.Ref) expression {
 	source := naming.Source(c.Mark(r).Site)
 	spelling := c.Nodes[r].Op.Entry().Go
-	isOwn := strings.Contains(source.Text, spelling.Name+"(") ||
-		(spelling.Operator.IsOperator() && source.Arguments == nil && strings.Contains(source.Text, spelling.Operator.String()))
-	if at := strings.LastIndex(source.Text, "."+spelling.Name+"("); at > 0 && len(source.Operands) == len(c.Operands(r))-1 {
+	isOwn := strings.Contains(source.Text, spelling.Name+"(")
+	if spelling.Operator.IsOperator() && source.Arguments == nil {
+		isOwn = strings.Contains(source.Text, spelling.Operator.String())
+	}
+	at := strings.LastIndex(source.Text, "."+spelling.Name+"(")
+	if at > 0 && len(source.Operands) == len(c.Operands(r))-1 {
 		source.Operands = append([]string{source.Text[:at]}, source.Operands...) // a method's receiver
 	}
 	if !isOwn || len(source.Operands) != len(c.Operands(r)) || strings.Contains(source.Text, "…") {
@@ -63,7 +66,8 @@ func (c *Call) repairOf(r ir.Ref) repair {
 // with puts the i-th operand into a format.
 func (r repair) with(i int, format string) string {
 	if !r.isPlain {
-		format = strings.NewReplacer("max(", "tensor.Maximum(", "min(", "tensor.Minimum(", "math.", "tensor.").Replace(format)
+		forTensors := strings.NewReplacer("max(", "tensor.Maximum(", "min(", "tensor.Minimum(", "math.", "tensor.")
+		format = forTensors.Replace(format)
 	}
 	text, operand := r.text, r.operand(i)
 	if operand == "" {

@@ -111,7 +111,8 @@ func (c *checker) lostDigitsNote(entries []entry) string {
 	truth, _ := e.witness()
 	digits, _ := c.goodDigits(e)
 	given, other := distinct(e.claims[0], truth)
-	note := fmt.Sprintf("The given %s loses digits to rounding here: for %s it has %s, where %s is true, so it has %s right. ",
+	note := fmt.Sprintf("The given %s loses digits to rounding here: "+
+		"for %s it has %s, where %s is true, so it has %s right. ",
 		c.GivenName, c.name(e), given, other, digitsText(digits))
 	if digits == 0 {
 		return note + "Rounding accounts for that, but could hide a mistake: check at another point too."

@@ -143,7 +143,8 @@ func (y *ray) root(in ir.Instr, x []*ir.Series, power ir.Value, zeros []ir.Value
 	}
 	order := count.Mul(power.StopGrad())
 	nearest := ir.Apply(ir.OpRound, order)
-	isWhole := ir.Apply(ir.OpLessEqual, ir.Apply(ir.OpAbs, order.Sub(nearest)), order.Mul(ir.Lit(4*polynomial.Epsilon(order.DType()))))
+	room := order.Mul(ir.Lit(4 * polynomial.Epsilon(order.DType()))) // three times a third may not be 1
+	isWhole := ir.Apply(ir.OpLessEqual, ir.Apply(ir.OpAbs, order.Sub(nearest)), room)
 	// Past a power of t that is not whole, no coefficient is finite.
 	lead := c[0]
 	c = c.where(isWhole.Not(), slices.Repeat(terms{lead.Mul(ir.Lit(math.Inf(1)))}, len(c)))

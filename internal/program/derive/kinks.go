@@ -37,7 +37,9 @@ type bend struct {
 // The convention that a length has the gradient 0 at the origin would make its square flat. So where a length is 0,
 // and has an adjoint of 0, PastKinks returns a program with the same values and first derivatives as p, whose second
 // derivatives are true or NaN. Otherwise it returns nil. matters says whether a node takes part in such a derivative.
-func PastKinks(p *ir.Program, value func(ir.Ref) ir.Value, varied []bool, matters func(ir.Ref) bool) (*ir.Program, []Remark) {
+func PastKinks(p *ir.Program, value func(ir.Ref) ir.Value, varied []bool,
+	matters func(ir.Ref) bool,
+) (*ir.Program, []Remark) {
 	b := bend{program: p, varied: varied}
 	var needed []bool
 	for r := range ir.Ref(len(p.Nodes)) {

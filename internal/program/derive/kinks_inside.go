@@ -70,8 +70,8 @@ func withAlarmedBodies(in ir.Instr) ir.Instr {
 	return in
 }
 
-// LostCurvature is for a run of a derivative that was traced earlier, and is now differentiated again. If it has a length
-// of zero, the convention is already part of it, and the remark says where.
+// LostCurvature is for a run of a derivative that was traced earlier, and is now differentiated again. If it has a
+// length of zero, the convention is already part of it, and the remark says where.
 func LostCurvature(p *ir.Program, values ir.Values) (remark Remark, isLost bool) {
 	derived := map[ir.Mark]bool{}
 	for r := range ir.Ref(len(p.Nodes)) {

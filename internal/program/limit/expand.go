@@ -49,7 +49,8 @@ func (from Approach) reach() float64 {
 	return cmp.Or(math.Abs(from.Point), 1)
 }
 
-// Trials returns numbers on the way to the point, at which a function may take the branches that it takes just beside it.
+// Trials returns numbers on the way to the point, at which a function may take the branches
+// that it takes just beside it.
 func (from Approach) Trials() (trials []float64) {
 	terms := from.variable().Terms
 	sign := terms[len(terms)-1].Value
