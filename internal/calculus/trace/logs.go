@@ -325,7 +325,7 @@ func (t *Trace) exportLeftover(l *openLog) {
 func (t *Trace) quiet() bool {
 	return !slices.ContainsFunc(t.tape.SourcesSoFar(), func(v ir.Value) bool {
 		outer := On(v)
-		return outer != nil && !(outer.wraps.Load() && outer.quiet())
+		return outer != nil && (!outer.wraps.Load() || !outer.quiet())
 	})
 }
 

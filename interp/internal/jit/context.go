@@ -270,6 +270,14 @@ func (c *context) compared(site, op int, x, y float64) {
 	trace.Compare(at, token.Token(op), x, y)
 }
 
+var tracedSignbit = trace.Rule("Signbit").(func(host.Site, float64) bool)
+
+func (c *context) tookSign(site int, x float64) {
+	if trace.Is(x) && c.Log.Shows(host.Site(site)) {
+		tracedSignbit(host.Site(site), x)
+	}
+}
+
 // These are how many entries may take the slow way, and how much may be recorded, before the code is reconsidered.
 const (
 	unusualBetweenLooks = 512

@@ -177,14 +177,20 @@ func (b *builder) compareFloats(op token.Token, x, y *value) mir.Condition {
 	if x.term != nil || y.term != nil {
 		site := b.site()
 		tells := b.Binary(mir.Or, b.Bool(mir.Is(x.bits, mir.Equal, y.bits)), b.Bool(b.log.Shows(site)))
-		b.Seldom(b.NonZero(tells), func() {
-			usual := b.state
-			b.state = usual.clone()
-			clear(b.state.cells) // they stay pending
-			both := b.asStored([]*value{x, y})
+		b.tellIf(b.NonZero(tells), []*value{x, y}, func(both []*mir.Value) {
 			b.CallApart((*context).compared, mir.Void, b.Context(), b.Int(int(site)), b.Int(int(op)), both[0], both[1])
-			b.state = usual
 		})
 	}
 	return relation(op, x.bits, y.bits, mir.Less, mir.AtMost)
+}
+
+// tellIf gives some values to Go as tracers, if c holds. On the usual path they stay pending.
+func (b *builder) tellIf(c mir.Condition, values []*value, tell func(tracers []*mir.Value)) {
+	b.Seldom(c, func() {
+		usual := b.state
+		b.state = usual.clone()
+		clear(b.state.cells)
+		tell(b.asStored(values))
+		b.state = usual
+	})
 }

@@ -116,6 +116,15 @@ func init() { // a literal would refer to itself
 			x := argument(b, i).bits
 			b.setWords(i.Results[0], b.Bool(mir.Is(x, mir.Unordered, x)))
 		},
+		"Signbit": func(b *builder, i *code.Call) {
+			x := argument(b, i)
+			if site := b.site(); x.term != nil { // a bisection may be written with it
+				b.tellIf(b.log.Shows(site), []*value{x}, func(tracer []*mir.Value) {
+					b.CallApart((*context).tookSign, mir.Void, b.Context(), b.Int(int(site)), tracer[0])
+				})
+			}
+			b.setWords(i.Results[0], b.Bool(mir.Is(b.Reinterpret(x.bits, mir.Int), mir.Less, b.Int(0))))
+		},
 		"Inf": func(b *builder, i *code.Call) {
 			negative := mir.Is(b.word(i.Args[0]), mir.Less, b.Int(0))
 			b.setWords(i.Results[0], b.Select(negative, b.Float(math.Inf(-1)), b.Float(math.Inf(1))))
