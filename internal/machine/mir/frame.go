@@ -104,7 +104,7 @@ var Unavailable = sync.OnceValue(func() error {
 	switch {
 	case stubs == nil:
 		return errors.New("there is no encoder for " + runtime.GOARCH)
-	case runtime.GOARCH == "amd64" && !(cpu.X86.HasAVX && cpu.X86.HasBMI2):
+	case runtime.GOARCH == "amd64" && (!cpu.X86.HasAVX || !cpu.X86.HasBMI2):
 		return errors.New("the processor lacks AVX or BMI2")
 	}
 	f := NewFunc()

@@ -89,7 +89,7 @@ func (s *spot) compile(recording bool, known *lessons) *unit {
 
 // obvious returns an obstacle that takes no attempt to find, or nil.
 func (s *spot) obvious() *obstacle {
-	why := ""
+	var why string
 	switch {
 	case mir.Unavailable() != nil:
 		why = mir.Unavailable().Error()
@@ -122,7 +122,7 @@ func (b *builder) attempt() (err error) {
 	}()
 	s := b.unit.spot
 	root := b.activate(s.function, nil, b.lessons.path(path{callee: s.function}))
-	b.state = &state{activation: root, at: point{block: s.blocks()[0]}, cells: make([]*value, len(root.cells))}
+	b.state = &state{activation: root, at: point{block: s.blocks()[0]}, contents: make([]*value, len(root.cells))}
 	b.everyTurn = true
 	if s.loop != nil {
 		b.buildLoopUnit(s.loop)
@@ -155,7 +155,7 @@ func (b *builder) buildLoopUnit(l *loop) {
 	b.changed = written
 	for i, c := range a.cells {
 		if a.live(b.at).has(i) && (read.has(i) || written.has(i)) && !b.inMemory(a, c.of) {
-			b.state.cells[i] = b.loadLeaf(mir.Place{Base: b.frame, Offset: c.offset}, c.cell, i)
+			b.contents[i] = b.loadLeaf(mir.Place{Base: b.frame, Offset: c.offset}, c.cell, i)
 		}
 	}
 	b.arrive(l.header)

@@ -89,14 +89,14 @@ func (b *builder) inline(i *code.Call, fn *function, arguments []*value) {
 	b.dropDead(b.live(at.next()))
 	for _, v := range i.Results {
 		first, end := b.cellsOf(v)
-		clear(b.state.cells[b.base+first : b.base+end])
+		clear(b.contents[b.base+first : b.base+end])
 	}
 	a := b.activate(fn, caller, b.lessons.path(path{caller.path, at.step(), fn}))
 	a.call = at
-	a.base = len(b.state.cells)
+	a.base = len(b.contents)
 	b.activation = a
 	b.at = point{block: a.flow.order[0]}
-	b.state.cells = append(b.state.cells, make([]*value, len(a.cells))...)
+	b.contents = append(b.contents, make([]*value, len(a.cells))...)
 	b.setAllAtOnce(slices.Concat(a.Body.Params, a.Body.Free), arguments)
 	b.arrive(b.at.block)
 	b.region(a, nil)
@@ -104,7 +104,7 @@ func (b *builder) inline(i *code.Call, fn *function, arguments []*value) {
 	for _, s := range a.returns {
 		b.resume(s)
 		results := b.getAll(a.Body.Results)
-		s.cells = s.cells[:a.base]
+		s.contents = s.contents[:a.base]
 		s.activation = caller
 		s.at = at
 		b.setAllAtOnce(i.Results, results)

@@ -186,7 +186,7 @@ func (b *builder) handBackFor(why *mir.Value) {
 func (b *builder) liveLeaves(a *activation, at point) (leaves []leaf, values []*value) {
 	live := a.live(at)
 	for i, c := range a.cells {
-		v := b.state.cells[a.base+i]
+		v := b.contents[a.base+i]
 		switch {
 		case !live.has(i), a.inFrame && (!b.changed.has(i) || b.inMemory(a, c.of)):
 			continue

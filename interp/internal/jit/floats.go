@@ -130,7 +130,7 @@ func (b *builder) logPending(more ...*value) {
 	b.pending = 0
 	b.dropDead(b.live(b.at))
 	var terms []*blocklog.Term
-	for _, v := range slices.Concat(b.state.cells, more) {
+	for _, v := range slices.Concat(b.contents, more) {
 		if v.isPending() && !slices.Contains(terms, v.term) {
 			terms = append(terms, v.term)
 		}
@@ -139,7 +139,7 @@ func (b *builder) logPending(more ...*value) {
 		return
 	}
 	logged := b.log.Append(terms)
-	for _, values := range [][]*value{b.state.cells, more} {
+	for _, values := range [][]*value{b.contents, more} {
 		for i, v := range values {
 			if v.isPending() {
 				values[i] = termValue(logged[slices.Index(terms, v.term)])
@@ -189,7 +189,7 @@ func (b *builder) tellIf(c mir.Condition, values []*value, tell func(tracers []*
 	b.Seldom(c, func() {
 		usual := b.state
 		b.state = usual.clone()
-		clear(b.state.cells)
+		clear(b.contents)
 		tell(b.asStored(values))
 		b.state = usual
 	})

@@ -84,7 +84,7 @@ func mathIntrinsic(name string, fn reflect.Value) intrinsic {
 		}
 		isTraced := slices.ContainsFunc(operands, func(v *value) bool { return v.term != nil })
 		onlyTests := fn.Type().Out(0).Kind() == reflect.Bool
-		if isTraced && !onlyTests && !(hasRule && blocklog.Takes(op)) {
+		if isTraced && !onlyTests && (!hasRule || !blocklog.Takes(op)) {
 			b.handOver("a call of math." + name)
 			return
 		}

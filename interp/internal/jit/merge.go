@@ -32,11 +32,11 @@ func (m *meeting) add(cell int, kind mir.Kind, traced bool) {
 func (b *builder) settle(cells []int) {
 	b.ensureSnapshot()
 	for _, i := range cells {
-		if v := b.state.cells[i]; v != nil {
-			b.state.cells[i] = b.consume(v)
+		if v := b.contents[i]; v != nil {
+			b.contents[i] = b.consume(v)
 		}
 	}
-	if slices.ContainsFunc(cells, func(i int) bool { return b.state.cells[i].isPending() }) {
+	if slices.ContainsFunc(cells, func(i int) bool { return b.contents[i].isPending() }) {
 		b.logPending()
 	}
 }
@@ -45,7 +45,7 @@ func (b *builder) settle(cells []int) {
 func (b *builder) jumpTo(m *meeting) {
 	var arguments []*mir.Value
 	for k, i := range m.cells {
-		v, parameter := b.state.cells[i], m.values[k]
+		v, parameter := b.contents[i], m.values[k]
 		if v == nil {
 			v = plain(b.Constant(parameter.bits.Kind(), 0))
 		}
@@ -66,13 +66,15 @@ func (b *builder) enter(m *meeting, s *state) {
 	b.state = s
 	s.snapshot = nil
 	for k, i := range m.cells {
-		s.cells[i] = m.values[k]
+		s.contents[i] = m.values[k]
 	}
 }
 
 func differing(states []*state) (cells []int) {
-	for i, v := range states[0].cells {
-		differs := func(s *state) bool { return s.cells[i] != v && (v == nil || s.cells[i] == nil || *s.cells[i] != *v) }
+	for i, v := range states[0].contents {
+		differs := func(s *state) bool {
+			return s.contents[i] != v && (v == nil || s.contents[i] == nil || *s.contents[i] != *v)
+		}
 		if slices.ContainsFunc(states[1:], differs) {
 			cells = append(cells, i)
 		}
@@ -103,10 +105,10 @@ func (b *builder) merge(states []*state) {
 	}
 	merged := states[0].clone()
 	for _, i := range differing(states) {
-		written := states[slices.IndexFunc(states, func(s *state) bool { return s.cells[i] != nil })]
-		traced := slices.ContainsFunc(states, func(s *state) bool { return s.cells[i] != nil && s.cells[i].term != nil })
-		m.add(i, written.cells[i].bits.Kind(), traced)
-		if !slices.ContainsFunc(states, func(s *state) bool { return !s.cells[i].isSure() }) {
+		written := states[slices.IndexFunc(states, func(s *state) bool { return s.contents[i] != nil })]
+		traced := slices.ContainsFunc(states, func(s *state) bool { return s.contents[i] != nil && s.contents[i].term != nil })
+		m.add(i, written.contents[i].bits.Kind(), traced)
+		if !slices.ContainsFunc(states, func(s *state) bool { return !s.contents[i].isSure() }) {
 			m.values[len(m.values)-1].term.Sure = true
 		}
 	}
@@ -166,7 +168,7 @@ func (b *builder) enterLoop(key loopKey) *meeting {
 	b.logPending()
 	m := &meeting{block: b.Block()}
 	for _, i := range used {
-		if v := b.state.cells[i]; written.has(i - a.base) {
+		if v := b.contents[i]; written.has(i - a.base) {
 			traced := v != nil && v.term != nil || b.lessons.carried[carriedKey{key, i}]
 			m.add(i, a.cells[i-a.base].cell.Kind(), traced)
 		}
@@ -177,7 +179,7 @@ func (b *builder) enterLoop(key loopKey) *meeting {
 func (b *builder) closeLoop(key loopKey, m *meeting, hasCalls bool) {
 	b.settle(m.cells)
 	for k, i := range m.cells {
-		if v := b.state.cells[i]; v != nil && v.term != nil && m.values[k].term == nil {
+		if v := b.contents[i]; v != nil && v.term != nil && m.values[k].term == nil {
 			b.learn(func() { b.lessons.carried[carriedKey{key, i}] = true })
 		}
 	}

@@ -52,8 +52,9 @@ func (a *activation) depth() int {
 // A state is what is known at one point of the code.
 type state struct {
 	*activation
-	at    point
-	cells []*value // of every activation, the outermost first
+	at point
+	// contents has the cells of every activation, the outermost first.
+	contents []*value
 	// snapshot is where the vm can take over. It is nil after an effect, until the next step.
 	snapshot *snapshot
 	// pending is at least the number of operations in the cells' terms that are not logged yet.
@@ -66,7 +67,7 @@ type state struct {
 
 func (s *state) clone() *state {
 	c := *s
-	c.cells = slices.Clone(s.cells)
+	c.contents = slices.Clone(s.contents)
 	return &c
 }
 
@@ -83,9 +84,9 @@ func (s *state) site() host.Site {
 
 // dropDead forgets the cells of the innermost activation that are not live.
 func (s *state) dropDead(live *cellSet) {
-	for i, v := range s.cells[s.base:] {
+	for i, v := range s.contents[s.base:] {
 		if v != nil && !live.has(i) {
-			s.cells[s.base+i] = nil
+			s.contents[s.base+i] = nil
 		}
 	}
 }
@@ -124,7 +125,7 @@ func (b *builder) get(v vm.Var) []*value {
 }
 
 func (b *builder) cellValue(i int) *value {
-	if v := b.state.cells[b.base+i]; v != nil {
+	if v := b.contents[b.base+i]; v != nil {
 		return v
 	}
 	// What has not been written is a constant, or else zero.
@@ -163,7 +164,7 @@ func (b *builder) set(v vm.Var, values ...*value) {
 		if want := a.cells[first+i].cell.Kind(); part.bits.Kind() != want {
 			part = plain(b.Reinterpret(part.bits, want))
 		}
-		b.state.cells[a.base+first+i] = part
+		b.contents[a.base+first+i] = part
 	}
 }
 
