@@ -46,14 +46,10 @@ func (l *Log) Left(start unsafe.Pointer, bytes int) (inTime bool) {
 	return !l.Ended()
 }
 
-// EachLeft visits the places that hold a tracer of the log, some perhaps twice. Once the log has ended, it forgets them.
+// EachLeft visits the places that hold a tracer of the log, some perhaps twice.
 func (l *Log) EachLeft(visit func(place *float64, slot int)) {
 	l.mu.Lock()
 	left := l.left
-	forgets := l.Ended()
-	if forgets {
-		l.left = nil
-	}
 	l.mu.Unlock()
 	for _, r := range left {
 		for i := range r.words {
@@ -62,8 +58,29 @@ func (l *Log) EachLeft(visit func(place *float64, slot int)) {
 				visit((*float64)(place), slot)
 			}
 		}
-		if forgets {
-			l.OnLeft(r.floats(), -1)
+	}
+}
+
+// Settle replaces the tracers that a log which has ended has left with their numbers. If other
+// goroutines may be storing to the same places, it takes care that no such store is lost.
+func (l *Log) Settle(shared bool) {
+	l.mu.Lock()
+	left := l.left
+	l.left = nil
+	l.mu.Unlock()
+	numbers := l.Numbers()
+	for _, r := range left {
+		words := unsafe.Slice((*uint64)(r.start), r.words)
+		for i := range words {
+			tracer := atomic.LoadUint64(&words[i])
+			switch slot := tracer - l.first; {
+			case slot >= uint64(len(numbers)):
+			case shared:
+				atomic.CompareAndSwapUint64(&words[i], tracer, math.Float64bits(numbers[slot]))
+			default:
+				words[i] = math.Float64bits(numbers[slot])
+			}
 		}
+		l.OnLeft(r.floats(), -1)
 	}
 }

@@ -307,12 +307,15 @@ func (t *Trace) endLogs() *ir.Tape {
 func (t *Trace) isNested() bool { return !ir.AllConcrete(t.tape.SourcesSoFar()) }
 
 func (t *Trace) exportLeftover(l *openLog) {
+	if t.quiet() {
+		return
+	}
 	var left leftover
 	l.EachLeft(func(place *float64, slot int) {
 		left.places = append(left.places, place)
 		left.tracers = append(left.tracers, l.Tracer(slot))
 	})
-	if len(left.places) == 0 || t.quiet() {
+	if len(left.places) == 0 {
 		return
 	}
 	var ok bool
@@ -351,12 +354,7 @@ func (t *Trace) settleLogs() {
 		if !l.Ended() {
 			l.slots = l.End(false)
 		}
-		numbers := l.Numbers()
-		l.EachLeft(func(place *float64, slot int) {
-			if slot < len(numbers) {
-				replace(place, l.Tracer(slot), numbers[slot])
-			}
-		})
+		l.Settle(t.retained.Load())
 	}
 }
 

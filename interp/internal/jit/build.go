@@ -228,9 +228,11 @@ func (b *builder) region(a *activation, l *loop) {
 // steps compiles from the present point to the end of its block.
 func (b *builder) steps() {
 	outer := b.everyTurn
-	if l := b.unit.loop; b.caller == nil && l != nil {
-		b.everyTurn = b.flow.everyTurn(b.at.block, l)
+	var within *loop
+	if b.caller == nil {
+		within = b.unit.loop
 	}
+	b.everyTurn = outer && b.flow.always(b.at.block, within)
 	for b.state != nil {
 		if b.Size() > maxSize {
 			panic(abandoned{})
@@ -257,7 +259,7 @@ func (b *builder) prepare() {
 }
 
 func (b *builder) step(instruction code.Instruction) {
-	if b.everyTurn {
+	if b.everyTurn || b.unit.loop == nil || b.caller != nil {
 		b.unit.steps++
 	}
 	switch i := instruction.(type) {

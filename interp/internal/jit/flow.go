@@ -121,9 +121,28 @@ func (fl *flow) within(b *code.Block, l *loop) bool {
 	return l == nil
 }
 
-// everyTurn reports whether each turn of a loop passes a block.
-func (fl *flow) everyTurn(b *code.Block, l *loop) bool {
-	return !slices.ContainsFunc(l.latches, func(latch *code.Block) bool { return !fl.dominates(b, latch) })
+// always reports whether each turn of a loop passes a block, or with no loop each call
+// that returns. An inner loop is taken to have at least one turn.
+func (fl *flow) always(b *code.Block, l *loop) bool {
+	missed := func(end *code.Block) bool { return !fl.dominates(b, end) }
+	switch inner := fl.loopOf[b.Index]; {
+	case inner != l && inner != nil:
+		return !slices.ContainsFunc(inner.latches, missed) && fl.always(fl.entryOf(inner), l)
+	case l != nil:
+		return !slices.ContainsFunc(l.latches, missed)
+	}
+	return !slices.ContainsFunc(fl.order, func(end *code.Block) bool {
+		return isReturn(end.Steps[len(end.Steps)-1].Instruction) && missed(end)
+	})
+}
+
+// entryOf returns the last block that every way into a loop passes. It lies in no loop that has ended by then.
+func (fl *flow) entryOf(l *loop) *code.Block {
+	before := fl.dominator[l.header.Index]
+	for fl.loopOf[before.Index] != l.outer {
+		before = fl.dominator[before.Index]
+	}
+	return before
 }
 
 func countSteps(blocks []*code.Block) (steps int) {

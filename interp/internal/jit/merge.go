@@ -228,7 +228,7 @@ func (b *builder) unrolls(key loopKey) bool {
 // isFew reports whether an integer is a small constant throughout a loop that writes some cells.
 func (b *builder) isFew(v vm.Var, written *cellSet) bool {
 	first, end := b.cellsOf(v)
-	if end != first+1 || written.has(first) || b.inMemory(b.activation, b.plan.cells[first].of) {
+	if end != first+1 || written.has(first) || b.inMemory(b.activation, b.cells[first].of) {
 		return false
 	}
 	bound := b.cellValue(first).bits

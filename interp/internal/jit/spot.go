@@ -359,6 +359,9 @@ func (u *unit) run(fr *vm.Frame) {
 	c.gather(fr, u.parameters, false)
 	u.routine.Run(unsafe.Pointer(c))
 	t.SetPosition(fr, stack)
+	if log.Len() > logged && !t.Alone() {
+		trace.Retain(log.Tracer(0)) // another goroutine may load what was stored, and use it late
+	}
 	if u.loop == nil {
 		scatter(c.words[:], fr, u.results)
 		fr.DivertTo(u.returnLine)

@@ -129,7 +129,7 @@ func (b *builder) cellValue(i int) *value {
 		return v
 	}
 	// What has not been written is a constant, or else zero.
-	c := b.plan.cells[i]
+	c := b.cells[i]
 	address := unsafe.Add(b.template, c.offset)
 	if c.cell == mir.Address {
 		return plain(b.Pointer(*(*unsafe.Pointer)(address)))

@@ -15,7 +15,7 @@ import (
 
 var importable = []string{
 	"bufio", "bytes", "cmp", "container/heap", "context", "encoding/json", "errors", "fmt", "io", "iter", "maps",
-	"math", "math/big", "math/bits", "reflect", "runtime", "slices", "sort", "strconv", "strings", "sync", "sync/atomic", "time",
+	"math", "math/big", "math/bits", "math/cmplx", "reflect", "runtime", "slices", "sort", "strconv", "strings", "sync", "sync/atomic", "time",
 }
 
 var emulator = flag.String("emulator", "", "the program that runs this test, if it is for another architecture")

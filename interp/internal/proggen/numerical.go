@@ -194,13 +194,14 @@ func (g *numerical) float(depth int) string {
 		"(A + B)", "(A - B)", "(A * B)", "(A * B)", "(A * 0.75)", "(A / 4)", "(-A)", "(A / (2 + B*B))", "min(A, B)", "max(A, 0.1)",
 		"math.Abs(A)", "math.Sqrt(1 + A*A)", "math.Exp(-A*A)", "math.Hypot(A, B)", "math.Pow(1+A*A, 0.3)", "math.Cos(A)",
 		"(A + float64(" + g.integer("int8", 1) + ")/64)", "(math.Floor(A*2) + B)", "(imag(c*complex(A, B)))",
+		"cmplx.Abs(c + complex(A, B))", "real(cmplx.Exp(cmplx.Conj(complex(0.25, A))) * c)",
 	}
 	if !g.smooth {
 		forms = append(forms, "(A / B)", "math.Sqrt(A)", "math.Trunc(A)", "math.Log(A)", "float64(float32(A)*single)",
 			"float64("+g.integer(choose(g.generator, integerTypes...), 2)+")",
 			"float64(float32("+g.integer(choose(g.generator, integerTypes...), 1)+"))", "real(c/complex(A, B))")
 	}
-	return strings.NewReplacer("A", a, "B", b, "math.Abs", "math.Abs").Replace(choose(g.generator, forms...))
+	return strings.NewReplacer("A", a, "B", b, ".Abs", ".Abs").Replace(choose(g.generator, forms...))
 }
 
 func (g *numerical) integer(t string, depth int) string {

@@ -30,12 +30,22 @@ func ComplexTwin(a Arithmetic) Op {
 		x, y := *ref[complex128](fr, a.X), *ref[complex128](fr, a.Y)
 		switch {
 		case !trace.IsComplex(x) && !trace.IsComplex(y):
+			if a.Op == token.MUL {
+				*ref[complex128](fr, a.Result) = unfusedProduct(x, y)
+			}
 		case a.Op == token.EQL || a.Op == token.NEQ:
 			*ref[bool](fr, a.Result) = trace.ComplexEqual(fr.siteOr(a.Site), x, y) == (a.Op == token.EQL)
 		default:
 			*ref[complex128](fr, a.Result) = trace.ComplexArithmetic(fr.siteOr(a.Site), a.Op, x, y)
 		}
 	}
+}
+
+// unfusedProduct rounds each of its four products. yaegi's own is compiled Go, which on arm64 does not.
+func unfusedProduct(x, y complex128) complex128 {
+	re := float64(real(x)*real(y)) - float64(imag(x)*imag(y))
+	im := float64(real(x)*imag(y)) + float64(imag(x)*real(y))
+	return complex(re, im)
 }
 
 // narrowComplex is the conversion of a complex128 to a complex64.

@@ -127,11 +127,7 @@ func (m *Machine) left(p *float64) {
 // stored follows every write of a value with floats to the heap.
 func (fr *Frame) stored(l *Layout, p unsafe.Pointer) { fr.storedMany(l, p, 1) }
 
-func (fr *Frame) storedMany(l *Layout, p unsafe.Pointer, n int) {
-	if l.mayHoldTracer(p, n) {
-		eachTracerIn(l.Shape, p, n, fr.thread.machine.left)
-	}
-}
+func (fr *Frame) storedMany(l *Layout, p unsafe.Pointer, n int) { fr.thread.Stored(l, p, n) }
 
 // Stored follows yaegi's store of value in place.
 func Stored(place *Place, value Var) Op {

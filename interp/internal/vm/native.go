@@ -114,7 +114,11 @@ func (t *Thread) Observed() bool { return t.observer != nil }
 func (t *Thread) Alone() bool { return t.machine.threadCount.Load() == 1 }
 
 // Stored follows a write of n values with floats to the heap.
-func (t *Thread) Stored(l *Layout, p unsafe.Pointer, n int) { t.top.storedMany(l, p, n) }
+func (t *Thread) Stored(l *Layout, p unsafe.Pointer, n int) {
+	if l.mayHoldTracer(p, n) {
+		eachTracerIn(l.Shape, p, n, t.machine.left)
+	}
+}
 
 // Direct returns the compiled function, if the vm does nothing around a call of it but look for tracers.
 func (c *Compiled) Direct() (pkgPath, name string, fn reflect.Value) {
