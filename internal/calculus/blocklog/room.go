@@ -17,6 +17,7 @@ const (
 	// A chunk is short enough to be swept without a pause. The first is small, as many logs are.
 	firstChunkBytes = 16 << 10
 	chunkBytes      = 256 << 10
+	roomySlots      = 4 << 20
 	// sweepBytesPerSlot is what the sweeps of a first derivative will need.
 	sweepBytesPerSlot = numberBytes
 )
@@ -43,7 +44,8 @@ func (l *Log) makeRoom(at host.Site, slots int) bool {
 		l.limit = l.cursor + uintptr(size-maxEntry)
 	}
 	if needed := l.count + slots + int(l.limit-l.cursor+maxEntry)/leastBytesPerSlot; needed > len(l.values) {
-		size := max(needed, 2*len(l.values))
+		// Pages cost nothing until they are touched, and each copy touches them anew.
+		size := max(needed, 2*len(l.values), min(8*len(l.values), roomySlots))
 		limit := l.limit
 		l.limit = 0 // should there be no memory, nothing may be appended
 		l.checkRoom(size, 0, spareNumbers.has(size))

@@ -284,6 +284,10 @@ func (b *builder) step(instruction code.Instruction) {
 }
 
 func (b *builder) follow(e *code.Edge) {
+	// Logging between two moves would take the cells that the first has set for dead.
+	if slices.ContainsFunc(e.Moves, func(m code.Move) bool { return b.inMemory(b.activation, b.variableOf(m.To)) }) {
+		b.logPending()
+	}
 	for i := range e.Moves {
 		b.move(e.Moves[i].To, e.Moves[i].From)
 	}

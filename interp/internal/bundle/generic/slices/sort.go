@@ -7,12 +7,14 @@ import (
 
 // Sort puts x in rising order, NaNs first.
 func Sort[S ~[]E, E cmp.Ordered](x S) {
-	// These hold no float, so compiled code can do all of the work.
+	// Compiled code can do all of the work for these. The vm traces the comparisons of Float64s.
 	switch plain := any([]E(x)).(type) {
 	case []int:
 		sort.Ints(plain)
 	case []string:
 		sort.Strings(plain)
+	case []float64:
+		sort.Float64s(plain)
 	default:
 		SortFunc(x, cmp.Compare[E])
 	}
