@@ -62,6 +62,7 @@ func command(ctx context.Context, name string, args ...string) *exec.Cmd {
 		"HOME=" + home, "PATH=" + pythonDir, "LANG=C.UTF-8", "PYTHONDONTWRITEBYTECODE=1", "NABLA=" + program,
 		"JUPYTER_DATA_DIR=" + filepath.Join(home, "jupyter"), "JUPYTER_PATH=" + filepath.Join(home, "jupyter"),
 		"NABLA_MEMORY_LIMIT=1G", "NABLA_TEST_CLASS=" + os.Getenv("NABLA_TEST_CLASS"),
+		"NABLA_TEST_WGPU_LIB=" + os.Getenv("NABLA_WGPU_LIB"), // only a test that wants a GPU passes it on
 	}
 	return c
 }

@@ -53,7 +53,8 @@ class Notebooks(unittest.TestCase):
         process = self.start_cells('display.Slider("a", 0, 4, 2, func(a float64) any { return a * 21 })')
         self.assertEqual(process.wait(PATIENCE), 0)
         saved = [output.data for output in read_valid(self.out).cells[0].outputs]
-        self.assertEqual(saved, [{"text/plain": text} for text in ["slider a, from 0 to 4", "a = 2", "42"]])
+        texts = ["slider a, from 0 to 4 (run the cell to move it)", "a = 2", "42"]
+        self.assertEqual(saved, [{"text/plain": text} for text in texts])
 
     def test_an_interrupted_run_is_saved(self):
         process = self.start_cells('fmt.Println("running")\nfor {}')
@@ -63,7 +64,9 @@ class Notebooks(unittest.TestCase):
         self.assertEqual(read_valid(self.out).cells[0].outputs[0].text, "running\n")
 
     def test_doctor_tries_a_gpu(self):
-        report = subprocess.check_output([NABLA, "doctor", "--gpu", "--device", "webgpu", "--only", "loop"], text=True)
+        command = [NABLA, "doctor", "--gpu", "--device", "webgpu", "--only", "loop"]
+        with_gpu = os.environ | {"NABLA_WGPU_LIB": os.environ["NABLA_TEST_WGPU_LIB"]}
+        report = subprocess.check_output(command, env=with_gpu, text=True)
         self.assertIn("webgpu:0 agrees with the CPU", report)
         self.assertRegex(report, r"\| gradient of a 500-step loop \| \d+ \| [\d.]+ ms \| [\d.]+ ms \|")
 

@@ -64,7 +64,7 @@ class Survival(unittest.TestCase):
 
     def test_the_restarted_kernel_says_why_the_last_one_crashed(self):
         self.kernel.client.execute(
-            "m := map[int]int{}\nfor range 4 { go func() { for i := 0; ; i++ { m[i%999] = i } }() }\nselect {}"
+            'import "net/url"\nm := url.Values{}\nfor range 4 { go func() { for { m.Set("a", "b") } }() }\nselect {}'
         )
         self.kernel.manager.provisioner.process.wait(PATIENCE)
         self.kernel.manager.restart_kernel(now=True)
