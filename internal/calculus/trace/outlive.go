@@ -52,7 +52,7 @@ func (a *archive) add(t *Trace) {
 		size += len(r.values)
 	})
 	for _, l := range t.logs {
-		if !t.isNested() { // or else a late use is an error
+		if l.slots > 0 && !t.isNested() { // a late use of an inner trace's is an error
 			latest = append(latest, remains{&span{first: l.first, size: index(l.slots)}, l.Numbers()})
 			size += len(l.Numbers())
 		}

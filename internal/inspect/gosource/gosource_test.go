@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -80,8 +81,8 @@ func TestEveryOperationCompilesAndGivesTheProgramsNumbers(t *testing.T) {
 	for _, s := range samples {
 		name, source := fmt.Sprint("f", len(written)), ""
 		if err := fault.Catch(func() { source = Function(name, naming.Of(s.Program, names)) }); err != nil {
-			if text := err.Error(); !strings.Contains(text, "linear algebra") && !strings.Contains(text, "computes in") && strings.HasSuffix(s.Name, "/float64") &&
-				!strings.Contains(s.Name, "convert") {
+			refusedByName := regexp.MustCompile(`linear algebra|computes in|uses (ArgSort|Conv),`).MatchString(err.Error())
+			if !refusedByName && strings.HasSuffix(s.Name, "/float64") && !strings.Contains(s.Name, "convert") {
 				t.Errorf("%s: %v", s.Name, err)
 			}
 			continue

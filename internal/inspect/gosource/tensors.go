@@ -14,7 +14,12 @@ import (
 )
 
 func (w *writer) refuse(r ir.Ref, d array.DType) {
-	panic(fault.New("Go: %s on %s cannot be written", naming.Function(w.Nodes[r].Op), d).Advise("Do that step in Float64."))
+	name := naming.Function(w.Nodes[r].Op)
+	if d == array.Float64 {
+		panic(fault.New("Go: the program uses %s, which cannot be written out", name).
+			Advise("Call package tensor from your own program, or trace the parts around that operation."))
+	}
+	panic(fault.New("Go: %s on %s cannot be written", name, d).Advise("Do that step in Float64."))
 }
 
 // isIndex reports whether a name is that of a loop variable: i, or i and a number.
@@ -250,6 +255,9 @@ func (w *writer) reduce(r ir.Ref) {
 		before := w.at(r, n.offset(-array.Count(from[axis+1:]), stridesIn(from, len(from)))).text
 		w.loop(n, "%s = %s\nif i%d > 0 {\n%[1]s += %[4]s\n}", here, source.text, axis, before)
 		return
+	}
+	if in.Params == nil { // it has no axes to reduce
+		w.refuse(r, dtype)
 	}
 	kept, firsts := slices.Clone(from), []string{}
 	for _, axis := range in.Params.Axes {

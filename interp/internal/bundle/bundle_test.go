@@ -200,8 +200,16 @@ func TestDefaults(t *testing.T) {
 		}
 	}
 	slices.Sort(shared)
-	if want := []string{"draw", "palette", "rand", "scanner", "template"}; !slices.Equal(slices.Compact(shared), want) {
-		t.Errorf("packages share the names %v, but a choice is made for %v", shared, want)
+	shared = slices.Compact(shared)
+	// Those for which no choice is written down mean the standard library's package, or else gonum's first.
+	want := []string{
+		"ast", "constant", "dot", "draw", "encoding", "gonum", "palette", "path", "rand", "scanner", "template", "transform",
+	}
+	if !slices.Equal(shared, want) {
+		t.Errorf("packages share the names %v, and not %v", shared, want)
+	}
+	if path, _ := Default("path"); path != "path" {
+		t.Errorf("path means %s", path)
 	}
 	if path, _ := Default("rand"); path != "math/rand/v2" || !slices.Contains(Defaults(), "mat") {
 		t.Errorf("rand means %s among %v", path, Defaults())
