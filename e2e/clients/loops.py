@@ -85,7 +85,7 @@ def compiled(source: str, job: str, folder: Path) -> Timing:
 
 
 def in_a_cell(source: str, job: str, folder: Path) -> Timing:
-    cells = [
+    cells: list[dict[str, object]] = [
         {"cell_type": "code", "source": text, "metadata": {}, "outputs": [], "execution_count": None}
         for text in (source + TIMER, call_of(job))
     ]

@@ -19,6 +19,7 @@ FATAL = {
     "os.Exit(3)": "exit",
     'log.Fatal("farewell")': "fatal|exit",
     "make([]float64, 1<<40)": "memory",
+    "Grad(func(x float64) float64 {\n for { x = math.Sin(x) } })(1)": r"the loop at in.*:2:.* has recorded",
     "func grow() { var xs []int; for { xs = append(xs, make([]int, 1000)...) } }\ngrow()": "memory",
 }
 

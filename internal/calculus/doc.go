@@ -1,8 +1,8 @@
 // Package calculus is the floor between Go functions and programs. Package tree takes
 // values apart, trace follows plain float64s through a call, and transform fits
 // the transformations of programs to the user's functions. Package blocklog records
-// long loops, nested has the operations that hold a program, and solver and ode find
-// roots, minima and trajectories. It holds no code itself.
+// long loops, regions lists where tracers lie, nested has the operations that hold a
+// program, and solver and ode find roots, minima and trajectories. It holds no code itself.
 //
 // These hold throughout the floor:
 //

@@ -4,17 +4,12 @@ import (
 	"math"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/nabla-go/nabla/internal/calculus/regions"
 )
 
 // This file keeps track of where in the user's memory a log's tracers may have been left.
-
-// A region is some words of memory, of any types. Only a float64 can have a tracer's bits.
-type region struct {
-	start unsafe.Pointer
-	words int
-}
-
-func (r region) floats() []float64 { return unsafe.Slice((*float64)(r.start), r.words) }
+// A region is some words of any types, since only a float64 can have a tracer's bits.
 
 // A window is a region that was noted lately. Stores in a loop mostly fall in the same one again.
 type window struct{ start, bytes uintptr }
@@ -38,10 +33,8 @@ func (l *Log) noteAround(which int, place, object unsafe.Pointer, objectBytes in
 func (l *Log) Left(start unsafe.Pointer, bytes int) (inTime bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	noted := region{start, bytes / numberBytes}
-	if last := len(l.left) - 1; !l.Ended() && noted.words > 0 && (last < 0 || l.left[last] != noted) {
-		l.left = append(l.left, noted)
-		l.OnLeft(noted.floats(), 1)
+	if noted := unsafe.Slice((*float64)(start), bytes/numberBytes); !l.Ended() && l.left.Add(noted) {
+		l.OnLeft(noted, 1)
 	}
 	return !l.Ended()
 }
@@ -49,11 +42,11 @@ func (l *Log) Left(start unsafe.Pointer, bytes int) (inTime bool) {
 // EachLeft visits the places that hold a tracer of the log, some perhaps twice.
 func (l *Log) EachLeft(visit func(place *float64, slot int)) {
 	l.mu.Lock()
-	left := l.left
+	left := l.left.All()
 	l.mu.Unlock()
-	for _, r := range left {
-		for i := range r.words {
-			place := unsafe.Add(r.start, i*numberBytes)
+	for region := range left {
+		for i := range region {
+			place := unsafe.Pointer(&region[i])
 			if slot, ok := l.Slot(math.Float64frombits((*atomic.Uint64)(place).Load())); ok {
 				visit((*float64)(place), slot)
 			}
@@ -65,12 +58,12 @@ func (l *Log) EachLeft(visit func(place *float64, slot int)) {
 // goroutines may be storing to the same places, it takes care that no such store is lost.
 func (l *Log) Settle(shared bool) {
 	l.mu.Lock()
-	left := l.left
-	l.left = nil
+	left := l.left.All()
+	l.left = regions.List{}
 	l.mu.Unlock()
 	numbers := l.Numbers()
-	for _, r := range left {
-		words := unsafe.Slice((*uint64)(r.start), r.words)
+	for region := range left {
+		words := unsafe.Slice((*uint64)(unsafe.Pointer(&region[0])), len(region))
 		for i := range words {
 			tracer := atomic.LoadUint64(&words[i])
 			switch slot := tracer - l.first; {
@@ -81,6 +74,6 @@ func (l *Log) Settle(shared bool) {
 				words[i] = math.Float64bits(numbers[slot])
 			}
 		}
-		l.OnLeft(r.floats(), -1)
+		l.OnLeft(region, -1)
 	}
 }

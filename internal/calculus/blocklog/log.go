@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/regions"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
@@ -42,7 +43,7 @@ type Log struct {
 	imports []transfer
 	exports []transfer
 	traffic
-	left  []region
+	left  regions.List
 	ended atomic.Bool
 	// visits counts the runs of machine code that are appending.
 	visits atomic.Int32

@@ -8,6 +8,7 @@ package nested
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/nabla-go/nabla/internal/backend/cpu"
 	"github.com/nabla-go/nabla/internal/backend/run"
@@ -18,19 +19,24 @@ import (
 // A product names what is made of a body.
 type product struct{ kind, pattern string }
 
-// Plan returns the plan of a body that is to be run some number of times. That never changes its
-// numbers, so a step which is computed again takes the branches that it took.
+// Plan returns the plan of a body that is to be run some more times. It gets machine code once those add up.
+// That never changes its numbers, so a step which is computed again takes the branches that it took.
 func Plan(body *ir.Body, times int) *run.Plan {
 	const often = 256
-	if times < often {
-		return ir.Made(body, product{kind: "plan"}, func() *run.Plan { return run.NewPlan(body.Program) })
+	runs := ir.Made(body, product{kind: "runs"}, func() *atomic.Int64 { return new(atomic.Int64) })
+	if runs.Add(int64(times)) < often {
+		return coldPlan(body)
 	}
 	return ir.Made(body, product{kind: "hot plan"}, func() *run.Plan {
 		if cpu.MayApproximate(body.Program) {
-			return Plan(body, 1)
+			return coldPlan(body)
 		}
 		return run.NewHotPlan(body.Program)
 	})
+}
+
+func coldPlan(body *ir.Body) *run.Plan {
+	return ir.Made(body, product{kind: "plan"}, func() *run.Plan { return run.NewPlan(body.Program) })
 }
 
 // fails is the Fails of an operation that only runs its bodies.

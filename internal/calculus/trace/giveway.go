@@ -51,7 +51,11 @@ func (t *Trace) countScalar() {
 	if int64(t.tape.Len()) > nodesOfScalar*p.scalars.Load() || mir.SwitchedOff() || mir.Unavailable() != nil {
 		return
 	}
-	if goid.Get() != p.goroutine || !t.host.StopObserving() {
+	if !t.host.RunsCells() {
+		return
+	}
+	// A goroutine that shares the work has no observer to stop.
+	if goid.Get() == p.goroutine && !t.host.StopObserving() {
 		return
 	}
 	p.gaveWay.Store(true)

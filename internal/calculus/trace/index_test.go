@@ -2,6 +2,7 @@ package trace
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/nabla-go/nabla/internal/base/fault"
@@ -60,8 +61,9 @@ func TestAPlaceIsListedOnce(t *testing.T) {
 				expected[i] = x
 			}
 		}
-		if left := Of(x).leavings; len(left.places) > len(xs)+few || len(left.lists) > few+1 {
-			t.Errorf("%d places and %d slices are listed", len(left.places), len(left.lists))
+		left := Of(x).leavings
+		if lists := slices.Collect(left.lists.All()); len(left.places) > len(xs)+few || len(lists) > 1 {
+			t.Errorf("%d places and %d slices are listed", len(left.places), len(lists))
 		}
 	})
 	for i := range xs {

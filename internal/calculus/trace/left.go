@@ -5,17 +5,17 @@ import (
 	"slices"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/nabla-go/nabla/internal/calculus/regions"
 )
 
 // leavings are the places in the user's memory where a trace's tracers may be.
-// Each is listed once, however often it is stored to.
+// A single place is listed once, however often it is stored to.
 type leavings struct {
 	places []*float64
 	// listed has a bit for each word of a page that is among the places, once they are more than a few.
 	listed map[uintptr]*[pageBytes / 8 / 64]uint64
-	lists  [][]float64
-	// listAt finds a slice among the lists by its first element, once they are more than a few.
-	listAt map[*float64]int
+	lists  regions.List
 	hooks  map[any]func(settle func(*float64))
 }
 
@@ -42,7 +42,7 @@ func Left(p *float64) {
 
 // LeftSlice is Left for every element of xs.
 func LeftSlice(xs []float64) {
-	var noted []*Trace
+	noted := make([]*Trace, 0, 4)
 	var notedLog *openLog
 	for i, x := range xs {
 		if !Is(x) {
@@ -116,20 +116,9 @@ func (l *leavings) markListed(p *float64) (isNew bool) {
 }
 
 func (l *leavings) addList(xs []float64) {
-	if len(xs) == 0 {
-		return
+	if l.lists.Add(xs) {
+		countPages(xs, 1)
 	}
-	if at, known := l.listAt[&xs[0]]; known && len(l.lists[at]) >= len(xs) {
-		return
-	}
-	if len(l.lists) >= few {
-		if l.listAt == nil {
-			l.listAt = map[*float64]int{}
-		}
-		l.listAt[&xs[0]] = len(l.lists)
-	}
-	l.lists = append(l.lists, xs)
-	countPages(xs, 1)
 }
 
 // AtEnd is Left for places that move, as the elements of a map do. It has f run
@@ -158,16 +147,17 @@ func (t *Trace) settle() {
 	t.settled = true
 	t.mu.Unlock()
 
+	var known settledLately
 	for _, p := range left.places {
-		if t.settleAt(p) {
+		if known.settleAt(t, p) {
 			Left(p)
 		}
 		countPages(unsafe.Slice(p, 1), -1)
 	}
-	for _, xs := range left.lists {
+	for xs := range left.lists.All() {
 		stillTraced := false
 		for i := range xs {
-			stillTraced = t.settleAt(&xs[i]) || stillTraced
+			stillTraced = known.settleAt(t, &xs[i]) || stillTraced
 		}
 		if stillTraced {
 			LeftSlice(xs)
@@ -175,26 +165,34 @@ func (t *Trace) settle() {
 		countPages(xs, -1)
 	}
 	for key, f := range left.hooks {
+		inHook := new(settledLately) // a hook may keep it, so the other would move to the heap in every trace
 		f(func(p *float64) {
-			if t.settleAt(p) {
+			if inHook.settleAt(t, p) {
 				AtEnd(load(p), key, f)
 			}
 		})
 	}
 }
 
+// settledLately has what some tracers became. Copies of slices hold the same few many times over.
+type settledLately [128]struct{ tracer, settled float64 }
+
 // settleAt replaces a tracer of t at p, and reports whether an enclosing trace's took its place.
-func (t *Trace) settleAt(p *float64) (stillTraced bool) {
+func (s *settledLately) settleAt(t *Trace, p *float64) (stillTraced bool) {
 	x := load(p)
 	if !Is(x) {
 		return false
 	}
-	if running(x) != t {
-		return false
+	known := &s[indexOf(x)%index(len(s))]
+	if math.Float64bits(known.tracer) != math.Float64bits(x) {
+		if running(x) != t {
+			return false
+		}
+		known.tracer = x
+		known.settled = t.outcome(x)
 	}
-	settled := t.outcome(x)
-	replace(p, x, settled)
-	return Is(settled)
+	replace(p, x, known.settled)
+	return Is(known.settled)
 }
 
 // outcome returns what a tracer of t stands for, once the tape has ended.

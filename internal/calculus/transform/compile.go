@@ -171,6 +171,9 @@ func (c *compiled) trace(f *function, x []ir.Value) (y []ir.Value, whyNotKept st
 		panic(spoiled)
 	}
 	y = call.tape.Results(call.tape.Outputs)
+	if gaveWay() {
+		return y, "it has a long loop"
+	}
 	if why := call.whyNotKept(); why != "" {
 		return y, why
 	}

@@ -13,11 +13,13 @@ import (
 
 // A path is the program of a step that takes certain branches.
 type path struct {
-	// body takes the state, the row, and what the step captured.
+	// traced takes the state, the row and the sources: the values that the step captured.
+	traced  *ir.Body
+	sources []ir.Value
+	// body is the same, and takes the sources as they are bundled in captured.
 	body     *ir.Body
 	captured []ir.Value
 	numbers  []ir.Value // of what it captured
-	runs     int
 }
 
 // A route is a path, for a state and a row of certain structures. Those hold the ints and bools.
@@ -50,9 +52,8 @@ func (it *iteration) take(x []ir.Value) (*route, []ir.Value) {
 }
 
 func (p *path) run(x []ir.Value) (y []ir.Value, ok bool) {
-	p.runs++
 	inputs := append(slices.Clip(x), p.numbers...)
-	ok = fault.Catch(func() { y = nested.Plan(p.body, p.runs).Apply(inputs) }) == nil
+	ok = fault.Catch(func() { y = nested.Plan(p.body, 1).Apply(inputs) }) == nil
 	return y, ok
 }
 
@@ -73,7 +74,7 @@ func (it *iteration) traceStep(row *tree.Tree, x []ir.Value) (*route, []ir.Value
 		return nil, nil
 	}
 	p, arrays := closed(tape)
-	fresh := &path{body: ir.NewBody(p), captured: slices.Concat(tape.Sources()[len(x):], arrays)}
+	fresh := &path{traced: ir.NewBody(p), sources: slices.Concat(tape.Sources()[len(x):], arrays)}
 	r := &route{it.shape, row, it.known(to), it.pathLike(fresh)}
 	if r.path == nil || !slices.EqualFunc(to.Leaves, it.shape.Leaves, ir.Type.Equal) {
 		return nil, nil
@@ -105,7 +106,7 @@ func (it *iteration) known(shape *tree.Tree) *tree.Tree {
 // pathLike returns the known path that is like a fresh one, or else adds that. It is nil once there are too many.
 func (it *iteration) pathLike(fresh *path) *path {
 	for _, p := range it.paths {
-		if p.body == fresh.body && slices.EqualFunc(p.captured, fresh.captured, ir.Value.Identical) {
+		if p.traced == fresh.traced && slices.EqualFunc(p.sources, fresh.sources, ir.Value.Identical) {
 			return p
 		}
 	}
@@ -113,6 +114,7 @@ func (it *iteration) pathLike(fresh *path) *path {
 		it.plain = true
 		return nil
 	}
+	fresh.body, fresh.captured = bundled(fresh.traced, fresh.sources)
 	fresh.numbers = concrete(fresh.captured)
 	it.paths = append(it.paths, fresh)
 	return fresh

@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"reflect"
 	"slices"
 	"unsafe"
 
@@ -181,8 +182,12 @@ func (b *builder) dispatch(i *code.Call) {
 	targets := i.Dynamic.Recent(b.engine.machine)
 	b.unit.dispatches = append(b.unit.dispatches, dispatched{i.Dynamic, len(targets)})
 	targets = slices.DeleteFunc(slices.Clone(targets), func(t vm.Target) bool {
-		if t.Function == nil {
-			return t.Tab != nil || intrinsicOf(t.Compiled) == nil
+		switch {
+		case t.Function != nil:
+		case t.Tab != nil:
+			return t.Receiver.Kind() != reflect.Pointer || gonumCall(t.Compiled) == nil
+		default:
+			return intrinsicOf(t.Compiled) == nil && gonumCall(t.Compiled) == nil
 		}
 		return b.callable(t.Function) == nil || t.Tab != nil && t.Receiver.Size() > maxLeaves
 	})
@@ -240,7 +245,12 @@ func (b *builder) reaches(t vm.Target, tab *mir.Value, closure mir.Place) mir.Co
 }
 
 func (b *builder) callTarget(i *code.Call, t vm.Target, callee []*mir.Value, closure mir.Place) {
-	if t.Function == nil {
+	switch {
+	case t.Function != nil:
+	case t.Tab != nil:
+		gonumCall(t.Compiled)(b, i, slices.Insert(b.getAll(i.Args), 0, plain(callee[1])))
+		return
+	default:
 		b.callCompiled(i, t.Compiled)
 		return
 	}

@@ -126,14 +126,16 @@ type exit struct {
 	op vm.Op
 }
 
+// wordCell is how each kind of value lies in one of the context's words.
+var wordCell = [...]mir.Cell{mir.Int: mir.Int64, mir.Pointer: mir.Int64, mir.Float: mir.Float64, mir.Single: mir.Float32}
+
 // send puts values in the context's words, and returns the pointers among them, which the caller must Keep.
 func (b *builder) send(words []*mir.Value) (pointers []*mir.Value) {
 	if len(words) > maxWords {
 		panic(abandoned{})
 	}
 	for k, word := range words {
-		cell := [...]mir.Cell{mir.Int: mir.Int64, mir.Pointer: mir.Int64, mir.Float: mir.Float64, mir.Single: mir.Float32}
-		b.Store(cell[word.Kind()], b.inWords(k), word)
+		b.Store(wordCell[word.Kind()], b.inWords(k), word)
 		if isPointer(word) {
 			pointers = append(pointers, word)
 		}

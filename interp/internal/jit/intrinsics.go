@@ -26,6 +26,10 @@ func (b *builder) callCompiled(i *code.Call, c *vm.Compiled) {
 		compile(b, i)
 		return
 	}
+	if compile := gonumCall(c); compile != nil {
+		compile(b, i, b.getAll(i.Args))
+		return
+	}
 	_, name, _ := c.Direct()
 	b.handOver("a call of " + name)
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/nabla-go/nabla/internal/base/host"
@@ -27,6 +28,10 @@ type Compiled struct {
 	stream func(args []reflect.Value) *os.File
 	// understudy, if set, returns the function's source, if it has any.
 	understudy func() (*Understudy, error)
+	// source is the understudy's function, once a call of it has returned.
+	source atomic.Pointer[Function]
+	// funcValue is that of fn, if it may have an understudy.
+	funcValue unsafe.Pointer
 	// override, if set, runs in place of the function.
 	override func(t *Thread, args []reflect.Value) []reflect.Value
 }
@@ -37,7 +42,9 @@ func (m *Machine) Function(pkgPath, name string, fn reflect.Value) *Compiled {
 	c.trust = trustOf(pkgPath, name)
 	c.purity, _ = declaredPurity(pkgPath, name)
 	c.formatsOperands = c.formats()
-	c.understudy = c.understudyFinder()
+	if c.understudy = c.understudyFinder(); c.understudy != nil {
+		c.funcValue = funcWord(fn)
+	}
 	c.override = c.withComparisonsTraced(overrideOf(pkgPath, name, fn))
 	c.stream = streamOf(pkgPath, name)
 	switch pkgPath {
@@ -156,7 +163,9 @@ func (c *Compiled) callFrom(fr *Frame, fn reflect.Value, call *Call, receiver un
 
 func (c *Compiled) call(t *Thread, fn reflect.Value, at host.Site, args []reflect.Value) []reflect.Value {
 	if understudy := c.understudyFor(t, args); understudy != nil {
-		return understudy.call(t, fn.Type(), args)
+		results := understudy.call(t, fn.Type(), args)
+		c.source.Store(understudy.Function)
+		return results
 	}
 	c.borderOrder(args)
 	var samples []sample

@@ -124,6 +124,20 @@ func (m *Machine) left(p *float64) {
 	trace.Left(p)
 }
 
+// leftSlice is left for a whole slice, which is noted once.
+func (m *Machine) leftSlice(xs []float64) {
+	shared := m.threadCount.Load() > 1
+	for i := range xs {
+		if !trace.Is(xs[i]) {
+			continue
+		}
+		if settle(&xs[i]); shared {
+			trace.Retain(xs[i])
+		}
+	}
+	trace.LeftSlice(xs)
+}
+
 // stored follows every write of a value with floats to the heap.
 func (fr *Frame) stored(l *Layout, p unsafe.Pointer) { fr.storedMany(l, p, 1) }
 

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/interp/internal/rtype"
 )
 
@@ -115,7 +116,11 @@ func (t *Thread) Alone() bool { return t.machine.threadCount.Load() == 1 }
 
 // Stored follows a write of n values with floats to the heap.
 func (t *Thread) Stored(l *Layout, p unsafe.Pointer, n int) {
-	if l.mayHoldTracer(p, n) {
+	switch {
+	case !l.mayHoldTracer(p, n):
+	case n > 1 && l.Shape.Kind() == reflect.Float64:
+		t.machine.leftSlice(unsafe.Slice((*float64)(p), n))
+	default:
 		eachTracerIn(l.Shape, p, n, t.machine.left)
 	}
 }
@@ -127,6 +132,26 @@ func (c *Compiled) Direct() (pkgPath, name string, fn reflect.Value) {
 	}
 	return c.pkgPath, c.name, c.fn
 }
+
+// Try gives c's func value to something that calls it, unless a trace is in progress.
+// It reports false for that and for a panic, and the vm must then make the call.
+func (c *Compiled) Try(t *Thread, call func(funcValue unsafe.Pointer)) (done bool) {
+	if trace.Live() {
+		return false
+	}
+	outer := t.inside.Swap(c)
+	defer func() {
+		t.inside.Store(outer)
+		if !done {
+			_ = recover()
+		}
+	}()
+	call(c.funcValue)
+	return true
+}
+
+// Source returns the function of c's understudy, or nil if that has never been called.
+func (c *Compiled) Source() *Function { return c.source.Load() }
 
 // A ClosureLayout says how to find what lies behind a func value that cell code made.
 // The func value starts with MadeCode, and has at Inner a pointer to what starts with

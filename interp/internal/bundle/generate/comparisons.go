@@ -112,7 +112,11 @@ func (t *understudy) comparison(x *ast.BinaryExpr, function string) ast.Expr {
 		equal = call("takesShortcutOf", x.X, x.Y)
 	default:
 		name := &ast.BasicLit{Kind: token.STRING, Value: strconv.Quote(cmp.Or(titles[function], t.Name+"."+function))}
-		equal = call("isSpecialCase", name, x.X, x.Y)
+		if isFloat {
+			equal = call("isSpecialNumber", name, x.X, x.Y)
+		} else {
+			equal = call("isSpecialCase", name, x.X, x.Y)
+		}
 	}
 	if x.Op == token.NEQ {
 		return &ast.UnaryExpr{Op: token.NOT, X: equal}

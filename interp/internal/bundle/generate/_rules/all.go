@@ -22,3 +22,12 @@ func isSpecialCase[T comparable](function string, a, b T) bool {
 	traced.RefuseSpecial(function, parts...)
 	return a == b
 }
+
+// isSpecialNumber is isSpecialCase in a form that machine code can do.
+func isSpecialNumber(function string, a, b float64) bool {
+	return fixed(a) == fixed(b) && isSpecialCase(function, a, b)
+}
+
+// isOrdinary reports whether the root of a sum of squares has its derivatives with no care for overflow
+// or for a length of 0. A loop can then stay machine code, which it leaves for a tensor operation.
+func isOrdinary(squares float64) bool { return 1e-30 < squares && squares < 1e30 }

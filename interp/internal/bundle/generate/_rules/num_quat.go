@@ -1,9 +1,16 @@
 package quat
 
-import "github.com/nabla-go/nabla/interp/internal/traced"
+import (
+	"math"
+
+	"github.com/nabla-go/nabla/interp/internal/traced"
+)
 
 // Abs needs no ordering of the parts, whose ties are no kinks.
 func Abs(q Number) float64 {
+	if squares := q.Real*q.Real + q.Imag*q.Imag + q.Jmag*q.Jmag + q.Kmag*q.Kmag; isOrdinary(squares) {
+		return math.Sqrt(squares)
+	}
 	return traced.Matrix([]float64{q.Real, q.Imag, q.Jmag, q.Kmag}, 4, 1, 1).Norm().Float64()
 }
 

@@ -1,9 +1,18 @@
 package r3
 
-import "github.com/nabla-go/nabla/interp/internal/traced"
+import (
+	"math"
+
+	"github.com/nabla-go/nabla/interp/internal/traced"
+)
 
 // Norm is smooth along an axis, where the inner of two Hypots is not.
-func Norm(p Vec) float64 { return traced.Matrix([]float64{p.X, p.Y, p.Z}, 3, 1, 1).Norm().Float64() }
+func Norm(p Vec) float64 {
+	if squares := p.X*p.X + p.Y*p.Y + p.Z*p.Z; isOrdinary(squares) {
+		return math.Sqrt(squares)
+	}
+	return traced.Matrix([]float64{p.X, p.Y, p.Z}, 3, 1, 1).Norm().Float64()
+}
 
 func Unit(p Vec) Vec { return Scale(1/Norm(p), p) }
 
