@@ -10,6 +10,7 @@ import (
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/blocklog"
+	"github.com/nabla-go/nabla/internal/calculus/nested"
 	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
@@ -42,10 +43,30 @@ const searchWarning = "the result is found by comparing, as in a bisection or a 
 func (f *function) traceAt(m mapping, x []ir.Value) point { return f.suspected(traceAt(m, x)) }
 
 func (f *function) suspected(p point) point {
-	if lines := closeLines(p); len(lines) > 0 && f.host.RunsCells() {
-		_ = fault.Catch(func() { f.suspect(p, lines) }) // a nudged point may be out of some range
+	seen := f.openedUp(p)
+	if lines := closeLines(seen); len(lines) > 0 && f.host.RunsCells() {
+		_ = fault.Catch(func() { f.suspect(seen, lines) }) // a nudged point may be out of some range
 	}
 	return p
+}
+
+// longestOpened bounds the operations that are written out to look for a search. A bisection has a few hundred.
+const longestOpened = 20000
+
+// openedUp returns the point with its steps and checkpoints written out, if they compare and leave no derivative.
+func (f *function) openedUp(p point) point {
+	compares := func(op ir.Op) bool { return op == ir.OpLess || op == ir.OpLessEqual || op == ir.OpSignbit }
+	if !p.program.BodiesHave(compares) || !f.host.RunsCells() || p.program.Particular() {
+		return p
+	}
+	if nested.Length(p.program) > longestOpened || !ir.AllConcrete(p.tape.Sources()) {
+		return p
+	}
+	forward := derive.Of(p.program, derive.Forward, derive.All(len(p.x)), derive.All(len(p.y)))
+	if slices.Contains(forward.Present, true) {
+		return p
+	}
+	return pointOf(inlined(p.tape), p.x)
 }
 
 // A closeLine is a comparison in the source, with its margins each time it ran.

@@ -54,7 +54,7 @@ func (t *Tree) addBlock(at int, v reflect.Value) {
 	}
 	if m := memoryOf(v); m.start != nil && (m.size() > 0 || class == pointer) {
 		b := block{at: at, memory: m, overlaps: -1}
-		if class == vector {
+		if class == vector && m.typ.Kind() == reflect.Float64 {
 			b.capacity = v.Cap()
 		}
 		t.blocks = append(t.blocks, b)

@@ -84,7 +84,9 @@ func (n *node) fillLeaf(v reflect.Value, leaf ir.Value, spare int) {
 			for i := leaf.Size(); i < len(room); i++ {
 				room[i] = math.NaN()
 			}
-			*(*[]float64)(addressOf(v)) = room[:leaf.Size()]
+			// The length and the capacity count elements, which may be records.
+			length := leaf.Shape()[0]
+			*(*[]float64)(addressOf(v)) = room[: length : length+spare]
 		}
 		trace.Fill(floatsOf(v), leaf)
 	case complexes:

@@ -15,7 +15,7 @@ import (
 // of the operation, and calls v by the given name.
 func Flatten(op, name string, v reflect.Value) (*Tree, []ir.Value) {
 	v = addressable(v)
-	if class := classOf(v.Type()); class.isLeaf() {
+	if class := classOfValue(v); class.isLeaf() {
 		return flattenLeaf(v, class)
 	}
 	f := flatten(op, name, v, nil)
@@ -124,7 +124,7 @@ func (f *flattener) visit(v reflect.Value, parent, index int) {
 		f.nodes = slices.Grow(f.nodes, max(at, 8)) // append would grow a long list by too little
 	}
 	f.nodes = append(f.nodes, node{
-		typ: v.Type(), class: classOf(v.Type()), isNil: isNil(v), parent: parent, index: index, same: -1,
+		typ: v.Type(), class: classOfValue(v), isNil: isNil(v), parent: parent, index: index, same: -1,
 	})
 	n := &f.nodes[at]
 	switch {
@@ -198,8 +198,8 @@ func leafOf(v reflect.Value, c class) ir.Value {
 	case scalar:
 		return trace.Value(*(*float64)(addressOf(v)))
 	case vector:
-		array.Reserve(v.Len(), 8)
-		return trace.Gather(slices.Clone(floatsOf(v)), v.Len())
+		array.Reserve(floatCount(v), 8)
+		return trace.Gather(slices.Clone(floatsOf(v)), vectorShape(v)...)
 	case complexes:
 		zs := complexesOf(v)
 		array.Reserve(len(zs), 16)

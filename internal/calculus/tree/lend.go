@@ -11,7 +11,7 @@ import (
 // isSlice reports whether the whole value is a slice of float64s that is not nil.
 func (t *Tree) isSlice() bool {
 	n := &t.nodes[0]
-	return n.class == vector && !n.isNil && n.typ.Kind() == reflect.Slice
+	return n.class == vector && !n.isNil && n.typ.Kind() == reflect.Slice && n.typ.Elem().Kind() == reflect.Float64
 }
 
 // Lend returns the leaf of v without copying it, if v and t are both slices of float64s, of one type and length.

@@ -157,6 +157,7 @@ func (p *pass) checkAliases(leaves []ir.Value) {
 	stale := uintptr(p.Host.ReadsStale(p.copies(places), func() { p.CallOn(places[0]) }))
 	for _, b := range p.Tree.blocks {
 		if stale != 0 && stale-uintptr(b.start) < b.size() {
+			p.Writing.Store(0) // so that the next call is refused too
 			panic(fault.New("%s: the function writes to %s, which is a copy, "+
 				"and then reads the caller's through another variable", p.Op, p.path("x", b.at)).
 				Advise("Have the function use only its parameter for that value, or pass a copy of it."))

@@ -1,7 +1,8 @@
 // Package tree takes Go values apart into their leaves, and puts them together again.
 //
 // A leaf is a float64, a complex128, a slice or array of either, a gonum matrix or a tensor.
-// All else is structure: the containers, and constants such as ints and strings.
+// So is a long slice of records of float64s. All else is structure: the containers,
+// and constants such as ints and strings.
 //
 // A value that is put together again is a copy, with two exceptions that keep it
 // as like the original as can be. A pointer that leads to no leaf stays the same

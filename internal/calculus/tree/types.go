@@ -20,7 +20,7 @@ const (
 	opaque                 // no leaves, but refers to what cannot be copied or compared
 	refused                // floats that cannot be traced
 	scalar                 // a leaf: a float64
-	vector                 // a leaf: a slice or array of float64s
+	vector                 // a leaf: a slice or array of float64s, or a long slice of records of them
 	tensor                 // a leaf: a tensor.Tensor
 	matrix                 // a leaf: a mat.Dense or mat.VecDense
 	record                 // a struct
@@ -217,7 +217,7 @@ func floatsOf(v reflect.Value) []float64 {
 	if v.Kind() == reflect.Array {
 		return unsafe.Slice((*float64)(addressOf(v)), v.Len())
 	}
-	return unsafe.Slice((*float64)(v.UnsafePointer()), v.Len())
+	return unsafe.Slice((*float64)(v.UnsafePointer()), floatCount(v))
 }
 
 // complexesOf is floatsOf for complex128s, of which v may also be one.
