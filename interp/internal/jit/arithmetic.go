@@ -188,13 +188,10 @@ func (b *builder) complexBinary(i *code.Binary) bool {
 	case i.X.Shape.Kind() == reflect.Complex64:
 		return false
 	case i.Op == token.MUL:
-		product := func(j, k int) *value { return b.float(token.MUL, x[j], y[k]) }
-		b.set(i.Result, b.float(token.SUB, product(0, 0), product(1, 1)), b.float(token.ADD, product(0, 1), product(1, 0)))
-	case b.log != nil:
-		return false
+		z := b.product(b.partsOf(x), b.partsOf(y))
+		b.set(i.Result, z.re, z.im)
 	default:
-		re := b.Call((*context).divide, mir.Float, b.Context(), b.number(x[0]), b.number(x[1]), b.number(y[0]), b.number(y[1]))
-		b.setWords(i.Result, re, b.Load(mir.Float64, b.inWords(0)))
+		b.complexQuotient(i)
 	}
 	return true
 }

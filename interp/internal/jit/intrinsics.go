@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"go/token"
 	"math"
 	oldrand "math/rand"
 	"math/rand/v2"
@@ -147,6 +148,12 @@ func init() { // a literal would refer to itself
 			cos := b.Load(mir.Float64, b.inWords(0))
 			b.setAllAtOnce(i.Results, []*value{b.traced(ir.OpSin, sin, x), b.traced(ir.OpCos, cos, x)})
 		},
+		"FMA": func(b *builder, i *code.Call) {
+			operands := b.getAll(i.Args)
+			x, y, z := b.consume(operands[0]), b.consume(operands[1]), b.consume(operands[2])
+			fused := b.CallPure(math.FMA, mir.Float, x.bits, y.bits, z.bits)
+			b.set(i.Results[0], b.traced(ir.OpAdd, fused, b.float(token.MUL, x, y), z))
+		},
 		"Lgamma": func(b *builder, i *code.Call) {
 			x := argument(b, i)
 			lgamma := b.Call((*context).lgamma, mir.Float, b.Context(), x.bits)
@@ -167,48 +174,6 @@ func (c *context) lgamma(x float64) float64 {
 	lgamma, sign := math.Lgamma(x)
 	c.words[0] = uint64(sign)
 	return lgamma
-}
-
-func (c *context) divide(a, b, x, y float64) float64 {
-	quotient := complex(a, b) / complex(x, y)
-	c.words[0] = math.Float64bits(imag(quotient))
-	return real(quotient)
-}
-
-func complexIntrinsic(name string, fn reflect.Value) intrinsic {
-	parts := func(b *builder, i *code.Call) (re, im *value) {
-		z := b.get(i.Args[0])
-		return b.consume(z[0]), b.consume(z[1])
-	}
-	f, isUnary := fn.Interface().(func(complex128) complex128)
-	switch {
-	case name == "Abs":
-		return func(b *builder, i *code.Call) {
-			re, im := parts(b, i)
-			b.set(i.Results[0], b.traced(ir.OpHypot, b.CallPure(math.Hypot, mir.Float, re.bits, im.bits), re, im))
-		}
-	case name == "Conj":
-		return func(b *builder, i *code.Call) {
-			re, im := parts(b, i)
-			b.set(i.Results[0], re, b.traced(ir.OpNeg, b.Unary(mir.Neg, im.bits), im))
-		}
-	case !isUnary:
-		return nil
-	}
-	inParts := func(c *context, re, im float64) float64 {
-		z := f(complex(re, im))
-		c.words[0] = math.Float64bits(imag(z))
-		return real(z)
-	}
-	return func(b *builder, i *code.Call) {
-		re, im := parts(b, i)
-		if re.term != nil || im.term != nil {
-			b.handOver("a call of cmplx." + name)
-			return
-		}
-		result := b.Call(inParts, mir.Float, b.Context(), re.bits, im.bits)
-		b.setWords(i.Results[0], result, b.Load(mir.Float64, b.inWords(0)))
-	}
 }
 
 func bitsIntrinsic(name string, fn reflect.Value) intrinsic {
