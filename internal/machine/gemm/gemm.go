@@ -153,6 +153,10 @@ func (p *product[T]) block(tasks *parallel.Tasks, w *workspace[T], matrix, i, j 
 	mode := p.mode
 	for l := 0; l < p.K && (l == 0 || !tasks.Stopped()); l += Depth {
 		k, a, b := min(Depth, p.K-l), p.a.from(matrix, i, l), p.b.from(matrix, l, j)
+		needed := p.termsThatCount(w, a, b, Sizes{1, rows, k, cols})
+		if mode != Set && needed.none() {
+			continue
+		}
 		// Next becomes the step from one panel of columns to the next.
 		b.Next = p.cols
 		if cols > 1 && (b.Col != 1 || p.repaysPacking(rows, k*b.Row)) {
@@ -161,7 +165,7 @@ func (p *product[T]) block(tasks *parallel.Tasks, w *workspace[T], matrix, i, j 
 		if a.Row == 1 && a.Col*sizeOf[T]()%crowdedStep == 0 && rows > 1 && cols > p.cols {
 			a = spread(w.take(&w.a), a, rows, k)
 		}
-		p.tiles(c, a, b, Sizes{1, rows, k, cols}, mode)
+		p.tiles(c, a, b, Sizes{1, rows, k, cols}, mode, needed)
 		mode = mode.later()
 	}
 }
@@ -225,21 +229,17 @@ func pack[T Float](to []T, b Stack[T], k, cols, width int) Stack[T] {
 		}
 		return Stack[T]{to, k * width, width, 1}
 	}
-	for col := 0; col < cols; {
-		panel, from := to[col/width*width*k+col%width:], b.Data[col*b.Col:]
-		if b.Row != 1 || col+4 > cols {
-			for l := range k {
-				panel[l*width] = from[l*b.Row]
-			}
-			col++
+	for col := 0; col < cols; col += width {
+		panel, from, own := to[col*k:], b.Data[col*b.Col:], min(width, cols-col)
+		if b.Row == 1 {
+			simd.Transpose(panel, width, from, b.Col, own, k)
 			continue
 		}
-		second, third, fourth := from[b.Col:][:k], from[2*b.Col:][:k], from[3*b.Col:][:k]
-		for l, first := range from[:k] {
-			four := (*[4]T)(panel[l*width:])
-			four[0], four[1], four[2], four[3] = first, second[l], third[l], fourth[l]
+		for j := range own {
+			for l := range k {
+				panel[l*width+j] = from[l*b.Row+j*b.Col]
+			}
 		}
-		col += 4
 	}
 	return Stack[T]{to, k * width, width, 1}
 }
@@ -262,7 +262,10 @@ type buffer [Depth * (blockRows + 2*lineBytes/8)]float64
 
 var buffers = sync.Pool{New: func() any { return new(buffer) }}
 
-type workspace[T Float] struct{ a, b *buffer }
+type workspace[T Float] struct {
+	a, b  *buffer
+	spans []span
+}
 
 func (*workspace[T]) take(b **buffer) []T {
 	if *b == nil {

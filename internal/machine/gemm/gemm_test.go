@@ -3,6 +3,7 @@ package gemm_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/nabla-go/nabla/internal/machine/gemm"
@@ -70,6 +71,51 @@ func TestAgainstPlainLoops(t *testing.T) {
 				check[float32](t, r, s)
 				done++
 			}
+		}
+	})
+}
+
+// banded returns a matrix with zeros of either sign outside some diagonals, and perhaps an infinity within.
+func banded[T gemm.Float](r *rand.Rand, rows, cols int) gemm.Stack[T] {
+	s := []gemm.Stack[T]{{Row: cols, Col: 1}, {Row: 1, Col: rows}}[r.IntN(2)]
+	s.Data = make([]T, rows*cols)
+	band := [][2]int{{-rows, 0}, {0, cols}, {-rows, cols}, {-9, 30}, {cols, cols}}[r.IntN(5)]
+	for at := range s.Data {
+		i, j, x := at/cols, at%cols, T(r.IntN(9)-4)
+		if j-i < band[0] || j-i > band[1] {
+			x *= 0
+		}
+		s.Data[i*s.Row+j*s.Col] = x
+	}
+	if r.IntN(4) == 0 {
+		s.Data[r.IntN(len(s.Data))] = T(math.Inf(1))
+	}
+	return s
+}
+
+func checkBanded[T gemm.Float](t *testing.T, r *rand.Rand, s gemm.Sizes, mode gemm.Mode) {
+	a, b := banded[T](r, s.M, s.K), banded[T](r, s.K, s.N)
+	c := gemm.Stack[T]{Data: slices.Repeat([]T{7}, s.M*s.N), Row: s.N, Col: 1}
+	gemm.Update(c, mode, a, b, s)
+	for at, got := range c.Data {
+		var sum T
+		for l := range s.K {
+			sum += a.Data[at/s.N*a.Row+l*a.Col] * b.Data[l*b.Row+at%s.N*b.Col]
+		}
+		want := [...]T{gemm.Set: sum, gemm.Add: 7 + sum, gemm.Subtract: 7 - sum}[mode]
+		if got != want && (!math.IsNaN(float64(got)) || !math.IsNaN(float64(want))) {
+			t.Fatalf("%+v in %T, mode %d: element %d is %v, want %v", s, got, mode, at, got, want)
+		}
+	}
+}
+
+func TestZerosThatArePassedOverChangeNothing(t *testing.T) {
+	nativetest.EachPath(t, func(t *testing.T) {
+		r := rand.New(rand.NewPCG(2, 0))
+		for i := range 60 {
+			s := gemm.Sizes{Count: 1, M: 48 + r.IntN(60), K: 48 + r.IntN(60) + i%2*230, N: 48 + r.IntN(60)}
+			checkBanded[float64](t, r, s, gemm.Mode(i%3))
+			checkBanded[float32](t, r, s, gemm.Mode(i%3))
 		}
 	})
 }

@@ -49,7 +49,7 @@ func (ks *kernels[T]) routine(rows, cols int) *native.Code {
 }
 
 // tiles computes a block of C. B is in panels, in which the elements of a row follow each other.
-func (ks *kernels[T]) tiles(c, a, b Stack[T], s Sizes, mode Mode) {
+func (ks *kernels[T]) tiles(c, a, b Stack[T], s Sizes, mode Mode, needed spans) {
 	size := sizeOf[T]()
 	// The arguments are changed in place, since a copy would wait for the last tile's stores.
 	args := arguments{aRow: a.Row * size, aCol: a.Col * size, bRow: b.Row * size, cRow: c.Row * size, k: s.K, mode: mode}
@@ -70,7 +70,12 @@ func (ks *kernels[T]) tiles(c, a, b Stack[T], s Sizes, mode Mode) {
 				tileInGo(c.from(0, row, col), a.from(0, row, 0), b.from(panel, 0, 0), Sizes{1, rows, s.K, cols}, mode)
 				continue
 			}
-			args.b = unsafe.Pointer(&b.Data[panel*b.Next])
+			first := 0
+			if needed.rows != nil {
+				first, args.k = needed.of(row/ks.rows, panel)
+				args.a = unsafe.Pointer(&a.Data[row*a.Row+first*a.Col])
+			}
+			args.b = unsafe.Pointer(&b.Data[panel*b.Next+first*b.Row])
 			args.c = unsafe.Pointer(&c.Data[row*c.Row+col])
 			code.Call(unsafe.Pointer(&args), cols&(ks.lanes-1))
 		}

@@ -75,6 +75,8 @@ type Vectors interface {
 	// LoadBytes and StoreBytes move the start of a register below 16: a power of two of bytes, from 4 on.
 	LoadBytes(dst Vec, from Operand, bytes int)
 	StoreBytes(to Operand, x Vec, bytes int)
+	// LoadParts fills each 16 bytes of a register of at most 32 from a place of its own.
+	LoadParts(dst Vec, from ...Operand)
 	// Broadcast reads one element into every lane.
 	Broadcast(dst Vec, from Operand)
 	// Number returns memory that has the given bits in every lane. With Traits.EveryLane, only Broadcast loads it.

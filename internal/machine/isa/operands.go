@@ -87,6 +87,12 @@ const (
 	Xor
 	AddInt
 	Scale // x·2^y
+
+	// These move lanes within each 16 bytes.
+	ZipLower // the lower halves of x and y, a lane of each in turn
+	ZipUpper
+	Evens // the even lanes of x, and then those of y
+	Odds
 )
 
 // Bitwise reports whether op may read a whole register's bytes even in a Scalar format.

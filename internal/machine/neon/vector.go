@@ -30,8 +30,11 @@ const (
 )
 
 var (
-	arithmetic = [...]uint32{isa.Add: 0x4e20d400, isa.Sub: 0x4ea0d400, isa.Mul: 0x6e20dc00, isa.Div: 0x6e20fc00}
-	roundings  = [...]uint32{isa.ToEven: 0x4e218800, isa.Down: 0x4e219800, isa.Up: 0x4ea18800, isa.ToZero: 0x4ea19800}
+	onLanes = [...]uint32{
+		isa.Add: 0x4e20d400, isa.Sub: 0x4ea0d400, isa.Mul: 0x6e20dc00, isa.Div: 0x6e20fc00,
+		isa.ZipLower: 0x4e803800, isa.ZipUpper: 0x4e807800, isa.Evens: 0x4e801800, isa.Odds: 0x4e805800,
+	}
+	roundings = [...]uint32{isa.ToEven: 0x4e218800, isa.Down: 0x4e219800, isa.Up: 0x4ea18800, isa.ToZero: 0x4ea19800}
 )
 
 // lanes emits an instruction on the format's lanes. A Scalar format computes all of them too, and ignores the rest.
@@ -70,7 +73,7 @@ func (a *assembler) Vector(op isa.Op, dst, x isa.Vec, operand isa.Operand) {
 	case isa.AddInt:
 		a.lanes(addIntegers, dst, x, y)
 	default:
-		a.lanes(arithmetic[op], dst, x, y)
+		a.lanes(onLanes[op], dst, x, y)
 	}
 }
 
@@ -193,6 +196,8 @@ func (a *assembler) LoadBytes(dst isa.Vec, from isa.Operand, bytes int) {
 func (a *assembler) StoreBytes(to isa.Operand, x isa.Vec, bytes int) {
 	a.access(stores[bytes], uint8(x), to, bytes)
 }
+
+func (a *assembler) LoadParts(dst isa.Vec, from ...isa.Operand) { a.Load(dst, from[0]) }
 
 // eightByteLanes is the bit for them in the instructions that load or store single lanes.
 const eightByteLanes = 1 << 10

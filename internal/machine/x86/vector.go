@@ -14,6 +14,7 @@ var (
 	opcodes = [...]byte{
 		isa.And: 0x54, isa.AndNot: 0x55, isa.Or: 0x56, isa.Xor: 0x57,
 		isa.Add: 0x58, isa.Mul: 0x59, isa.Sub: 0x5c, isa.Min: 0x5d, isa.Div: 0x5e, isa.Max: 0x5f,
+		isa.ZipLower: 0x14, isa.ZipUpper: 0x15, isa.Evens: 0x14, isa.Odds: 0x15,
 	}
 	predicates = [...]byte{
 		isa.Equal: 0x00, isa.Unordered: 0x03, isa.NotEqual: 0x04, isa.Less: 0x11, isa.AtMost: 0x12, isa.NotLess: 0x15,
@@ -30,6 +31,10 @@ func (a *assembler) Vector(op isa.Op, dst, x isa.Vec, y isa.Operand) {
 		e = a.byLane(1, 0xfe, 0xd4)
 	case op == isa.Scale:
 		e = a.byLane(2, 0x2c, 0x2c)
+	case (op == isa.Evens || op == isa.Odds) && a.format.Single:
+		const pickLanes, evens, odds = 0xc6, 0b10_00_10_00, 0b11_01_11_01
+		a.vector(a.packed(pickLanes), dst, x, y, [...]byte{isa.Evens: evens, isa.Odds: odds}[op])
+		return
 	case op.Bitwise():
 		e = a.packed(opcodes[op])
 	default:
@@ -126,6 +131,12 @@ func (a *assembler) LoadBytes(dst isa.Vec, from isa.Operand, bytes int) {
 }
 
 func (a *assembler) StoreBytes(to isa.Operand, x isa.Vec, bytes int) { a.part(store, x, to, bytes) }
+
+func (a *assembler) LoadParts(dst isa.Vec, from ...isa.Operand) {
+	const insertHalf, upper = 0x18, 1
+	a.LoadBytes(dst, from[0], 16)
+	a.vex(encoding{prefix: p66, space: 3, opcode: insertHalf}, true, byte(dst), byte(dst), from[1], upper)
+}
 
 // part loads or stores the first bytes of a register.
 func (a *assembler) part(opcode byte, v isa.Vec, at isa.Operand, bytes int) {

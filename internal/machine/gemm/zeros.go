@@ -1,0 +1,132 @@
+package gemm
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/nabla-go/nabla/internal/machine/simd"
+)
+
+// A tile passes over the terms at either end whose factors on one side are all zero. That saves a half to
+// five sixths of a product with triangular matrices, of which the derivatives of factorisations are made.
+// Other matrices pay a look at two elements for each row and column of tiles.
+
+// A span is the terms from lo up to hi.
+type span struct{ lo, hi int }
+
+// spans has the terms that count for each row and each column of tiles in a block. With nil, all do.
+type spans struct{ rows, cols []span }
+
+func (s spans) of(row, col int) (first, count int) {
+	first = max(s.rows[row].lo, s.cols[col].lo)
+	if count = min(s.rows[row].hi, s.cols[col].hi) - first; count <= 0 {
+		return 0, 0
+	}
+	return first, count
+}
+
+func (s spans) none() bool {
+	hasTerms := func(s span) bool { return s.lo < s.hi }
+	return s.rows != nil && (!slices.ContainsFunc(s.rows, hasTerms) || !slices.ContainsFunc(s.cols, hasTerms))
+}
+
+// termsThatCount looks through a block of each factor.
+func (p *product[T]) termsThatCount(w *workspace[T], a, b Stack[T], s Sizes) spans {
+	const shortestSide = 48 // below which the looking costs what it saves
+	if min(s.M, s.K, s.N) < shortestSide || (a.Row != 1 && a.Col != 1) || (b.Row != 1 && b.Col != 1) {
+		return spans{}
+	}
+	b = b.Transposed()
+	if !mayEndInZeros(a, s.M, s.K) && !mayEndInZeros(b, s.N, s.K) {
+		return spans{}
+	}
+	down := ceil(s.M, p.rows)
+	w.spans = appendSpans(appendSpans(w.spans[:0], a, s.M, s.K, p.rows), b, s.N, s.K, p.cols)
+	needed := spans{w.spans[:down], w.spans[down:]}
+	// Zero times NaN or an infinity is NaN.
+	inA, inB := worthSkipping(needed.rows, s.K), worthSkipping(needed.cols, s.K)
+	inA, inB = inA && p.finite(b, s.N, s.K), inB && p.finite(a, s.M, s.K)
+	if !inA && !inB {
+		return spans{}
+	}
+	if !inA {
+		takeAll(needed.rows, s.K)
+	}
+	if !inB {
+		takeAll(needed.cols, s.K)
+	}
+	return needed
+}
+
+// mayEndInZeros reports whether a matrix has a small square of zeros in a corner.
+func mayEndInZeros[T Float](m Stack[T], rows, k int) bool {
+	const side = 4
+	for _, top := range [...]int{0, rows - side} {
+		for _, left := range [...]int{0, k - side} {
+			if allZero(m.From(top, left), side, side) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// appendSpans finds the columns between the zeros at the ends, for some rows at a time.
+func appendSpans[T Float](all []span, m Stack[T], rows, k, together int) []span {
+	const grain = 8
+	for top := 0; top < rows; top += together {
+		height, s := min(together, rows-top), span{0, k}
+		for s.lo < k && allZero(m.From(top, s.lo), height, min(grain, k-s.lo)) {
+			s.lo += grain
+		}
+		for s.hi-grain > s.lo && allZero(m.From(top, s.hi-grain), height, grain) {
+			s.hi -= grain
+		}
+		all = append(all, span{min(s.lo, k), s.hi})
+	}
+	return all
+}
+
+// allZero takes a matrix in which one of the steps is 1.
+func allZero[T Float](m Stack[T], rows, cols int) bool {
+	if m.Col != 1 {
+		m, rows, cols = m.Transposed(), cols, rows
+	}
+	for i := range rows {
+		for _, x := range m.Data[i*m.Row:][:cols] {
+			if x != 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func worthSkipping(all []span, k int) bool {
+	kept := 0
+	for _, s := range all {
+		kept += s.hi - s.lo
+	}
+	return 16*kept <= 15*k*len(all)
+}
+
+func takeAll(all []span, k int) {
+	for i := range all {
+		all[i] = span{0, k}
+	}
+}
+
+// finite reports whether the sums along a matrix are finite, and so its elements. One of its steps is 1.
+func (p *product[T]) finite(m Stack[T], rows, cols int) bool {
+	if m.Col != 1 {
+		m, rows, cols = m.Transposed(), cols, rows
+	}
+	sum, ok := simd.FoldOf(p.path, isSingle[T](), simd.Sum, cols)
+	var sums [64]T
+	for top := 0; ok && top < rows; top += len(sums) {
+		some := sums[:min(len(sums), rows-top)]
+		sum.Dots(unsafe.Pointer(&sums), unsafe.Pointer(&m.Data[top*m.Row]), nil, len(some), m.Row*sizeOf[T]())
+		ok = !slices.ContainsFunc(some, func(x T) bool { return x*0 != 0 })
+	}
+	return ok
+}
