@@ -40,6 +40,8 @@ func gatherPatch[D, S ordered](dst []D, src []S, p patch) {
 			fill(row, D(src[p.at]))
 		case p.step == 1 && same != nil:
 			copy(row, same[p.at:])
+		case p.step == 1:
+			castRun(row, src[p.at:])
 		default:
 			cast(row, src, p.run)
 		}
@@ -56,12 +58,15 @@ func scatter[D, S ordered](dst []D, src []S, v *View, lo int) {
 			continue
 		}
 		for range p.runs {
-			if p.step == 1 && same != nil && p.length >= shortRun {
-				copy(dst[p.at:], same[from:][:p.length])
-			} else {
-				for i, x := range src[from:][:p.length] {
+			switch row := src[from:][:p.length]; {
+			case p.step != 1 || p.length < shortRun:
+				for i, x := range row {
 					dst[p.at+i*p.step] = D(x)
 				}
+			case same != nil:
+				copy(dst[p.at:], same[from:][:p.length])
+			default:
+				castRun(dst[p.at:][:p.length], row)
 			}
 			from, p.at = from+p.length, p.at+p.apart
 		}

@@ -28,6 +28,8 @@ type slot struct {
 	at      int
 	uniform bool
 	tiled   bool // it holds the whole tile, and not just a strip
+	// A load that is transposed has room for a band too.
+	bandAt, bandSize int
 }
 
 // A stage is some steps that may be compiled into one loop. Until then each runs by itself, to the same bits.
@@ -247,13 +249,17 @@ func (s *sweep[W]) runStage(st *stage, at, n int) {
 }
 
 // A bench has the lists that a sweep needs, so that it allocates none.
-type bench struct{ where, operands []unsafe.Pointer }
+type bench struct {
+	where, operands []unsafe.Pointer
+	bands           []band
+}
 
 var benches = sync.Pool{New: func() any { return new(bench) }}
 
 func takeBench(values int) *bench {
 	b := benches.Get().(*bench)
 	b.where = slices.Grow(b.where[:0], values)[:values]
+	b.bands = b.bands[:0]
 	return b
 }
 

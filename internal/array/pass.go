@@ -61,7 +61,7 @@ func (p *Pass) Prepare() *Pass {
 	const picosecondsToMove = 200
 	each := picosecondsToMove*(len(p.Loads)+len(p.Stores)+len(p.Folds)) + p.picoseconds
 	p.workers = parallel.Workers(each * (p.Size/1000 + 1) * p.Lane.Bytes() / 8)
-	p.divide(max(1000*taskNanoseconds/each, 1))
+	p.divide(max(1000*taskNanoseconds/each, 1, bandsInTask*p.placeBands()))
 	if len(p.Folds) > 0 && p.blocks > 1 {
 		for _, f := range p.Folds {
 			p.later = append(p.later, foldPass(p.Lane, f.By, Lanes{p.Lanes.Outer, p.blocks, p.Lanes.Inner}, f.At))
@@ -167,7 +167,7 @@ func (s *sweep[W]) result(v, n int) []W {
 
 // load has the tile of a load be where its value is looked for.
 func (s *sweep[W]) load(v, lo, n int) {
-	if load := &s.Loads[v]; !s.slots[v].uniform && !s.inPlace(v, load, lo, n) {
+	if load := &s.Loads[v]; !s.slots[v].uniform && !s.inPlace(v, load, lo, n) && !s.loadByBands(v, lo, n) {
 		gatherAny(s.own(v, n), s.buffers[load.Buffer], &load.View, lo)
 	}
 }

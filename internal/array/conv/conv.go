@@ -29,24 +29,20 @@ const (
 	Outputs
 )
 
-// Compute returns the array of one role, from those of the other two in their order. The outputs
+// Compute fills the array of one role, from those of the other two in their order. The outputs
 // are the convolution. The inputs and the filters are the gradients of its product with given outputs.
-func Compute(role Role, g Geometry, a, b *array.Array) *array.Array {
-	t := a.WithShape([][]int{g.Inputs, g.Filters, g.Outputs}[role]...)
-	if t.Size() == 0 || a.Size() == 0 || b.Size() == 0 {
-		return array.New(t)
+func Compute(out *array.Array, role Role, g Geometry, a, b *array.Array) {
+	empty := out.Size() == 0 || a.Size() == 0 || b.Size() == 0
+	if empty || role != Outputs {
+		array.Clear(out.DType, out.Data, out.Size())
 	}
-	allocate := array.New
-	if role == Outputs {
-		allocate = array.Blank
+	switch {
+	case empty:
+	case out.DType == array.Float32:
+		compute(role, g, out.DType, out.Data.([]float32), a.Data.([]float32), b.Data.([]float32))
+	default:
+		compute(role, g, out.DType, out.Data.([]float64), a.Data.([]float64), b.Data.([]float64))
 	}
-	out := allocate(t)
-	if t.DType == array.Float32 {
-		compute(role, g, t.DType, out.Data.([]float32), a.Data.([]float32), b.Data.([]float32))
-	} else {
-		compute(role, g, t.DType, out.Data.([]float64), a.Data.([]float64), b.Data.([]float64))
-	}
-	return out
 }
 
 // A job is a geometry, with the sizes that follow from it.

@@ -10,6 +10,8 @@ import (
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/machine/native"
+	"github.com/nabla-go/nabla/internal/machine/native/nativetest"
+	"github.com/nabla-go/nabla/internal/machine/simd"
 )
 
 func random(dtype array.DType, shape ...int) *array.Array {
@@ -20,10 +22,16 @@ func random(dtype array.DType, shape ...int) *array.Array {
 	return array.Convert(a, dtype)
 }
 
+func transformed(a *array.Array, backward bool, factor float64) *array.Array {
+	out := array.New(array.Type{DType: array.Promote(a.DType, array.Complex64), Shape: a.Shape})
+	Transform(out, a, 1, backward, factor)
+	return out
+}
+
 // check compares some elements of a transform along the middle axis with the sums that define them.
 func check(t *testing.T, a *array.Array, backward bool, tolerance float64) {
 	t.Helper()
-	x, got := a.Complex128s(), Transform(a, 1, backward, 0.5).Complex128s()
+	x, got := a.Complex128s(), transformed(a, backward, 0.5).Complex128s()
 	n, inner, sign := a.Shape[1], a.Shape[2], map[bool]float64{false: -1, true: 1}[backward]
 	for at := len(got) - 1; at >= 0; at -= 1 + len(got)/23 {
 		k, want := at/inner%n, 0i
@@ -37,7 +45,7 @@ func check(t *testing.T, a *array.Array, backward bool, tolerance float64) {
 }
 
 func TestEveryKindOfLength(t *testing.T) {
-	lengths := []int{143, 256, 360, 1001, 1024, 1025, 1031, 2048, 2 * 13 * 13 * 7, 6000}
+	lengths := []int{143, 256, 360, 1001, 1024, 1025, 1031, 2048, 2053, 2 * 13 * 13 * 7, 59 * 61, 6000}
 	for n := 1; n <= 70; n++ {
 		lengths = append(lengths, n)
 	}
@@ -54,30 +62,39 @@ func TestEveryKindOfLength(t *testing.T) {
 }
 
 func TestMachineCodeGivesTheBitsOfGo(t *testing.T) {
+	lengths := []int{1, 67, 1009, 2053}
 	for _, radix := range radices {
-		if native.Current() != native.Portable && (kind{native.Current(), radix, false, true}).loop() == nil {
-			t.Errorf("radix %d has no machine code", radix)
-		}
+		lengths = append(lengths, radix*radix*2)
+	}
+	for i, n := range lengths {
 		for _, dtype := range []array.DType{array.Complex128, array.Complex64} {
-			a := random(dtype, 11, radix*radix*2)
-			got := Transform(a, 1, false, 1)
-			before := native.Use(native.Portable)
-			want := Transform(a, 1, false, 1)
-			native.Use(before)
-			if !slices.Equal(got.Complex128s(), want.Complex128s()) {
-				t.Errorf("%v differs", a.Type)
+			a := random(dtype, 3+i%9, n, 1+i%2*2)
+			var want *array.Array
+			nativetest.On(native.Portable, func() { want = transformed(a, i%3 == 0, 0.3) })
+			for _, path := range native.Supported()[1:] {
+				nativetest.On(path, func() {
+					if !slices.Equal(transformed(a, i%3 == 0, 0.3).Complex128s(), want.Complex128s()) {
+						t.Errorf("%v differs on %v", a.Type, path)
+					}
+				})
 			}
 		}
 	}
+	loops.Range(func(k, loop any) bool {
+		if loop.(*simd.PairLoop) == nil {
+			t.Errorf("%+v has no machine code", k)
+		}
+		return true
+	})
 }
 
 func BenchmarkTransform(b *testing.B) {
 	for _, dtype := range []array.DType{array.Complex128, array.Complex64} {
 		for _, shape := range [][]int{{1, 1 << 20}, {1, 1 << 16}, {1, 4096}, {256, 1024}, {256, 1000}, {4096, 64}, {64, 1009}} {
-			a := random(dtype, shape...)
+			a, out := random(dtype, shape...), random(dtype, shape...)
 			b.Run(fmt.Sprint(a.Type), func(b *testing.B) {
 				for b.Loop() {
-					Transform(a, 1, false, 1)
+					Transform(out, a, 1, false, 1)
 				}
 			})
 		}

@@ -21,26 +21,22 @@ type plan[F float] struct {
 	turns []pair[F]
 
 	// For any other, chirp has exp(-πi·j²/n), and response the scaled spectrum of its conjugate.
+	// If that fits a tile, the stages are for its length.
 	chirp, response []pair[F]
 
 	// finer is for real lines of twice the length, once there has been one.
 	finer atomic.Pointer[[]pair[F]]
 }
 
-// A stage splits each transform of radix·count elements into radix shorter ones.
-type stage[F float] struct {
-	radix, count int
-	// turns has radix-1 roots of unity for each butterfly.
-	turns []pair[F]
-}
-
-// radices are in the order of use. The larger come first, where a butterfly has the fewest lanes.
-var radices = []int{13, 11, 7, 5, 4, 3, 2}
+// radices are in the order of use. Up to the largest, a butterfly costs less than a convolution.
+var radices = []int{61, 59, 53, 47, 43, 41, 37, 31, 29, 23, 19, 17, 13, 11, 7, 5, 3, 8, 4, 2}
 
 const (
-	maxRadix = 13
+	maxRadix = 61
 	// longestUnfolded is the longest line of which a tile holds enough.
 	longestUnfolded = 1024
+	// longestChirpInTile is greater, since a convolution in a tile saves four trips through memory.
+	longestChirpInTile = 4096
 )
 
 // factorsOf returns radices whose product is n, unless there are none.
@@ -82,6 +78,9 @@ func newPlan[F float](n int) *plan[F] {
 func stagedPlan[F float](n int) *plan[F] {
 	p := &plan[F]{n: n}
 	factors, _ := factorsOf(n)
+	if n == 1 {
+		factors = []int{1}
+	}
 	for _, radix := range factors {
 		s := stage[F]{radix: radix, count: n / radix}
 		for j := range s.count {
@@ -98,6 +97,9 @@ func stagedPlan[F float](n int) *plan[F] {
 func chirpPlan[F float](n int) *plan[F] {
 	long := convenientFrom(2*n - 1)
 	p := &plan[F]{n: n, chirp: room[pair[F]](n), response: room[pair[F]](long)}
+	if long <= longestChirpInTile {
+		p.stages = stagedPlan[F](long).stages
+	}
 	kernel, spectrum := room[pair[float64]](long), room[pair[float64]](long)
 	for j := range n {
 		if j%(1<<16) == 0 {

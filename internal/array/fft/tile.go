@@ -6,6 +6,8 @@ import (
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/parallel"
+	"github.com/nabla-go/nabla/internal/machine/native"
+	"github.com/nabla-go/nabla/internal/machine/simd"
 )
 
 // lines are the lines of an array that are read or written.
@@ -13,21 +15,32 @@ type lines[F float] struct {
 	data  []pair[F]
 	start func(line int) int
 	step  int
-	// scale has a factor for the real part of each element, and one for the imaginary part.
-	scale pair[F]
 }
 
-// planes hold the real and the imaginary parts of a tile. Each has a row for each element, and a lane in it for each line.
-type planes[F float] struct{ re, im []F }
+// A tile has a row for each element, and a lane in it for each of some lines.
+type tile[F float] struct {
+	path native.Path
+	// A stage goes from now to spare, and then swaps them.
+	now, spare, factors []pair[F]
+	// The lines are some from the first on. A row is as wide as whole vectors are.
+	first, lines, width int
+	// failed means that machine code was not to be had.
+	failed bool
+
+	rows   simd.PairRows
+	scales scales[F]
+}
 
 const (
-	// tileBytes is about what one plane takes, so that four stay in the second cache.
-	tileBytes = 128 << 10
-	// The bounds on the bytes of a plane's row.
-	narrowestRow, widestRow = 64, 512
+	// tileBytes is about what the numbers of a tile take, so that they and their spare stay in the second cache.
+	tileBytes = 64 << 10
+	// widestRow is in bytes too.
+	widestRow = 1024
 )
 
 func isSingle[F float]() bool { return unsafe.Sizeof(F(0)) == 4 }
+
+func pairBytes[F float]() int { return int(unsafe.Sizeof(pair[F]{})) }
 
 func dtypeOf[F float]() array.DType {
 	if isSingle[F]() {
@@ -36,149 +49,137 @@ func dtypeOf[F float]() array.DType {
 	return array.Float64
 }
 
-// pass transforms some lines. If there are turns, it multiplies the results of each line by those.
-func (p *plan[F]) pass(to, from lines[F], count int, turns func(line int) []pair[F]) {
-	dtype := dtypeOf[F]()
-	width := min(max(tileBytes/p.n&^(narrowestRow-1), narrowestRow), widestRow) / dtype.Bytes()
-	width = min(width, count)
-	// The odd gap keeps the planes from falling on the same lines of the cache.
-	size := p.n*width + 5*narrowestRow/dtype.Bytes()
-	workers := parallel.Workers(count * p.n * (4 + bits.Len(uint(p.n))) / 3)
+// borrow returns room for n numbers that starts with a line of the cache.
+func borrow[F float](n int) ([]pair[F], *array.Loan) {
+	const lineBytes = 64
+	loan := array.Borrow(dtypeOf[F](), 2*n+lineBytes)
+	parts := loan.Data.([]F)
+	parts = parts[-uintptr(unsafe.Pointer(&parts[0]))%lineBytes/unsafe.Sizeof(F(0)):]
+	return pairsOf[F](parts)[:n], loan
+}
+
+// pass transforms some lines. If there are turns, it multiplies the results by those, and does not scale them.
+func (p *plan[F]) pass(to, from lines[F], count int, by scales[F], turns *lines[F]) {
+	path, vector, height := native.Current(), 1, max(p.n, len(p.response))
+	if path != native.Portable {
+		vector = path.Format(isSingle[F]()).Lanes()
+	}
+	whole := func(lanes int) int { return (lanes + vector - 1) / vector * vector }
+	// Lines that lie side by side are read a row at a time, which must not be too short for the prefetcher.
+	narrowest := 64
+	if from.step > 1 || to.step > 1 {
+		narrowest = 256
+	}
+	width := min(max(tileBytes/height&^(narrowest-1), narrowest), widestRow) / pairBytes[F]()
+	width = whole(min(width, count))
+	// The odd gap keeps the three from falling on the same lines of the cache.
+	size := height*width + 5*128/pairBytes[F]()
+	workers := parallel.Workers(count * (height + len(p.response)) * (4 + bits.Len(uint(height))) / 4)
 	parallel.Do((count-1)/width+1, workers, func(tasks *parallel.Tasks) {
-		loan := array.Borrow(dtype, 4*size)
-		memory := loan.Data.([]F)
+		memory, loan := borrow[F](3 * size)
+		t := &tile[F]{path: path, now: memory[:size], spare: memory[size : 2*size], factors: memory[2*size:]}
 		for tasks.Next() {
-			tile := planes[F]{memory, memory[size:]}
-			spare := planes[F]{memory[2*size:], memory[3*size:]}
-			first := tasks.Index * width
-			lanes := min(width, count-first)
-			tile.fill(from, p.n, first, lanes)
-			run := lanes
-			for _, s := range p.stages {
-				s.apply(spare, tile, run)
-				tile, spare, run = spare, tile, run*s.radix
+			t.first = tasks.Index * width
+			t.lines = min(width, count-t.first)
+			t.width = whole(t.lines)
+			if p.transformTile(t, from, by, turns); t.failed {
+				t.path = native.Portable
+				p.transformTile(t, from, by, turns)
+				t.failed = false
 			}
-			tile.empty(to, p.n, first, lanes, turns)
+			t.empty(to, p.n)
 		}
 		loan.Return()
 	})
 }
 
-// together is how many elements of a line are moved before those of the next, so that the caches hold what both sides touch.
-const together = 32
-
-func startsOf[F float](l lines[F], first, lanes int) (starts [widestRow / 4]int, adjacent bool) {
-	for lane := range lanes {
-		starts[lane] = l.start(first + lane)
+func (p *plan[F]) transformTile(t *tile[F], from lines[F], by scales[F], turns *lines[F]) {
+	t.fill(t.now, from, p.n)
+	switch {
+	case p.chirp != nil:
+		p.convolveTile(t, by)
+	case turns != nil:
+		t.applyAll(p.stages, ends{first: true}, by)
+		t.fill(t.factors, *turns, p.n)
+		t.turnEach(p.n)
+	default:
+		t.applyAll(p.stages, ends{true, true}, by)
 	}
-	return starts, l.step > 1 && starts[lanes-1] == starts[0]+lanes-1
 }
 
-func (t planes[F]) fill(from lines[F], n, first, lanes int) {
-	starts, adjacent := startsOf(from, first, lanes)
-	sign := from.scale.im
-	if adjacent {
-		for j := range n {
-			row := from.data[starts[0]+j*from.step:][:lanes]
-			re, im := t.re[j*lanes:][:len(row)], t.im[j*lanes:][:len(row)]
-			for lane, z := range row {
-				re[lane], im[lane] = z.re, z.im*sign
-			}
+func (t *tile[F]) applyAll(stages []stage[F], at ends, by scales[F]) {
+	run := t.width
+	for i, s := range stages {
+		t.apply(s, run, ends{at.first && i == 0, at.last && i == len(stages)-1}, by)
+		run *= s.radix
+	}
+}
+
+// convolveTile is convolve within a tile.
+func (p *plan[F]) convolveTile(t *tile[F], by scales[F]) {
+	long, plain := len(p.response), unscaled[F]()
+	chirp := stage[F]{1, p.n, p.chirp}
+	t.apply(chirp, t.width, ends{first: true}, scales[F]{by.sign, plain.result})
+	clear(t.now[p.n*t.width : long*t.width])
+	t.applyAll(p.stages, ends{}, plain)
+	// The way back is the way there, between two conjugations.
+	t.apply(stage[F]{1, long, p.response}, t.width, ends{}, scales[F]{1, pair[F]{1, -1}})
+	t.applyAll(p.stages, ends{}, plain)
+	t.apply(chirp, t.width, ends{last: true}, scales[F]{-1, by.result})
+}
+
+// eachGroup visits the tile's lines in groups whose starts are evenly spaced, and side by side unless their step is 1.
+func (t *tile[F]) eachGroup(l lines[F], visit func(lane, count, start, apart int)) {
+	for lane := 0; lane < t.lines; {
+		start, count, apart := l.start(t.first+lane), 1, 1
+		if l.step == 1 && lane+1 < t.lines {
+			apart = max(l.start(t.first+lane+1)-start, 0)
 		}
+		for lane+count < t.lines && l.start(t.first+lane+count) == start+count*apart {
+			count++
+		}
+		visit(lane, count, start, apart)
+		lane += count
+	}
+}
+
+func (t *tile[F]) fill(rows []pair[F], from lines[F], n int) {
+	if t.lines < t.width {
+		clear(rows[:n*t.width]) // whatever was there might be slow to compute with
+	}
+	t.eachGroup(from, func(lane, count, start, apart int) {
+		if from.step == 1 {
+			simd.Transpose(rows[lane:], t.width, from.data[start:], apart, count, n)
+		} else {
+			copyRows(rows[lane:], t.width, from.data[start:], from.step, n, count)
+		}
+	})
+}
+
+func (t *tile[F]) empty(to lines[F], n int) {
+	t.eachGroup(to, func(lane, count, start, apart int) {
+		if to.step == 1 {
+			simd.Transpose(to.data[start:], apart, t.now[lane:], t.width, n, count)
+		} else {
+			copyRows(to.data[start:], to.step, t.now[lane:], t.width, n, count)
+		}
+	})
+}
+
+func copyRows[F float](dst []pair[F], dstApart int, src []pair[F], srcApart, count, length int) {
+	// Machine code checks no bounds.
+	_ = dst[(count-1)*dstApart+length-1]
+	_ = src[(count-1)*srcApart+length-1]
+	size := pairBytes[F]()
+	rows := simd.Rows{
+		Dst: unsafe.Pointer(&dst[0]), DstApart: dstApart * size,
+		Src: unsafe.Pointer(&src[0]), SrcApart: srcApart * size,
+		Count: count, Bytes: length * size,
+	}
+	if rows.Copy(native.Current(), false, false) {
 		return
 	}
-	fours := inFours(from, lanes)
-	for block := 0; block < n; block += together {
-		length := min(together, n-block)
-		for lane := 0; lane < fours; lane += 4 {
-			a, b, c, d := fourLines(from.data[block:], starts[lane:], length)
-			re, im := t.re[block*lanes+lane:], t.im[block*lanes+lane:]
-			for j := range a {
-				r, i := four(re, j*lanes), four(im, j*lanes)
-				r[0], r[1], r[2], r[3] = a[j].re, b[j].re, c[j].re, d[j].re
-				i[0], i[1], i[2], i[3] = a[j].im*sign, b[j].im*sign, c[j].im*sign, d[j].im*sign
-			}
-		}
-		for lane := fours; lane < lanes; lane++ {
-			for j := block; j < block+length; j++ {
-				z := from.data[starts[lane]+j*from.step]
-				t.re[j*lanes+lane], t.im[j*lanes+lane] = z.re, z.im*sign
-			}
-		}
-	}
-}
-
-// inFours returns how many lanes can be moved four at a time.
-func inFours[F float](l lines[F], lanes int) int {
-	if l.step > 1 {
-		return 0
-	}
-	return lanes &^ 3
-}
-
-func fourLines[F float](data []pair[F], starts []int, length int) (a, b, c, d []pair[F]) {
-	return data[starts[0]:][:length], data[starts[1]:][:length], data[starts[2]:][:length], data[starts[3]:][:length]
-}
-
-// four returns some lanes of a plane. A check of the bounds would cost as much as moving them.
-func four[F float](plane []F, at int) *[4]F {
-	return (*[4]F)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(plane)), at*int(unsafe.Sizeof(plane[0]))))
-}
-
-func (t planes[F]) empty(to lines[F], n, first, lanes int, turns func(line int) []pair[F]) {
-	starts, adjacent := startsOf(to, first, lanes)
-	scale := to.scale
-	switch {
-	case turns != nil:
-		t.emptyTurned(to, n, first, starts[:lanes], turns)
-	case adjacent:
-		for j := range n {
-			row := to.data[starts[0]+j*to.step:][:lanes]
-			re, im := t.re[j*lanes:][:len(row)], t.im[j*lanes:][:len(row)]
-			for lane := range row {
-				row[lane] = pair[F]{re[lane] * scale.re, im[lane] * scale.im}
-			}
-		}
-	default:
-		t.emptyApart(to, n, starts[:lanes])
-	}
-}
-
-func (t planes[F]) emptyApart(to lines[F], n int, starts []int) {
-	lanes, x, y := len(starts), to.scale.re, to.scale.im
-	fours := inFours(to, lanes)
-	for block := 0; block < n; block += together {
-		length := min(together, n-block)
-		for lane := 0; lane < fours; lane += 4 {
-			a, b, c, d := fourLines(to.data[block:], starts[lane:], length)
-			re, im := t.re[block*lanes+lane:], t.im[block*lanes+lane:]
-			for j := range a {
-				r, i := four(re, j*lanes), four(im, j*lanes)
-				a[j], b[j] = pair[F]{r[0] * x, i[0] * y}, pair[F]{r[1] * x, i[1] * y}
-				c[j], d[j] = pair[F]{r[2] * x, i[2] * y}, pair[F]{r[3] * x, i[3] * y}
-			}
-		}
-		for lane := fours; lane < lanes; lane++ {
-			for j := block; j < block+length; j++ {
-				to.data[starts[lane]+j*to.step] = pair[F]{t.re[j*lanes+lane] * x, t.im[j*lanes+lane] * y}
-			}
-		}
-	}
-}
-
-func (t planes[F]) emptyTurned(to lines[F], n, first int, starts []int, turns func(line int) []pair[F]) {
-	lanes := len(starts)
-	var ofLane [widestRow / 4][]pair[F]
-	for lane := range lanes {
-		ofLane[lane] = turns(first + lane)
-	}
-	for block := 0; block < n; block += together {
-		for lane, start := range starts {
-			at, target := block*lanes+lane, start+block*to.step
-			for _, turn := range ofLane[lane][block:min(block+together, n)] {
-				to.data[target] = pair[F]{t.re[at], t.im[at]}.times(turn)
-				at, target = at+lanes, target+to.step
-			}
-		}
+	for i := range count {
+		copy(dst[i*dstApart:][:length], src[i*srcApart:])
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nabla-go/nabla/internal/machine/gemm"
+	"github.com/nabla-go/nabla/internal/machine/simd"
 )
 
 // A factorisation halves its matrix until the parts are small. Nearly all of its work is then in products of blocks.
@@ -37,14 +38,7 @@ func product(a, b block, m, k, n int) Matrix {
 
 // transposeTo returns the transpose of a, at the start of out.
 func transposeTo(out []float64, a Matrix) Matrix {
-	const band = 8 // the rows that are read together fill a line of the cache in out
-	for top := 0; top < a.Rows; top += band {
-		for j := range a.Cols {
-			for i := top; i < min(top+band, a.Rows); i++ {
-				out[j*a.Rows+i] = a.Data[i*a.Stride+j]
-			}
-		}
-	}
+	simd.Transpose(out, a.Rows, a.Data, a.Stride, a.Rows, a.Cols)
 	return matrix(a.Cols, a.Rows, out)
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/nabla-go/nabla/internal/machine/gemm"
+	"github.com/nabla-go/nabla/internal/machine/simd"
 )
 
 // Cholesky gives the lower factor of a symmetric matrix. It fails unless a is positive definite.
@@ -11,19 +12,26 @@ func Cholesky(out []float64, a Matrix) (ok bool) {
 	l := copyTo(out, a)
 	// The work is done on the upper factor, whose rows are what the products run along.
 	ok = factorUpper(blockOf(l), l.Rows)
-	const side = 16 // of the squares that are moved at a time, for the cache
-	n := l.Rows
-	for top := 0; top < n; top += side {
-		for left := top; left < n; left += side {
-			for i := top; i < min(top+side, n); i++ {
-				for j := max(left, i+1); j < min(left+side, n); j++ {
-					l.Data[j*n+i] = l.Data[i*n+j]
-					l.Data[i*n+j] = 0
-				}
+	turnToLower(l)
+	return ok
+}
+
+// turnToLower moves the upper triangle of a square matrix to the lower one, and leaves zeros.
+func turnToLower(a Matrix) {
+	const band = 16 // rows
+	n := a.Rows
+	for top := 0; top < n; top += band {
+		end := min(top+band, n)
+		if end < n {
+			simd.Transpose(a.Data[end*n+top:], n, a.Data[top*n+end:], n, band, n-end)
+		}
+		for i := top; i < end; i++ {
+			for j := i + 1; j < end; j++ {
+				a.Data[j*n+i] = a.Data[i*n+j]
 			}
+			clear(row(a, i)[i+1:])
 		}
 	}
-	return ok
 }
 
 // factorUpper replaces the upper triangle of a by the U for which a = UᵀU. It may spoil the lower one.

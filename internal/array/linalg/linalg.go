@@ -41,7 +41,14 @@ const workspace = 4
 // stack has a matrix that is not finite the result is NaN, since LAPACK may not
 // end on one.
 func Each(t array.Type, stacks []*array.Array, f func(out []float64, x []Matrix)) *array.Array {
-	out, lead := array.New(array.Type{Shape: t.Shape}), stacks[0].Rank()-2
+	out := array.New(array.Type{Shape: t.Shape})
+	FillEach(out, stacks, f)
+	return array.Convert(out, t.DType)
+}
+
+// FillEach is Each into an array of float64s, which f may find blank.
+func FillEach(out *array.Array, stacks []*array.Array, f func(out []float64, x []Matrix)) {
+	t, lead := out.Type, stacks[0].Rank()-2
 	array.Reserve(array.Count(stacks[0].Shape[lead:]), 8*workspace)
 	wide := make([]*array.Array, len(stacks))
 	for k, a := range stacks {
@@ -60,7 +67,6 @@ func Each(t array.Type, stacks []*array.Array, f func(out []float64, x []Matrix)
 			fillNaN(result)
 		}
 	}
-	return array.Convert(out, t.DType)
 }
 
 func finite(xs []float64) bool {

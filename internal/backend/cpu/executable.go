@@ -194,7 +194,11 @@ func (e *Executable) do(step int, f *frame) {
 		for i, r := range e.program.Operands(work.Ref) {
 			operands[i] = f.get(work.Operands[i], e.program.Type(r))
 		}
-		f.set(work.Result, ir.Evaluate(&in, operands))
+		if work.Fills {
+			in.Op.Entry().Fill(&ir.Use{Instr: in, X: operands}, f.get(work.Result, in.Type).Array())
+		} else {
+			f.set(work.Result, ir.Evaluate(&in, operands))
+		}
 	}
 }
 

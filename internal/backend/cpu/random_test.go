@@ -173,7 +173,8 @@ func (g *generator) next() ir.Value {
 	case choice == 10:
 		return ir.SumProducts([]ir.Value{v, g.beside(v), g.beside(v), g.beside(v)}).Mul(ir.Lit(0.25))
 	case !g.tame:
-		return oneOf(g, v.Along(ir.OpCumSum, 0), v.Along(ir.OpArgMax, 0), v.Less(g.beside(v)).Along(ir.OpReduceMax, 0))
+		truths := v.Less(g.beside(v)).Along(oneOf(g, ir.OpReduceMax, ir.OpReduceMin), g.axes(v.Rank())...)
+		return oneOf(g, v.Along(ir.OpCumSum, 0), v.Along(ir.OpArgMax, 0), truths, truths)
 	}
 	return g.elementwise(v)
 }

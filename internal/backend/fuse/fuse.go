@@ -77,13 +77,28 @@ func (f *fuser) add(r ir.Ref) {
 		s.Nodes = append(s.Nodes, r)
 	default:
 		if in := f.Instr(r); in.Type.Size() == 0 || slices.ContainsFunc(x, f.isEmpty) || !f.fused(r, &in, x) {
-			node := &Node{Ref: r, Operands: make([]Place, len(x))}
-			for i, operand := range x {
-				node.Operands[i] = f.handedOver(operand)
-			}
-			node.Result, f.Steps = f.result(r), append(f.Steps, Step{Work: node})
+			f.leaveToTable(r, &in, x)
 		}
 	}
+}
+
+func (f *fuser) leaveToTable(r ir.Ref, in *ir.Instr, x []ir.Ref) {
+	node := &Node{Ref: r, Operands: make([]Place, len(x))}
+	node.Fills = in.Op.Entry().Fill != nil && in.Type.Size() > 0 && !slices.ContainsFunc(x, f.isEmpty)
+	for i, operand := range x {
+		if node.Fills {
+			node.Operands[i] = f.lent(operand)
+		} else {
+			node.Operands[i] = f.handedOver(operand)
+		}
+	}
+	if node.Fills {
+		to := f.newSource(in.Type.DType, in.Type.Size())
+		f.values[r], node.Result = all(to), to.place
+	} else {
+		node.Result = f.result(r)
+	}
+	f.Steps = append(f.Steps, Step{Work: node})
 }
 
 // passesOn reports whether an operation on an unboxed number gives that number.
@@ -198,22 +213,32 @@ func (f *fuser) convert(r ir.Ref, t ir.Type, x ir.Ref) bool {
 // reduce folds a run of neighbouring axes at a time, as array.Sum does.
 func (f *fuser) reduce(r ir.Ref, in *ir.Instr, x ir.Ref, by array.Reducer) bool {
 	d, shape, axes := in.Type.DType, f.Type(x).Shape, in.Params.Axes
-	if d == array.Bool || len(axes) == 0 {
+	if len(axes) == 0 || (d == array.Bool && by == array.Adding) {
 		return false
 	}
 	v := f.valueOf(x)
+	// Truth values are folded as the numbers that they are in a pass, so a mask need not be stored for it.
+	lane, unboxed := f.laneFor(d, v), f.Nodes[r].Unboxed()
 	for len(axes) > 0 {
 		var lanes array.Lanes
 		lanes, shape, axes = array.LastRun(shape, axes)
 		to := cell(r)
-		switch last := len(axes) == 0 && f.Nodes[r].Unboxed(); {
+		switch last := len(axes) == 0 && unboxed && lane == array.Float64; {
 		case !last && lanes.N == 1:
 			continue
 		case !last:
-			to = f.newSource(d, lanes.Outer*lanes.Inner)
+			to = f.newSource(lane, lanes.Outer*lanes.Inner)
 		}
-		f.fold(kind{d, v.size}, by, lanes, v, to)
+		f.fold(kind{lane, v.size}, by, lanes, v, to)
 		v = all(to)
+	}
+	switch {
+	case unboxed && lane != array.Float64:
+		to := cell(r)
+		f.fold(kind{array.Float64, 1}, by, array.Lanes{Outer: 1, N: 1, Inner: 1}, v, to)
+		v = all(to)
+	case !unboxed && lane != d:
+		v = f.compute(kind{lane, v.size}, d, array.Identity, v)
 	}
 	f.values[r] = v
 	return true

@@ -22,7 +22,7 @@ type Schedule struct {
 	Inputs, Outputs []Place
 }
 
-// MakesOutputs reports whether no output lies in an input, a constant or the result of a Node.
+// MakesOutputs reports whether no output lies in an input, a constant or an array that a Node makes.
 func (s *Schedule) MakesOutputs() bool {
 	return !slices.ContainsFunc(s.Outputs, func(at Place) bool { return at.Buffer != Cells && s.Buffers[at.Buffer].given })
 }
@@ -87,6 +87,8 @@ type Node struct {
 	Ref      ir.Ref
 	Operands []Place
 	Result   Place
+	// Fills means that it is given the result's buffer, and keeps none.
+	Fills bool
 }
 
 // eachBuffer visits the buffers that some work reads or writes.

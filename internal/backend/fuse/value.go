@@ -142,6 +142,16 @@ func (f *fuser) handedOver(r ir.Ref) Place {
 	return Place{at.Buffer, at.View.Offset}
 }
 
+// lent returns where an array is, for code that only reads it.
+func (f *fuser) lent(r ir.Ref) Place {
+	v := f.valueOf(r)
+	if !v.view.IsStraight() || (v.stored && v.place.Buffer == Cells) {
+		v = f.copied(r)
+	}
+	at := f.inMemory(v)
+	return Place{at.Buffer, at.View.Offset}
+}
+
 func (f *fuser) awaitCell(r ir.Ref) {
 	if op := f.Nodes[r].Op; op == ir.OpSum || op == ir.OpReduceMax || op == ir.OpReduceMin {
 		f.await(f.valueOf(r).source)

@@ -150,11 +150,16 @@ func (m *motion) unabsorbed(r ir.Ref) ir.Value {
 	}
 	where := ir.Absent
 	for _, x := range factorsOf(m.program, r) {
-		if m.mayBeConstantZero(x) || m.mask(x).Present() {
+		// Where a factor does not move, its own mask says so. That leaves only the other operand to be absorbed.
+		if m.mayBeConstantZero(x) || (m.mask(x).Present() && m.allSwayed(r)) {
 			where = both(where, m.notAbsorbedBy(x, r))
 		}
 	}
 	return where
+}
+
+func (m *motion) allSwayed(r ir.Ref) bool {
+	return !slices.ContainsFunc(m.program.Operands(r), func(x ir.Ref) bool { return !m.swayed[x] })
 }
 
 func (m *motion) mayBeConstantZero(x ir.Ref) bool {

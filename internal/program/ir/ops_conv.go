@@ -25,8 +25,8 @@ func init() {
 			Device:     DeviceText{ByOthers: func(u *Use) Value { return convolutionOf(role, u).byProducts() }},
 			Parameters: func(in *Instr) string { return fmt.Sprint("strides=", in.Params.Step, " pads=", in.Params.Start) },
 			Shape:      func(in *Instr, x []Type) Type { return convShape(role, in, x) },
-			Eval: func(u *Use) *array.Array {
-				return conv.Compute(role, convolutionOf(role, u).Geometry, u.X[0].Array(), u.X[1].Array())
+			Fill: func(u *Use, out *array.Array) {
+				conv.Compute(out, role, convolutionOf(role, u).Geometry, u.X[0].Array(), u.X[1].Array())
 			},
 			Series: func(j *Jet) recurrence {
 				return func(k int) Value {

@@ -22,12 +22,12 @@ func init() {
 			in.require(x[0].DType.Inexact() && in.Params.Axes[0] < x[0].Rank(), "it cannot take %v", x[0])
 			return Type{DType: array.Promote(x[0].DType, array.Complex64), Shape: x[0].Shape}
 		},
-		Eval: func(u *Use) *array.Array {
+		Fill: func(u *Use, out *array.Array) {
 			axis, factor := u.Params.Axes[0], 1.0
 			if u.Params.Start[1] == 1 {
 				factor /= float64(u.Type.Shape[axis])
 			}
-			return fft.Transform(u.X[0].Array(), axis, u.Params.Start[0] == 1, factor)
+			fft.Transform(out, u.X[0].Array(), axis, u.Params.Start[0] == 1, factor)
 		},
 		Transpose: func(u *Use, _ int, ct Value) Value {
 			return ct.fourier(u.Params.Axes[0], 1-u.Params.Start[0], u.Params.Start[1]).As(u.X[0].DType())

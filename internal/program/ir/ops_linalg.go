@@ -50,33 +50,46 @@ func eachMatrix(onReal func([]float64, []linalg.Matrix), onComplex func([]comple
 	}
 }
 
+// fillingMatrices is eachMatrix as a Fill, for functions that write all of their result.
+func fillingMatrices(
+	onReal func([]float64, []linalg.Matrix), onComplex func([]complex128, []linalg.Complex),
+) func(*Use, *array.Array) {
+	return func(u *Use, out *array.Array) {
+		if out.DType == array.Float64 {
+			linalg.FillEach(out, arraysOf(u.X), onReal)
+		} else {
+			out.SetBlock(0, eachMatrix(onReal, onComplex)(u))
+		}
+	}
+}
+
 func defineSolves() {
 	define(OpSolve, solving(Entry{
 		Name: "solve",
-		Eval: func(u *Use) *array.Array {
+		Fill: func(u *Use, result *array.Array) {
 			n := columns(u.X[0])
 			require := func(ok bool) {
 				fault.Unless(ok, "%s: the %d×%d matrix is singular to working precision", u.Params.Name, n, n)
 			}
-			return eachMatrix(
+			fillingMatrices(
 				func(out []float64, x []linalg.Matrix) { require(linalg.Solve(out, x[0], x[1], u.Transposes())) },
 				func(out []complex128, x []linalg.Complex) { require(x[0].Solve(out, x[1], u.Transposes())) },
-			)(u)
+			)(u, result)
 		},
 	}))
 	define(OpSolveTriangular, solving(Entry{
 		Name: "solvetriangular", Go: Spelling{Name: "SolveTriangular"},
-		Eval: func(u *Use) *array.Array {
+		Fill: func(u *Use, result *array.Array) {
 			n, lower := columns(u.X[0]), u.Params.Start[1] == 1
 			require := func(ok bool) { fault.Unless(ok, ZeroOnDiagonal, u.Params.Name, n, n) }
-			return eachMatrix(
+			fillingMatrices(
 				func(out []float64, x []linalg.Matrix) {
 					require(linalg.SolveTriangular(out, x[0], x[1], lower, u.Transposes()))
 				},
 				func(out []complex128, x []linalg.Complex) {
 					require(x[0].SolveTriangular(out, x[1], lower, u.Transposes()))
 				},
-			)(u)
+			)(u, result)
 		},
 	}))
 }
@@ -161,7 +174,7 @@ func defineCholesky() {
 	define(OpCholesky, Entry{
 		Name: "cholesky", Arity: 1, Fails: always, Shape: likeLast, Batch: batchLeading,
 		Device: planned, Factorises: true,
-		Eval: eachMatrix(
+		Fill: fillingMatrices(
 			func(out []float64, x []linalg.Matrix) { require(linalg.Cholesky(out, x[0]), x[0].Rows) },
 			func(out []complex128, x []linalg.Complex) { require(x[0].Cholesky(out), x[0].Rows) },
 		),
@@ -169,7 +182,9 @@ func defineCholesky() {
 			const name = "the derivative of Cholesky"
 			l, n := u.Y, columns(u.Y)
 			inner := SolveTriangular(name, l, SolveTriangular(name, l, dx[0], true).H(), true)
-			return l.MatMul(Select(below(n), inner, Select(on(n), inner.Mul(Lit(0.5)), Lit(0))))
+			// inner is Hermitian, so either half will do. In reverse, the solve with Lᴴ can pass over the zeros of the upper.
+			upper := Select(below(n), Lit(0), Select(on(n), inner.Mul(Lit(0.5)), inner))
+			return product(l, false, upper.Conj(), true)
 		},
 	})
 }

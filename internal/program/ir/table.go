@@ -55,6 +55,13 @@ func define(op Op, e Entry) {
 	if e.Formula.Text == "" {
 		e.Formula.Notation = Named(e.Name)
 	}
+	if e.Fill != nil {
+		e.Eval = func(u *Use) *array.Array {
+			out := array.Blank(u.Type)
+			e.Fill(u, out)
+			return out
+		}
+	}
 	table[op] = e
 }
 
@@ -89,6 +96,8 @@ type Entry struct {
 	// Shape checks the operands' types and returns the result's.
 	Shape func(in *Instr, x []Type) Type
 	Eval  func(u *Use) *array.Array
+	// Fill may stand in for Eval. It writes all of the result and keeps no operand, so their memory may be on loan.
+	Fill func(u *Use, out *array.Array)
 	// Lower, if set, does the same by simpler operations. See Program.Lowered.
 	Lower func(u *Use) Value
 	// Pointwise means that an operation with no Kernel is elementwise all the same.
