@@ -46,6 +46,8 @@ func TestConvOverManyTiles(t *testing.T) {
 		{[]int{2, 30, 23, 17}, []int{5, 30, 3, 3}, nil, []int{1, 1}},
 		{[]int{40, 20, 6, 5}, []int{3, 20, 3, 2}, []int{2, 3}, []int{4, 3}},
 		{[]int{2, 1, 4, 5, 6}, []int{1, 1, 2, 1, 6}, []int{3, 2, 9}, nil},
+		{[]int{3, 17, 9, 40}, []int{19, 17, 2, 5}, nil, []int{0, 3}},
+		{[]int{2, 3, 11, 23}, []int{40, 3, 3, 7}, []int{1, 4}, []int{1, 6}},
 		{[]int{0, 2, 5}, []int{3, 2, 2}, nil, nil},
 		{[]int{2, 0, 5}, []int{3, 0, 2}, nil, nil},
 		{[]int{2, 1, 0}, []int{3, 1, 2}, nil, []int{2}},
@@ -65,6 +67,12 @@ func TestConvOverManyTiles(t *testing.T) {
 			requireClose(t, fmt.Sprint(c, dtype, " in w"), back[1], wantBack[1], tolerance)
 		}
 	}
+}
+
+func TestAnInfiniteWeightReachesOnlyTheInputsThatItMeets(t *testing.T) {
+	w := tensor.Of([]float64{math.Inf(1), 2}).Reshape(1, 1, 2)
+	got := autodiff.Grad(func(x tensor.Tensor) tensor.Tensor { return tensor.Conv(x, w, nil, nil).Sum() })(tensor.Ones(1, 1, 3))
+	requireClose(t, "the gradient", got.Reshape(3), []float64{math.Inf(1), math.Inf(1), 2}, 0)
 }
 
 func TestSortIsStable(t *testing.T) {

@@ -6,6 +6,9 @@
 package conv
 
 import (
+	"slices"
+	"unsafe"
+
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/parallel"
 	"github.com/nabla-go/nabla/internal/machine/gemm"
@@ -33,7 +36,7 @@ const (
 // are the convolution. The inputs and the filters are the gradients of its product with given outputs.
 func Compute(out *array.Array, role Role, g Geometry, a, b *array.Array) {
 	empty := out.Size() == 0 || a.Size() == 0 || b.Size() == 0
-	if empty || role != Outputs {
+	if empty || role == Filters {
 		array.Clear(out.DType, out.Data, out.Size())
 	}
 	switch {
@@ -54,7 +57,9 @@ type job[F float] struct {
 	space, positions int // of one channel of an input, and of an output
 	// patch is the length of a column, and width the most columns of a tile.
 	patch, width int
-	workers      int
+	// pitch is the distance between rows of patches: an odd number of lines, so that they share the cache evenly.
+	pitch   int
+	workers int
 	// tapAt has the place of each tap along each axis.
 	tapAt [][]int
 }
@@ -62,23 +67,29 @@ type job[F float] struct {
 // tileBytes is about the size of the patches of a tile.
 const tileBytes = 256 << 10
 
+const lineBytes = 64
+
 func compute[F float](role Role, g Geometry, dtype array.DType, out, a, b []F) {
 	j := &job[F]{Geometry: g, dtype: dtype, groups: g.Inputs[0], batch: g.Inputs[1], in: g.Inputs[2], out: g.Outputs[2]}
 	j.taps, j.space, j.positions = array.Count(g.Filters[3:]), array.Count(g.Inputs[3:]), array.Count(g.Outputs[3:])
 	j.patch = j.in * j.taps
 	const narrowest, widest = 48, 48 * 64
 	j.width = min(max(tileBytes/dtype.Bytes()/(j.patch+j.out)/narrowest*narrowest, 2*narrowest), widest, j.batch*j.positions)
+	line := lineBytes / dtype.Bytes()
+	j.pitch = (((j.width-1)/line + 1) | 1) * line
 	j.workers = parallel.Workers(j.groups * j.batch * j.positions * j.patch * (j.out + 8) / 16)
 	for tap := range j.taps {
 		j.tapAt = append(j.tapAt, unravel(make([]int, len(g.Strides)), tap, g.Filters[3:]))
 	}
 	switch role {
 	case Outputs:
-		j.outputs(out, a, b)
-	case Inputs:
-		j.inputs(out, a, b)
+		j.readDealt(a, func(x []F) { j.outputs(out, x, b) })
+	case Filters:
+		j.readDealt(a, func(x []F) { j.filters(out, x, b) })
 	default:
-		j.filters(out, a, b)
+		if !j.inputsByConvolving(out, a, b) {
+			j.writeDealt(out, func(x []F) { j.inputs(x, a, b) })
+		}
 	}
 }
 
@@ -87,9 +98,10 @@ func (j *job[F]) share(span int, visit func(task int, t *tile[F])) {
 	all := j.batch * j.positions
 	spans := (all-1)/span + 1
 	parallel.Do(j.groups*spans, j.workers, func(tasks *parallel.Tasks) {
-		loan := array.Borrow(j.dtype, (j.patch+j.out)*j.width)
+		loan := array.Borrow(j.dtype, (j.patch+j.out)*j.pitch+lineBytes)
 		memory := loan.Data.([]F)
-		t := &tile[F]{job: j, patches: memory, results: memory[j.patch*j.width:], at: make([]int, len(j.Strides))}
+		memory = memory[-uintptr(unsafe.Pointer(&memory[0]))%lineBytes/unsafe.Sizeof(memory[0]):]
+		t := &tile[F]{job: j, patches: memory, results: memory[j.patch*j.pitch:], at: make([]int, len(j.Strides))}
 		for tasks.Next() {
 			t.group = tasks.Index / spans
 			start := tasks.Index % spans * span
@@ -112,18 +124,46 @@ func (j *job[F]) outputs(y, x, w []F) {
 		t.readPatches(x)
 		results, inPlace := t.outputsIn(y)
 		sizes := gemm.Sizes{Count: 1, M: j.out, K: j.patch, N: t.count}
-		gemm.Update(results, gemm.Set, t.filtersIn(w), matrix(t.patches, t.count), sizes)
+		gemm.MultiplyNear(results, t.filtersIn(w), matrix(t.patches, t.pitch), sizes)
 		if !inPlace {
 			t.eachOutputRun(y, func(output, result []F) { copy(output, result) })
 		}
 	})
 }
 
+// inputsByConvolving slides the filters, turned round, over the outputs. That gathers patches and adds none up. It
+// reports false if there are strides, or far more to gather that way.
+func (j *job[F]) inputsByConvolving(x, w, y []F) (done bool) {
+	back := Geometry{Inputs: j.Outputs, Filters: slices.Clone(j.Filters), Outputs: j.Inputs, Strides: j.Strides}
+	back.Filters[1], back.Filters[2] = j.in, j.out
+	for axis, pad := range j.Pads {
+		back.Pads = append(back.Pads, j.Filters[3+axis]-1-pad)
+	}
+	// A filter that is not finite would make NaN of the zeros around the outputs, which are no part of the sum.
+	if slices.Max(j.Strides) > 1 || slices.Min(back.Pads) < 0 || j.out*j.space > 4*j.in*j.positions ||
+		slices.ContainsFunc(w, func(weight F) bool { return weight*0 != 0 }) {
+		return false
+	}
+	loan := array.Borrow(j.dtype, len(w))
+	turned := loan.Data.([]F)[:len(w)]
+	for pair := range len(w) / j.taps {
+		group, out, in := pair/j.in/j.out, pair/j.in%j.out, pair%j.in
+		filter := turned[((group*j.in+in)*j.out+out)*j.taps:][:j.taps]
+		for tap, weight := range w[pair*j.taps:][:j.taps] {
+			filter[j.taps-1-tap] = weight
+		}
+	}
+	compute(Outputs, back, j.dtype, x, y, turned)
+	loan.Return()
+	return true
+}
+
 // inputs gives a task whole images, since the patches of one overlap.
 func (j *job[F]) inputs(x, w, y []F) {
+	array.Clear(j.dtype, x, len(x))
 	j.share(max(j.width/j.positions, 1)*j.positions, func(_ int, t *tile[F]) {
 		sizes := gemm.Sizes{Count: 1, M: j.patch, K: j.out, N: t.count}
-		gemm.Update(matrix(t.patches, t.count), gemm.Set, t.filtersIn(w).Transposed(), t.readOutputs(y), sizes)
+		gemm.Update(matrix(t.patches, t.pitch), gemm.Set, t.filtersIn(w).Transposed(), t.readOutputs(y), sizes)
 		t.addPatches(x)
 	})
 }
@@ -142,7 +182,7 @@ func (j *job[F]) filters(w, x, y []F) {
 		t.readPatches(x)
 		sizes := gemm.Sizes{Count: 1, M: j.out, K: t.count, N: j.patch}
 		sum := matrix(sums[task*size:], j.patch)
-		gemm.Update(sum, gemm.Add, t.readOutputs(y), matrix(t.patches, t.count).Transposed(), sizes)
+		gemm.Update(sum, gemm.Add, t.readOutputs(y), matrix(t.patches, t.pitch).Transposed(), sizes)
 	})
 	for task := 0; spans > 1 && task < j.groups*spans; task++ {
 		add(w[task/spans*size:][:size], sums[task*size:][:size])

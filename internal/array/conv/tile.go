@@ -27,7 +27,7 @@ func unravel(at []int, element int, shape []int) []int {
 type run struct {
 	// column is where it starts among the patches, in the rows of the first channel.
 	column, length int
-	// Its elements from lo up to hi are in the input, from source on. The others are padding.
+	// Its elements from lo up to hi are in the dealt input, from source on. The others are padding.
 	lo, hi, source int
 }
 
@@ -39,7 +39,7 @@ func (t *tile[F]) eachRun(visit func(r run)) {
 		at := unravel(t.at, position, outputs)
 		length := min(outputs[last]-at[last], t.count-done)
 		for tap, offsets := range t.tapAt {
-			r := run{column: tap*t.count + done, length: length}
+			r := run{column: tap*t.pitch + done, length: length}
 			row, inside := 0, true
 			for axis := range last {
 				i := at[axis]*t.Strides[axis] + offsets[axis] - t.Pads[axis]
@@ -48,7 +48,7 @@ func (t *tile[F]) eachRun(visit func(r run)) {
 			if start := at[last]*stride + offsets[last] - t.Pads[last]; inside {
 				r.hi = stepsBelow(inputs[last]-start, stride, length)
 				r.lo = stepsBelow(-start, stride, r.hi)
-				r.source = (t.group*t.batch+image)*t.in*t.space + row*inputs[last] + start + r.lo*stride
+				r.source = (t.group*t.batch+image)*t.in*t.space + row*inputs[last] + t.dealt(start+r.lo*stride)
 			}
 			visit(r)
 		}
@@ -65,43 +65,37 @@ func stepsBelow(limit, stride, most int) int {
 }
 
 func (t *tile[F]) readPatches(x []F) {
-	stride := t.Strides[len(t.Strides)-1]
+	apart := t.taps * t.pitch // the channels of a tap
 	t.eachRun(func(r run) {
-		for channel := range t.in {
-			row := t.patches[r.column+channel*t.taps*t.count:][:r.length]
-			for i := 0; i < r.lo; i++ {
-				row[i] = 0
-			}
-			for i := r.hi; i < len(row); i++ {
-				row[i] = 0
-			}
-			if r.lo == r.hi {
-				continue
-			}
-			row, from := row[r.lo:r.hi], x[r.source+channel*t.space:]
-			if stride == 1 {
-				copy(row, from)
-				continue
-			}
-			for i := range row {
-				row[i] = from[i*stride]
-			}
+		patches := t.patches[r.column:]
+		clearColumns(patches, apart, t.in, 0, r.lo)
+		clearColumns(patches, apart, t.in, r.hi, r.length)
+		if r.lo < r.hi {
+			simd.CopyRows(patches[r.lo:], apart, x[r.source:], t.space, t.in, r.hi-r.lo)
 		}
 	})
 }
 
+func clearColumns[F float](rows []F, apart, count, from, to int) {
+	const worthACall = 4
+	if to-from >= worthACall {
+		for row := range count {
+			clear(rows[row*apart:][from:to])
+		}
+		return
+	}
+	for column := from; column < to; column++ {
+		for row := range count {
+			rows[row*apart+column] = 0
+		}
+	}
+}
+
 func (t *tile[F]) addPatches(x []F) {
-	stride := t.Strides[len(t.Strides)-1]
 	t.eachRun(func(r run) {
 		for channel := 0; channel < t.in && r.lo < r.hi; channel++ {
-			row, to := t.patches[r.column+channel*t.taps*t.count:][r.lo:r.hi], x[r.source+channel*t.space:]
-			if stride == 1 {
-				add(to[:len(row)], row)
-				continue
-			}
-			for i, v := range row {
-				to[i*stride] += v
-			}
+			row := t.patches[r.column+channel*t.taps*t.pitch:][r.lo:r.hi]
+			add(x[r.source+channel*t.space:][:len(row)], row)
 		}
 	})
 }
@@ -110,6 +104,12 @@ func add[F float](sums, terms []F) {
 	const worthACall = 48
 	if len(sums) >= worthACall && simd.AddRows(native.Current(), sums, terms) {
 		return
+	}
+	for ; len(sums) >= 4 && len(terms) >= 4; sums, terms = sums[4:], terms[4:] {
+		sums[0] += terms[0]
+		sums[1] += terms[1]
+		sums[2] += terms[2]
+		sums[3] += terms[3]
 	}
 	for i, v := range terms[:len(sums)] {
 		sums[i] += v

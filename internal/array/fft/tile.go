@@ -151,7 +151,7 @@ func (t *tile[F]) fill(rows []pair[F], from lines[F], n int) {
 		if from.step == 1 {
 			simd.Transpose(rows[lane:], t.width, from.data[start:], apart, count, n)
 		} else {
-			copyRows(rows[lane:], t.width, from.data[start:], from.step, n, count)
+			simd.CopyRows(rows[lane:], t.width, from.data[start:], from.step, n, count)
 		}
 	})
 }
@@ -161,25 +161,7 @@ func (t *tile[F]) empty(to lines[F], n int) {
 		if to.step == 1 {
 			simd.Transpose(to.data[start:], apart, t.now[lane:], t.width, n, count)
 		} else {
-			copyRows(to.data[start:], to.step, t.now[lane:], t.width, n, count)
+			simd.CopyRows(to.data[start:], to.step, t.now[lane:], t.width, n, count)
 		}
 	})
-}
-
-func copyRows[F float](dst []pair[F], dstApart int, src []pair[F], srcApart, count, length int) {
-	// Machine code checks no bounds.
-	_ = dst[(count-1)*dstApart+length-1]
-	_ = src[(count-1)*srcApart+length-1]
-	size := pairBytes[F]()
-	rows := simd.Rows{
-		Dst: unsafe.Pointer(&dst[0]), DstApart: dstApart * size,
-		Src: unsafe.Pointer(&src[0]), SrcApart: srcApart * size,
-		Count: count, Bytes: length * size,
-	}
-	if rows.Copy(native.Current(), false, false) {
-		return
-	}
-	for i := range count {
-		copy(dst[i*dstApart:][:length], src[i*srcApart:])
-	}
 }

@@ -72,6 +72,22 @@ func Multiply[T Float](c []T, a, b Stack[T], s Sizes) {
 	Update(Stack[T]{c, s.M * s.N, s.N, 1}, Set, a, b, s)
 }
 
+// MultiplyNear sets c to one product, on one core, for a b that is in the cache and whose rows lie on different
+// lines of it. So b is not packed: a panel of it stays in the first level, while all of a goes by.
+func MultiplyNear[T Float](c, a, b Stack[T], s Sizes) {
+	p := newProduct(c, Set, a, b, s)
+	if min(s.M, s.N) == 1 || s.M*s.K*sizeOf[T]() > 1<<20 {
+		Update(c, Set, a, b, s)
+		return
+	}
+	for l, mode := 0, Set; l < s.K; l, mode = l+Depth, Add {
+		for col := 0; col < s.N; col += p.cols {
+			panel := Sizes{1, s.M, min(Depth, s.K-l), min(p.cols, s.N-col)}
+			p.tiles(c.From(0, col), a.From(0, l), b.From(l, col), panel, mode, spans{})
+		}
+	}
+}
+
 // Update is Multiply in any mode, for a c whose rows may be apart. The elements in a row follow each other.
 func Update[T Float](c Stack[T], mode Mode, a, b Stack[T], s Sizes) {
 	if s.Count == 1 && s.K >= 4*shortestSlice && s.M*s.N <= smallResult {

@@ -46,6 +46,26 @@ func (r *Rows) Copy(path native.Path, single, spread bool) (done bool) {
 	return code != nil
 }
 
+// CopyRows copies some rows of a length, which on either side are some elements apart. An element has 4 or more bytes,
+// and no pointers.
+func CopyRows[T any](dst []T, dstApart int, src []T, srcApart, count, length int) {
+	// Machine code checks no bounds.
+	_ = dst[(count-1)*dstApart+length-1]
+	_ = src[(count-1)*srcApart+length-1]
+	size := int(unsafe.Sizeof(dst[0]))
+	rows := Rows{
+		Dst: unsafe.Pointer(&dst[0]), DstApart: dstApart * size,
+		Src: unsafe.Pointer(&src[0]), SrcApart: srcApart * size,
+		Count: count, Bytes: length * size,
+	}
+	if count > 1 && rows.Copy(native.Current(), size == 4, false) {
+		return
+	}
+	for i := range count {
+		copy(dst[i*dstApart:][:length], src[i*srcApart:])
+	}
+}
+
 // writeCopy has the last moves of a row end where it does, and so overlap those before. That needs no masks.
 func writeCopy(a isa.Assembler, spread bool, width, moves int) {
 	const dst, src, count, last, dstApart, srcApart = isa.R6, isa.R7, isa.R8, isa.R9, isa.R10, isa.R11
