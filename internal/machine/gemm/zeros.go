@@ -9,7 +9,7 @@ import (
 
 // A tile passes over the terms at either end whose factors on one side are all zero. That saves a half to
 // five sixths of a product with triangular matrices, of which the derivatives of factorisations are made.
-// Other matrices pay a look at two elements for each row and column of tiles.
+// Other matrices pay a look at their corners.
 
 // A span is the terms from lo up to hi.
 type span struct{ lo, hi int }
@@ -63,7 +63,11 @@ func mayEndInZeros[T Float](m Stack[T], rows, k int) bool {
 	const side = 4
 	for _, top := range [...]int{0, rows - side} {
 		for _, left := range [...]int{0, k - side} {
-			if allZero(m.From(top, left), side, side) {
+			at := 0
+			for at < side*side && m.Data[(top+at/side)*m.Row+(left+at%side)*m.Col] == 0 {
+				at++
+			}
+			if at == side*side {
 				return true
 			}
 		}
@@ -72,34 +76,63 @@ func mayEndInZeros[T Float](m Stack[T], rows, k int) bool {
 }
 
 // appendSpans finds the columns between the zeros at the ends, for some rows at a time.
+// It reads the matrix, one of whose steps is 1, in the order of memory.
 func appendSpans[T Float](all []span, m Stack[T], rows, k, together int) []span {
-	const grain = 8
+	var columns [Depth]span
+	for l := 0; l < k && m.Col != 1; l++ {
+		columns[l] = betweenZeros(m.Data[l*m.Col:][:rows])
+	}
 	for top := 0; top < rows; top += together {
-		height, s := min(together, rows-top), span{0, k}
-		for s.lo < k && allZero(m.From(top, s.lo), height, min(grain, k-s.lo)) {
-			s.lo += grain
+		end, s := min(top+together, rows), span{k, 0}
+		if m.Col == 1 {
+			for i := top; i < end; i++ {
+				row := betweenZeros(m.Data[i*m.Row:][:k])
+				s = span{min(s.lo, row.lo), max(s.hi, row.hi)}
+			}
+		} else {
+			misses := func(l int) bool { return columns[l].hi <= top || columns[l].lo >= end }
+			for s.hi = k; s.hi > 0 && misses(s.hi-1); {
+				s.hi--
+			}
+			for s.lo = 0; s.lo < s.hi && misses(s.lo); {
+				s.lo++
+			}
 		}
-		for s.hi-grain > s.lo && allZero(m.From(top, s.hi-grain), height, grain) {
-			s.hi -= grain
-		}
-		all = append(all, span{min(s.lo, k), s.hi})
+		all = append(all, span{min(s.lo, s.hi), s.hi})
 	}
 	return all
 }
 
-// allZero takes a matrix in which one of the steps is 1.
-func allZero[T Float](m Stack[T], rows, cols int) bool {
-	if m.Col != 1 {
-		m, rows, cols = m.Transposed(), cols, rows
+// betweenZeros returns where a line is not all zeros. If it is, lo is its length and hi is 0.
+func betweenZeros[T Float](line []T) span {
+	const grain = 8
+	s := span{0, len(line)}
+	for s.lo+grain <= len(line) && allZero((*[grain]T)(line[s.lo:])) {
+		s.lo += grain
 	}
-	for i := range rows {
-		for _, x := range m.Data[i*m.Row:][:cols] {
-			if x != 0 {
-				return false
-			}
-		}
+	for s.lo < len(line) && line[s.lo] == 0 {
+		s.lo++
 	}
-	return true
+	if s.lo == len(line) {
+		return span{len(line), 0}
+	}
+	for s.hi-grain > s.lo && allZero((*[grain]T)(line[s.hi-grain:])) {
+		s.hi -= grain
+	}
+	for line[s.hi-1] == 0 {
+		s.hi--
+	}
+	return s
+}
+
+func allZero[T Float](x *[8]T) bool {
+	if unsafe.Sizeof(x[0]) == 4 {
+		const signs = 1<<63 | 1<<31
+		w := (*[4]uint64)(unsafe.Pointer(x))
+		return (w[0]|w[1]|w[2]|w[3])&^signs == 0
+	}
+	w := (*[8]uint64)(unsafe.Pointer(x))
+	return (w[0]|w[1]|w[2]|w[3]|w[4]|w[5]|w[6]|w[7])<<1 == 0
 }
 
 func worthSkipping(all []span, k int) bool {
