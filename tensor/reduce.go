@@ -173,9 +173,7 @@ func LogSumExp(t Tensor, axes ...int) Tensor {
 	r := reductionOf("LogSumExp", inexact(t.ir()), axes)
 	powers, shift := r.exponentials()
 	// The 1 that the greatest element adds is left to Log1p, since it would round the others away.
-	ones := r.of.Equal(shift.Unreduce(r.axes)).As(r.of.DType())
-	others := powers.Sub(ones).Sum(r.axes...).Add(ones.Sum(r.axes...).Sub(ir.Lit(1)))
-	return r.result(ir.Apply(ir.OpLog1p, others).Add(shift))
+	return r.result(ir.Apply(ir.OpLog1p, powers.SumLessOne(r.axes...)).Add(shift))
 }
 
 // Softmax returns Exp(t) over its sum along the axes, and does not overflow.

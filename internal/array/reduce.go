@@ -43,6 +43,25 @@ func reduce(a *Array, axes []int, by Reducer, along func(dst, src any, l Lanes))
 // Sum adds along the sorted axes, pairwise.
 func Sum(a *Array, axes []int) *Array { return reduce(a, axes, Adding, a.storage().sum) }
 
+// SumsOfSteps returns the Sum of what each step gives, along at least one axis. The first two
+// values of the pass are a real array that is not empty, and a number.
+func SumsOfSteps(a *Array, number float64, steps []Step, axes []int) []*Array {
+	l, shape, rest := LastRun(a.Shape, axes)
+	p := &Pass{Lane: a.DType, Size: a.Size(), Steps: steps, Lanes: l}
+	p.Loads = []Access{{0, Straight(0, p.Size)}, {1, broadcastView(nil, a.Shape)}}
+	buffers, sums := []any{a.Data, []float64{number}}, make([]*Array, len(steps))
+	for i := range steps {
+		sums[i] = Blank(a.WithShape(shape...))
+		p.Folds = append(p.Folds, Fold{Value: len(p.Loads) + i, Buffer: len(buffers), By: Adding})
+		buffers = append(buffers, sums[i].Data)
+	}
+	p.Prepare().Run(buffers)
+	for i := range sums {
+		sums[i] = Sum(sums[i], rest)
+	}
+	return sums
+}
+
 // leafRows is how many terms a pairwise sum adds one after another.
 const leafRows = 16
 

@@ -209,6 +209,7 @@ func (s *sampler) linearAlgebra() {
 		a := s.any(2, 4, rank).MatMul(s.any(2, rank, 4))
 		s.unary(fmt.Sprint("det-rank-", rank), a, func(v ir.Value) ir.Value { return ir.Apply(ir.OpDet, v) })
 	}
+	s.unary("sumlessone", s.any(2, 3, 2), func(v ir.Value) ir.Value { return v.SumLessOne(0, 2) })
 	if s.dtype.Kind() == array.Real {
 		s.unary("peak", s.any(2, 3, 2), func(v ir.Value) ir.Value { return v.Along(ir.OpPeak, 0, 2) })
 		s.unary("norm", s.any(2, 3, 2), func(v ir.Value) ir.Value { return v.Along(ir.OpNorm, 0, 2) })
