@@ -87,6 +87,7 @@ func reserveFor(t Type) {
 		panic(fault.New("a tensor of shape %v has more elements than any memory holds", t.Shape))
 	}
 	Reserve(t.Size(), t.DType.Bytes())
+	collectBefore(t.Size() * t.DType.Bytes())
 }
 
 // Reserve panics if count items of a size would not fit in memory.

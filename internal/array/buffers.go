@@ -2,6 +2,8 @@ package array
 
 import (
 	"math/bits"
+	"runtime"
+	"runtime/metrics"
 	"sync"
 	"unsafe"
 
@@ -29,8 +31,9 @@ func Blank(t Type) *Array {
 
 // A Loan is blank memory for work in progress. Its Data may be longer than was asked for.
 type Loan struct {
-	Data any
-	pool *sync.Pool
+	Data  any
+	pool  *sync.Pool
+	large bool
 }
 
 // stepsPerOctave is how finely the sizes of loans are graded.
@@ -43,15 +46,43 @@ func Borrow(d DType, n int) *Loan {
 	shift := max(bits.Len(uint(n))-bits.Len(stepsPerOctave), 0)
 	steps := (n + 1<<shift - 1) >> shift
 	pool := &loans[d][shift*stepsPerOctave+steps]
-	if loan, ok := pool.Get().(*Loan); ok {
-		return loan
+	for kept := pool.Get(); kept != nil; kept = pool.Get() {
+		if loan, ok := kept.(*Loan); ok {
+			return loan
+		}
 	}
-	Reserve(steps<<shift, d.Bytes())
-	return &Loan{dtypes[d].storage.allocateBlank(steps << shift), pool}
+	const largeBytes = 1 << 20
+	size := steps << shift
+	Reserve(size, d.Bytes())
+	collectBefore(size * d.Bytes())
+	return &Loan{dtypes[d].storage.allocateBlank(size), pool, size*d.Bytes() >= largeBytes}
 }
 
 // Return ends the loan. Nothing may refer to its memory any more.
-func (l *Loan) Return() { l.pool.Put(l) }
+func (l *Loan) Return() {
+	if l.large {
+		// The first thing in a pool is out of other cores' reach, and a goroutine that moved would allocate again.
+		l.pool.Put(struct{}{})
+	}
+	l.pool.Put(l)
+}
+
+// collectBefore does now the collection that a huge allocation is about to set off, if that is quick beside filling
+// it. Go's own would end too late for the array to take the place of a dead one, and a loop would hold several.
+func collectBefore(bytes int) {
+	const huge = 32 << 20
+	if bytes < huge {
+		return
+	}
+	heap := []metrics.Sample{
+		{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/goal:bytes"}, {Name: "/gc/scan/heap:bytes"},
+	}
+	metrics.Read(heap)
+	used, goal, scanned := heap[0].Value.Uint64(), heap[1].Value.Uint64(), heap[2].Value.Uint64()
+	if need := uint64(bytes); used > need && used+need > goal && scanned < need/2 {
+		runtime.GC()
+	}
+}
 
 // Window returns the array of a type whose elements start at some place in data.
 func Window(t Type, data any, at int) *Array {

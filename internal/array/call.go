@@ -123,7 +123,7 @@ func runSteps(out *Array, lane DType, operands []*Array, steps []Step) {
 			p.Loads[i].View = broadcastView(a.Shape, out.Shape)
 		}
 	}
-	p.Stores, buffers[n] = []Store{{n + len(steps) - 1, Access{n, Straight(0, p.Size)}}}, out.Data
+	p.Stores, buffers[n] = []Store{{Value: n + len(steps) - 1, Access: Access{n, Straight(0, p.Size)}}}, out.Data
 	p.Prepare().Run(buffers)
 }
 
@@ -146,5 +146,6 @@ func mapSmall[W lane](k *Kernel, out *Array, operands []*Array) (done bool) {
 
 // copyReal copies a view of a real array into a view of another.
 func copyReal(dst *Array, to View, src *Array, from View, n int) {
-	(&Pass{Lane: dst.DType, Size: n, Loads: []Access{{0, from}}, Stores: []Store{{0, Access{1, to}}}}).Prepare().Run([]any{src.Data, dst.Data})
+	p := &Pass{Lane: dst.DType, Size: n, Loads: []Access{{0, from}}, Stores: []Store{{Access: Access{1, to}}}}
+	p.Prepare().Run([]any{src.Data, dst.Data})
 }

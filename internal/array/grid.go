@@ -21,7 +21,7 @@ type grid struct {
 // planGrid returns the pass's grid, or nil if it has no use for one.
 func (p *Pass) planGrid() *grid {
 	const fewestAtOnce = 96 // elements for each call of the loop
-	if len(p.stages) != 1 || !p.hasFormula(p.Steps[0]) || p.passesOnALoad() {
+	if len(p.stages) != 1 || !p.hasFormula(p.Steps[0]) || p.PassesOnALoad() {
 		return nil
 	}
 	g := &grid{Grid: simd.Grid{Length: p.Size}}
@@ -63,8 +63,8 @@ func (p *Pass) planGrid() *grid {
 	return g
 }
 
-// passesOnALoad reports whether a load is stored or folded as it is.
-func (p *Pass) passesOnALoad() bool {
+// PassesOnALoad reports whether a load is stored or folded as it is.
+func (p *Pass) PassesOnALoad() bool {
 	return slices.ContainsFunc(p.Stores, func(s Store) bool { return s.Value < len(p.Loads) }) ||
 		slices.ContainsFunc(p.Folds, func(f Fold) bool { return f.Value < len(p.Loads) })
 }

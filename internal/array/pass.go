@@ -25,6 +25,8 @@ type Step struct {
 type Store struct {
 	Value int
 	Access
+	// Overwrites means that a load has the same elements, so a tile is written only once all of it is computed.
+	Overwrites bool
 }
 
 // A Fold reduces a value along the pass's Lanes, into some place in a buffer of the lane's dtype.
@@ -43,7 +45,7 @@ type Pass struct {
 	Size  int
 	Loads []Access // of any dtype but the complex ones; they are converted
 	Steps []Step
-	// A pass reads no element that it writes.
+	// A pass reads no element that it writes, unless the store says so and no load is passed on as it is.
 	Stores []Store
 	Folds  []Fold
 	Lanes  Lanes
@@ -186,7 +188,8 @@ func (s *sweep[W]) runStages(lo, n int) {
 // tile does the pass for n elements.
 func (s *sweep[W]) tile(lo, n int) {
 	for i := range s.Stores {
-		if store := &s.Stores[i]; store.Value >= len(s.Loads) && !s.inPlace(store.Value, &store.Access, lo, n) {
+		store := &s.Stores[i]
+		if store.Value >= len(s.Loads) && (store.Overwrites || !s.inPlace(store.Value, &store.Access, lo, n)) {
 			s.own(store.Value, n)
 		}
 	}

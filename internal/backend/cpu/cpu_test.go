@@ -12,6 +12,7 @@ import (
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/backend/backendtest"
 	"github.com/nabla-go/nabla/internal/backend/cpu"
+	"github.com/nabla-go/nabla/internal/backend/fuse"
 	"github.com/nabla-go/nabla/internal/backend/run"
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/machine/native/nativetest"
@@ -48,6 +49,30 @@ func layer(x []ir.Value) ir.Value {
 	y := ir.Apply(ir.OpTanh, x[0].MatMul(x[1]))
 	y = ir.Apply(ir.OpExp, y.Sub(y.Along(ir.OpReduceMax, 1).Expand(1, 1)))
 	return y.Mul(y.Sum(0)).Div(y.Sum(0, 1)).T().MatMul(x[0])
+}
+
+// Each exponential dies in the pass that makes the next, and the last becomes a result.
+func TestLargeResultsOverwriteDeadOperands(t *testing.T) {
+	chain := func(x []ir.Value) ir.Value {
+		y := x[0]
+		for range 3 {
+			y = ir.Apply(ir.OpExp, y.Mul(y))
+			y = y.Div(y.Along(ir.OpReduceMax, 1).Expand(1, 1)).Sub(y.Sum(0).Mul(ir.Lit(1e-4)))
+		}
+		return y
+	}
+	// A pass that reads its operand transposed too must not overwrite it.
+	folded := func(x []ir.Value) ir.Value { y := chain(x); return y.Add(y.T()) }
+	for _, f := range []func([]ir.Value) ir.Value{chain, folded, layer} {
+		a, b := uniform(1, array.Float64, 730, 730), uniform(2, array.Float64, 730, 730)
+		first, second := []ir.Value{a, b}, []ir.Value{b, a}
+		e := cpu.Compile(irtest.Build(f, first...), true)
+		if !slices.ContainsFunc(e.Buffers, func(b fuse.Buffer) bool { return b.Inherits != fuse.Cells }) {
+			t.Error("no buffer is overwritten")
+		}
+		got := append(e.Apply(first), e.Apply(second)...)
+		identical(t, "two runs", got, []ir.Value{f(first), f(second)})
+	}
 }
 
 func TestResultsDoNotDependOnThreads(t *testing.T) {

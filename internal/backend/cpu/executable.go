@@ -117,9 +117,13 @@ func (f *frame) set(at fuse.Place, v ir.Value) {
 
 func (f *frame) make(b int, buffer *fuse.Buffer) {
 	t := ir.Type{DType: buffer.DType, Shape: []int{buffer.Size}}
-	if buffer.Escapes {
+	switch old := buffer.Inherits; {
+	case old != fuse.Cells:
+		f.buffers[b] = f.buffers[old]
+		f.loans[b], f.loans[old] = f.loans[old], nil
+	case buffer.Escapes:
 		f.buffers[b] = array.Blank(t).Data
-	} else {
+	default:
 		f.loans[b] = array.Borrow(t.DType, buffer.Size)
 		f.buffers[b] = f.loans[b].Data
 	}

@@ -37,7 +37,9 @@ type Buffer struct {
 	Zeroed bool
 	// Escapes means that an array may refer to it after the run, so its memory cannot be used again.
 	Escapes bool
-	given   bool // by the caller, a constant or a Node
+	// Inherits is the buffer whose memory it takes over, in the step that last reads that. It is Cells for none.
+	Inherits int
+	given    bool // by the caller, a constant or a Node
 }
 
 // A Place is where the elements of a value follow each other.
@@ -135,5 +137,44 @@ func (s *Schedule) planMemory() {
 	given := func(b int) bool { return s.Buffers[b].given }
 	for i, lifetime := range backend.Lifetimes(len(s.Steps), uses, given, func(b int) bool { return lasts[b] }) {
 		s.Steps[i].Lifetime = lifetime
+	}
+	// Backwards, since memory that escapes in the end cannot be borrowed at the start.
+	for _, step := range slices.Backward(s.Steps) {
+		if pass, is := step.Work.(*array.Pass); is {
+			s.overwrite(pass, step.Lifetime)
+		}
+	}
+}
+
+// overwrite has a large pass write its results over the operands that die in it.
+func (s *Schedule) overwrite(p *array.Pass, life backend.Lifetime[int]) {
+	const fewestBytes = 4 << 20 // below which all is in the caches, and the extra copy of each tile is not repaid
+	if p.Size*p.Lane.Bytes() < fewestBytes || p.PassesOnALoad() {
+		return
+	}
+	// An element must be read by no tile but the one that writes it.
+	unfit := map[int]bool{}
+	note := func(at array.Access) {
+		b := &s.Buffers[at.Buffer]
+		if b.given || b.Zeroed || b.DType != p.Lane || b.Size != p.Size || !at.View.IsStraight() {
+			unfit[at.Buffer] = true
+		}
+	}
+	for _, load := range p.Loads {
+		note(load)
+	}
+	for i := range p.Stores {
+		store := &p.Stores[i]
+		if note(store.Access); unfit[store.Buffer] || !slices.Contains(life.Make, store.Buffer) {
+			continue
+		}
+		for _, load := range p.Loads {
+			old, heir := &s.Buffers[load.Buffer], &s.Buffers[store.Buffer]
+			if !unfit[load.Buffer] && !old.Escapes && slices.Contains(life.Free, load.Buffer) {
+				heir.Inherits, old.Escapes = load.Buffer, heir.Escapes
+				store.Overwrites, unfit[load.Buffer] = true, true
+				break
+			}
+		}
 	}
 }
