@@ -62,7 +62,7 @@ func Borrow(d DType, n int) *Loan {
 func (l *Loan) Return() {
 	if l.large {
 		// The first thing in a pool is out of other cores' reach, and a goroutine that moved would allocate again.
-		l.pool.Put(struct{}{})
+		l.pool.Put(new(struct{}))
 	}
 	l.pool.Put(l)
 }
