@@ -19,6 +19,14 @@ func (s *segment) size(limit int) (steps int) {
 	return steps + s.end - s.first
 }
 
+// expanded returns the program of the segment's single operations.
+func (s *segment) expanded() *ir.Program {
+	if s.program.Load() == nil {
+		s.program.Store(ir.ProgramOf(typesOf(s.operands), s.expand))
+	}
+	return s.program.Load()
+}
+
 // expand does what the segment does by single operations.
 func (s *segment) expand(x []ir.Value) []ir.Value {
 	s.log.requireKept()

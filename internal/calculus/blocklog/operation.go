@@ -16,6 +16,7 @@ func init() {
 		Lower: func(u *ir.Use) []ir.Value { o, v := parse(u); return o.lower(v) },
 		JVP:   push,
 		VJP:   pull,
+		Batch: batch,
 	}})
 }
 
@@ -110,7 +111,7 @@ func push(u *ir.Use, tangents []ir.Value) []ir.Value {
 	case o.form == adjoint:
 		return o.apply(curvature, operands{v.x, d.x, v.ct, d.ct})
 	}
-	_, dy := derive.Push(o.lowered(u.X), u.X, tangents)
+	_, dy := derive.Push(o.lowered(ir.TypesOf(u.X)), u.X, tangents)
 	return dy
 }
 
@@ -131,7 +132,7 @@ func pull(u *ir.Use, ct []ir.Value, wanted []bool) (cotangents []ir.Value) {
 			ct: o.apply(tangent, operands{x: v.x, dx: ct}),
 		})
 	default:
-		_, cotangents = derive.Pull(o.lowered(u.X), u.X, ct, wanted)
+		_, cotangents = derive.Pull(o.lowered(ir.TypesOf(u.X)), u.X, ct, wanted)
 	}
 	for i := range cotangents {
 		if !wanted[i] {
@@ -141,16 +142,32 @@ func pull(u *ir.Use, ct []ir.Value, wanted []bool) (cotangents []ir.Value) {
 	return cotangents
 }
 
-// lowered returns the program of single operations, for operands like these.
-func (o *operation) lowered(like []ir.Value) *ir.Program {
-	return programOf(like, func(flat []ir.Value) []ir.Value { return o.lower(o.unflatten(flat)) })
+// batch sweeps once for each row, as for the columns of a Jacobian, unless
+// the segment is so short that its single operations are fewer than the rows' operands.
+func batch(u *ir.Use, batched []bool, rows int) []ir.Value {
+	o, _ := parse(u)
+	if traffic := rows * (len(u.X) + len(u.Params.Results)); o.size(traffic) > traffic {
+		return u.RowByRow(batched, rows)
+	}
+	row := ir.TypesOf(u.X)
+	for i, is := range batched {
+		if is {
+			row[i].Shape = row[i].Shape[1:]
+		}
+	}
+	return derive.Batch(o.lowered(row), batched, rows).Apply(u.X)
+}
+
+// lowered returns the program of single operations, for operands of some types.
+func (o *operation) lowered(types []ir.Type) *ir.Program {
+	return ir.ProgramOf(types, func(flat []ir.Value) []ir.Value { return o.lower(o.unflatten(flat)) })
 }
 
 func (o *operation) lower(v operands) []ir.Value {
 	if o.form == primal {
 		return o.expand(v.x)
 	}
-	p := programOf(v.x, o.expand)
+	p := o.expanded()
 	inputs := typesOf(o.operands)
 	adjointOf := func(x, ct []ir.Value) []ir.Value {
 		_, dx := derive.Pull(p, x, ct, derive.All(len(x)))
@@ -172,6 +189,9 @@ func (o *operation) lower(v operands) []ir.Value {
 	_, ddx := derive.Push(adjoints, at, first.flatten(operands{x: v.dx, ct: v.dct}))
 	return zerosLike(ddx, inputs)
 }
+
+// HasLoop reports whether a program has a recorded loop.
+func HasLoop(p *ir.Program) bool { return p.Has(opLoop) }
 
 // IsLoop reports whether the State of an operation is that of a recorded loop. It runs none of the user's code.
 func IsLoop(state any) bool {

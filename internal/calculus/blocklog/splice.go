@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"sort"
+	"sync/atomic"
 
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
@@ -21,6 +22,8 @@ type segment struct {
 	suppliers         []supply
 	// outputs are the results on the new tape, once they are there.
 	outputs []ir.Value
+	// program is kept for the other rows of a Jacobian, once one has needed single operations.
+	program atomic.Pointer[ir.Program]
 }
 
 type supply struct {

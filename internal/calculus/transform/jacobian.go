@@ -6,6 +6,7 @@ import (
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/backend/run"
+	"github.com/nabla-go/nabla/internal/calculus/blocklog"
 	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
 )
@@ -33,7 +34,9 @@ func jacobian(f mapping) mapping {
 func (p point) jacobian() ir.Value {
 	defer p.release()
 	in, out := side{typesOf(p.x), inexact}, side{typesOf(p.y), everything}
-	if in.size() <= out.size() || slices.ContainsFunc(p.y, ir.Value.IsComplex) {
+	// The second derivative of a long loop is swept as the tangent of an adjoint.
+	wantsAdjoint := in.size() == out.size() && blocklog.HasLoop(p.program) && !ir.AllConcrete(p.x)
+	if in.size() <= out.size() && !wantsAdjoint || slices.ContainsFunc(p.y, ir.Value.IsComplex) {
 		return p.sweeps(derive.Forward, in, out)
 	}
 	return p.sweeps(derive.Reverse, out, in)

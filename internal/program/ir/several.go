@@ -169,6 +169,11 @@ func (u *Use) BatchedAll(batched []bool, rows int) []Value {
 	if rule := table[u.Op].Several.Batch; rule != nil {
 		return rule(u, batched, rows)
 	}
+	return u.RowByRow(batched, rows)
+}
+
+// RowByRow is BatchedAll by one operation for each row.
+func (u *Use) RowByRow(batched []bool, rows int) []Value {
 	columns := make([][]Value, len(u.Params.Results))
 	for row := range rows {
 		Pace(row << 6)
