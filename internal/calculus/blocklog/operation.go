@@ -1,6 +1,7 @@
 package blocklog
 
 import (
+	"math"
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/program/derive"
@@ -192,6 +193,16 @@ func (o *operation) lower(v operands) []ir.Value {
 
 // HasLoop reports whether a program has a recorded loop.
 func HasLoop(p *ir.Program) bool { return p.Has(opLoop) }
+
+// Length returns about how many operations the recorded loops of a program have.
+func Length(p *ir.Program) (length int) {
+	for r := range ir.Ref(len(p.Nodes)) {
+		if p.Nodes[r].Op == opLoop {
+			length += p.Instr(r).Params.State.(*operation).size(math.MaxInt)
+		}
+	}
+	return length
+}
 
 // IsLoop reports whether the State of an operation is that of a recorded loop. It runs none of the user's code.
 func IsLoop(state any) bool {

@@ -9,6 +9,8 @@ import (
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
+	"github.com/nabla-go/nabla/internal/calculus/blocklog"
+	"github.com/nabla-go/nabla/internal/calculus/nested"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/calculus/tree"
 	"github.com/nabla-go/nabla/internal/inspect/explain"
@@ -35,6 +37,13 @@ func (f *function) inspect(x []ir.Value) *ir.Tape {
 	tape := trace.Record(trace.ToDifferentiate, x, f.apply)
 	numbersOf(tape.Sources())
 	return inlined(tape)
+}
+
+// inspectWhole is inspect that leaves each long loop one operation.
+func (f *function) inspectWhole(x []ir.Value) *ir.Tape {
+	tape := trace.RecordLoops(x, f.apply)
+	numbersOf(tape.Sources())
+	return tape
 }
 
 // numbersOf returns the numbers of some values, for a verdict that no guard
@@ -109,9 +118,23 @@ func (f *function) check(p verify.Problem, apply mapping) verify.Report {
 	f.requireCoordinates()
 	p.YNames = leafNames(f.out, "f")
 	p.F = nearby(f, f.out)
+	record := f.inspect
 	p.Trace = func(x []ir.Value) (tape *ir.Tape) {
-		Attempt(func() { tape = f.inspect(x) })
+		Attempt(func() { tape = record(x) })
 		return tape
+	}
+	recordFirst := func() {
+		p.Tape = f.inspectWhole(p.X)
+		program := p.Tape.Recorded()
+		p.Length = nested.Length(program) + float64(blocklog.Length(program))
+		switch {
+		case p.Length > verify.Longest:
+			record = f.inspectWhole
+		case blocklog.HasLoop(program):
+			p.Tape = f.inspect(p.X)
+		default:
+			p.Tape = inlined(p.Tape)
+		}
 	}
 	if given := p.Given; given != nil {
 		p.TraceGiven = func() *ir.Tape { return traceGiven(given, p.X) }
@@ -124,8 +147,9 @@ func (f *function) check(p verify.Problem, apply mapping) verify.Report {
 		}
 	}
 	if p.Given == nil {
-		p.Tape = f.inspect(p.X)
-	} else if failure := Attempt(func() { p.Tape = f.inspect(p.X) }); failure != nil {
+		recordFirst()
+	} else if failure := Attempt(recordFirst); failure != nil {
+		p.Tape = nil
 		line, _, _ := strings.Cut(fmt.Sprint(failure), "\n")
 		p.Untraced = naming.Clip(line, 200)
 	}

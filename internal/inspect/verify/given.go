@@ -55,8 +55,11 @@ func (c *checker) givenRounding(e *entry) float64 {
 
 // traceGiven returns nil if the given function cannot be traced, or is too long.
 func (c *checker) traceGiven() *explain.Call {
+	if c.Length > Longest {
+		return nil
+	}
 	tape := c.TraceGiven()
-	if tape == nil || len(tape.Nodes) > explain.MaxNodes/4 {
+	if tape == nil || len(tape.Nodes) > Longest {
 		return nil
 	}
 	return explain.NewCall(tape, c.XNames)

@@ -26,12 +26,17 @@ type Problem struct {
 	Trace    func(x []ir.Value) *ir.Tape
 	Tape     *ir.Tape // at X
 	Untraced string
+	// Length counts the call's operations. Past Longest, its tapes hold loops whole.
+	Length float64
 	// Given, if set, is the user's derivative, as leaves like X for each real number of Y. GivenName says what it is.
 	Given     func(x []ir.Value) [][]ir.Value
 	GivenName string
 	// TraceGiven records Given at X, with its rows one after another, or returns nil.
 	TraceGiven func() *ir.Tape
 }
+
+// Longest is the most operations whose rounding is followed one by one.
+const Longest = explain.MaxNodes / 4
 
 // Limits on how much is differenced. The budget counts scalar operations.
 const (
@@ -78,7 +83,9 @@ func Run(p Problem) Report {
 		c.unsteady = slices.Compare(c.out.vector(again), c.y) != 0
 	}
 	if p.Tape != nil {
-		c.call, c.trusted = explain.NewCall(p.Tape, p.XNames), !p.Tape.Has(ir.OpCall) && !c.unsteady
+		isCall := func(op ir.Op) bool { return op == ir.OpCall }
+		c.call = explain.NewCall(p.Tape, p.XNames)
+		c.trusted = !p.Tape.Has(ir.OpCall) && !p.Tape.BodiesHave(isCall) && !c.unsteady
 		c.branches = p.Tape.Has(ir.OpGuard)
 	}
 	for _, a := range c.out.axes(maxResults, c.suspectResults(), func(int) float64 { return 1 }) {
@@ -88,6 +95,8 @@ func Run(p Problem) Report {
 		}
 		if adjoints := c.adjoints(a); adjoints != nil {
 			r.rounding = c.call.Rounding(adjoints)
+		} else if c.call != nil {
+			r.rounding = c.roundingOfLongCall(r)
 		}
 		c.results = append(c.results, r)
 	}
@@ -96,6 +105,18 @@ func Run(p Problem) Report {
 		entries = append(entries, c.check(a)...)
 	}
 	return c.report(entries)
+}
+
+// roundingOfLongCall guesses what cannot be followed. A long sum may round the same way at every term.
+func (c *checker) roundingOfLongCall(r result) float64 {
+	size := math.Abs(r.of(c.y))
+	for i, slope := range r.gradient {
+		if change := math.Abs(slope * c.x[i]); finite(change) {
+			size = max(size, change)
+		}
+	}
+	const operationsOfTerm = 8
+	return c.Length / operationsOfTerm * c.out.epsilon(r.axis) * size
 }
 
 func (c *checker) givenAt(x []ir.Value) (rows [][]float64) {
@@ -141,7 +162,7 @@ func (c *checker) gradient(tape *ir.Tape, of axis) []float64 {
 
 // adjoints returns nil if there is no tape, or it is too long.
 func (c *checker) adjoints(of axis) ir.Values {
-	if c.call == nil || len(c.call.Nodes) > explain.MaxNodes/4 {
+	if c.call == nil || c.Length > Longest {
 		return nil
 	}
 	return c.call.Adjoints(c.out.along(of))
@@ -149,6 +170,9 @@ func (c *checker) adjoints(of axis) ir.Values {
 
 // affordable is how many coordinates are differenced.
 func (c *checker) affordable() int {
+	if c.Length > Longest {
+		return minCoordinates
+	}
 	const elementsPerOperation = 5
 	work := 1 + len(c.x)/elementsPerOperation
 	if c.call == nil {

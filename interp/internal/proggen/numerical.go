@@ -2,6 +2,7 @@ package proggen
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -61,6 +62,13 @@ second := &node@{small: -5, x: 0.75, next: first}
 
 func (g *numerical) named(text string) string {
 	return strings.ReplaceAll(text, "@", fmt.Sprint("_", g.seed))
+}
+
+var placeholder = regexp.MustCompile(`\b[ABKT]\b`)
+
+// fill puts some texts in place of the letters that stand alone in a form.
+func fill(form string, texts map[string]string) string {
+	return placeholder.ReplaceAllStringFunc(form, func(letter string) string { return texts[letter] })
 }
 
 // NewNumerical returns a program that prints what some numerical functions compute, and how they panic.
@@ -201,7 +209,7 @@ func (g *numerical) float(depth int) string {
 			"float64("+g.integer(choose(g.generator, integerTypes...), 2)+")",
 			"float64(float32("+g.integer(choose(g.generator, integerTypes...), 1)+"))", "real(c/complex(A, B))")
 	}
-	return strings.NewReplacer("A", a, "B", b, ".Abs", ".Abs").Replace(choose(g.generator, forms...))
+	return fill(choose(g.generator, forms...), map[string]string{"A": a, "B": b})
 }
 
 func (g *numerical) integer(t string, depth int) string {
@@ -221,7 +229,7 @@ func (g *numerical) integer(t string, depth int) string {
 	if !g.smooth && depth > 2 {
 		forms = append(forms, "T(whole("+g.float(1)+"))")
 	}
-	return strings.NewReplacer("A", a, "B", b, "K", constant, "T(", t+"(", "math.Abs", "math.Abs").Replace(choose(g.generator, forms...))
+	return fill(choose(g.generator, forms...), map[string]string{"A": a, "B": b, "K": constant, "T": t})
 }
 
 func (g *numerical) integerAssignment() string {
