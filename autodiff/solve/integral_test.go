@@ -23,6 +23,7 @@ func TestQUADPACKsKindsOfIntegrand(t *testing.T) {
 		{"empty", math.Log, 0, 0, 0},
 		{"odd", math.Sin, -1, 1, 0},
 		{"0/0 in the middle", func(x float64) float64 { return math.Sin(x) / x }, -1, 1, 1.892166140734366},
+		{"0/0 with rounding beside it", func(x float64) float64 { return (1 - math.Cos(x)) / (x * x) }, -1, 1, 0.9727707524706455},
 		{"both ends singular", func(x float64) float64 { return 1 / math.Sqrt(1-x*x) }, -1, 1, math.Pi},
 		{"log sin", func(x float64) float64 { return math.Log(math.Sin(x)) }, 0, math.Pi, -math.Pi * math.Ln2},
 		{"an end that is singular only by rounding", func(x float64) float64 { return math.Sqrt(math.Tan(x)) }, 0, math.Pi / 2, math.Pi / math.Sqrt2},
@@ -90,4 +91,24 @@ func TestAnIntegralThatHasNoValue(t *testing.T) {
 	refused(t, of(math.Sqrt, 0, math.NaN()), "limits")
 	refused(t, of(math.Sqrt, 0, 1, solve.Bounds(0, 1)), "no use", "Bounds")
 	refused(t, of(math.Sqrt, 0, 1, solve.Tolerance(0)), "tolerance")
+}
+
+func TestSamplingFindsJumpsAndPeaks(t *testing.T) {
+	for k := 1.0; k <= 300; k++ {
+		_, at := math.Modf(k * math.Phi)
+		step := func(x float64) float64 { return 1 + math.Floor(1+x-at) }
+		near(t, fmt.Sprint("a jump at ", at), solve.Integral(step, 0, 1), 2-at, 1e-9)
+		if k > 30 {
+			continue
+		}
+		const width = 1e-4
+		peak := func(x float64) float64 { return math.Exp(-square((x-at)/width)) / width / math.SqrtPi }
+		near(t, fmt.Sprint("a peak at ", at), solve.Integral(func(x float64) float64 { return 1 + peak(x) }, 0, 1), 2, 1e-9)
+		far := func(x float64) float64 { return math.Exp(-x) + math.Exp(-square((x-1e4*(1+at))/20))/20/math.SqrtPi }
+		near(t, fmt.Sprint("a far peak ", k), solve.Integral(far, 0, inf), 2, 1e-9)
+		kicked := func(t, _ float64) float64 { return peak(at+(t-at)/10) / 10 }
+		near(t, fmt.Sprint("a kick at ", at), solve.ODE(kicked, 1.0, []float64{0, 1}).At(1), 2, 1e-8)
+	}
+	overflows := func(x float64) float64 { return math.Exp(x) / square(1+math.Exp(x)) }
+	near(t, "a formula that overflows far out", solve.Integral(overflows, 0, inf), 0.5, 1e-9)
 }

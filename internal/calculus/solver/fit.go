@@ -48,12 +48,14 @@ func Fit(f Function, start ir.Value, names func() []string, settings Settings) F
 		var inverse mat.Dense
 		inverse.Mul(fit.Root, fit.Root.T())
 		return []answer{
-			{fit.X, best},
-			{[]float64{fit.Squares}, func(n *nearby) ir.Value {
+			{numbers: fit.X, near: best},
+			{numbers: []float64{fit.Squares}, near: func(n *nearby) ir.Value {
 				r := replay(p.program.Unchecked(), best(n), n.parameters)[0]
 				return r.Mul(r).Sum(0).Reshape(1)
 			}},
-			{inverse.RawMatrix().Data, func(n *nearby) ir.Value { return inverseNear(p, fit.Root, best(n), n) }},
+			{numbers: inverse.RawMatrix().Data, near: func(n *nearby) ir.Value {
+				return inverseNear(p, fit.Root, best(n), n)
+			}},
 		}
 	})
 	return Fitted{results[0], results[1].Reshape(), results[2].Reshape(n, n), freedom}

@@ -58,7 +58,7 @@ func (w *sweep) open(s float64, slope []float64) {
 }
 
 // Slope is ivp.System's.
-func (w *sweep) Slope(s float64, y, dst []float64) {
+func (w *sweep) Slope(s ivp.Instant, y, dst []float64) {
 	if w.slope == nil {
 		w.slope = w.compiled(flowSlope, func(p *ir.Program) *flat.Func {
 			return flat.Compile(reordered(p, 0, 2, 1, 3), 2)
@@ -66,9 +66,9 @@ func (w *sweep) Slope(s float64, y, dst []float64) {
 		w.slope.Fix(w.parameters, w.choices)
 	}
 	copy(w.slope.In[0], y)
-	w.slope.In[1][0] = w.time(s)
+	w.slope.In[1][0] = w.time(s.Rounded)
 	mustRun(w.slope, dst)
-	w.open(s, dst)
+	w.open(s.Rounded, dst)
 	if w.direction < 0 {
 		floats.Scale(-1, dst)
 	}
@@ -141,14 +141,36 @@ func (f *flow) Eval(x []float64) []float64 {
 	output(f.from, func(float64, []float64) {})
 	f.integrate(w, f.from, f.to, y, func(stepper *ivp.Stepper) {
 		output(stepper.S, func(s float64, dst []float64) {
-			if s == stepper.S {
+			switch {
+			case row == f.last-f.first:
+				f.meetEnd(w, stepper, dst)
+			case s == stepper.S:
 				copy(dst, stepper.Y)
-			} else {
+			default:
 				stepper.Dense().At(s, dst)
 			}
 		})
 	})
 	return results
+}
+
+// meetEnd writes the last state of a jet. In a sudden turn it takes that where the jet's own solution passes
+// the leg's end, a moment sooner or later. Otherwise the next leg would get the derivatives of another state.
+func (f *flow) meetEnd(w *sweep, stepper *ivp.Stepper, dst []float64) {
+	w.Slope(ivp.Instant{Rounded: f.to}, stepper.Y, dst)
+	var ahead, speedSquared float64
+	for i, peak := range f.peak {
+		if peak > 0 {
+			speed := dst[i] / peak
+			ahead += speed * (f.end[i] - stepper.Y[i]) / peak
+			speedSquared += speed * speed
+		}
+	}
+	copy(dst, stepper.Y)
+	from, _ := stepper.Last()
+	if wait := ahead / speedSquared; math.Sqrt(speedSquared)*f.to > gentle && math.Abs(wait) < (f.to-from)/16 {
+		stepper.Dense().Exactly(ivp.Instant{Rounded: f.to, Rest: wait}, dst)
+	}
 }
 
 // integrate visits each step between two times. Like the solve itself, it steps onto every narrow pulse.
@@ -175,10 +197,6 @@ func (f *flow) advance(stepper *ivp.Stepper, limit, now float64) {
 
 // Pull is ir.Smooth's. It solves the adjoint equation backwards, along the steps that were kept of the solution.
 func (f *flow) Pull(x, w []float64) []float64 {
-	// Through the sudden turns of a stiff solution the adjoint grows and cancels, and loses digits that tangents keep.
-	if f.stepper.StiffSteps > 0 && len(x) <= mostColumns {
-		return f.pullByColumns(x, w)
-	}
 	forward, start := f.sweepAt(x)
 	kept := f.track
 	if f.copies > 1 || kept == nil {
@@ -186,7 +204,7 @@ func (f *flow) Pull(x, w []float64) []float64 {
 		kept = &track{room: &room}
 		f.integrate(forward, f.from, f.to, start, func(stepper *ivp.Stepper) { kept.add(stepper.Dense()) })
 	}
-	a := &adjoint{sweep: forward, y: make([]float64, len(start))}
+	a := &adjoint{sweep: forward, y: make([]float64, len(start)), irregular: linear.Irregular(len(start))}
 	a.reader = reader{track: kept, redo: func(from, to float64, y []float64, add func(*ivp.Dense)) {
 		f.integrate(forward, from, to, y, func(stepper *ivp.Stepper) { add(stepper.Dense()) })
 	}}
@@ -211,18 +229,6 @@ func (f *flow) Pull(x, w []float64) []float64 {
 	}
 	f.back(stepper, now, f.from, state)
 	return f.together(state[:len(start)], state[len(start):])
-}
-
-const mostColumns = 16
-
-func (f *flow) pullByColumns(x, w []float64) []float64 {
-	gradient, tangent := make([]float64, len(x)), f.Jet(1)
-	for j := range gradient {
-		along := make([]float64, len(x))
-		along[j] = 1
-		gradient[j] = floats.Dot(w, tangent.Eval(slices.Concat(x, along))[len(w):])
-	}
-	return gradient
 }
 
 func (f *flow) weightless(w []float64, row int) bool {
@@ -257,18 +263,21 @@ func (f *flow) back(stepper *ivp.Stepper, from, to float64, state []float64) {
 // An adjoint is an ivp.System: the gradient in the state and then in the parameters, as time runs backwards.
 type adjoint struct {
 	*sweep
-	reader reader
-	f      *flat.Func
-	y      []float64
+	reader       reader
+	f            *flat.Func
+	y, irregular []float64
 }
 
 // Slope is ivp.System's.
-func (a *adjoint) Slope(s float64, state, dst []float64) {
-	a.reader.at(-s, a.f.In[1])
+func (a *adjoint) Slope(s ivp.Instant, state, dst []float64) {
+	a.reader.at(ivp.Instant{Rounded: -s.Rounded, Rest: -s.Rest}, a.f.In[1])
+	for i := 0; s.Nudge != 0 && i < len(a.y); i++ {
+		a.f.In[1][i] *= 1 + s.Nudge*a.irregular[i]
+	}
 	copy(a.f.In[0], state)
-	a.f.In[2][0] = a.time(-s)
+	a.f.In[2][0] = a.time(-s.Rounded)
 	mustRun(a.f, dst)
-	a.open(-s, dst)
+	a.open(-s.Rounded, dst)
 	if a.direction < 0 {
 		floats.Scale(-1, dst)
 	}
@@ -276,6 +285,6 @@ func (a *adjoint) Slope(s float64, state, dst []float64) {
 
 // Jacobian is ivp.System's.
 func (a *adjoint) Jacobian(s float64, _ []float64) linear.Operator {
-	a.reader.at(-s, a.y)
+	a.reader.at(ivp.Instant{Rounded: -s}, a.y)
 	return a.product(flowCotangent, derive.Reverse, -s, a.y)
 }

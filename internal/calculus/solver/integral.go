@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/nabla-go/nabla/internal/base/fault"
-	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/method/quadrature"
 	"github.com/nabla-go/nabla/internal/calculus/piece"
 	"github.com/nabla-go/nabla/internal/program/ir"
@@ -42,11 +41,10 @@ func Integral(f Function, a, b ir.Value, settings Settings) ir.Value {
 		if !new(quadrature.Integrand).Within(total, settings.Tolerance) {
 			panic(quadratureFailure("Integral", total))
 		}
-		if total.Size[0] == 0 && m.untraceable != nil && a != b {
-			host.Current().Warn(host.Current().Site(), "f is 0 at every point that was tried, but it cannot be traced, "+
-				"so a narrow peak may lie between them: choose limits that are close around any peak")
+		if a != b {
+			m.tellOfSampling(total.Size[0] == 0)
 		}
-		return []answer{{[]float64{value}, func(n *nearby) ir.Value {
+		return []answer{{numbers: []float64{value}, near: func(n *nearby) ir.Value {
 			sum := vector([]float64{0})
 			for _, w := range walks {
 				sum = sum.Add(w.near(n).Mul(ir.Lit(w.sign)))
@@ -238,17 +236,16 @@ func (w *walk) integrand(s span) *quadrature.Integrand {
 }
 
 func (w *walk) quadrature(s span, n int, f func(at float64, dst []float64)) *quadrature.Integrand {
-	resolves := func(a, b float64) bool { return s.watch == nil || s.watch.Resolves(line{w.direction}, a, b) }
-	if s.smoothPiece == nil {
-		// With no program to look at, panels at least grow no faster than their distance from 0 or a limit.
-		resolves = func(a, b float64) bool {
-			return math.IsInf(s.b, 1) && a > s.a || b-a <= 4*max(w.finest, min(a-s.a, s.b-b, max(a, -b)))
-		}
-	}
-	return &quadrature.Integrand{
-		N: n, F: f, Resolves: resolves, Tolerance: w.tolerance,
+	integrand := &quadrature.Integrand{
+		N: n, F: f, Tolerance: w.tolerance,
+		Resolves: func(a, b float64) bool { return s.watch == nil || s.watch.Resolves(line{w.direction}, a, b) },
 		Progress: func(at float64) { w.report(func() string { return fmt.Sprintf("x = %.6g", w.direction*at) }) },
 	}
+	if s.smoothPiece == nil {
+		integrand.Resolves = w.sampledResolves(s)
+		integrand.MayJump = func(at float64) bool { return s.a < at && at < s.b }
+	}
+	return integrand
 }
 
 // near returns the integral in x, as the parameters move.

@@ -23,7 +23,7 @@ func Minimize(f Function, start ir.Value, settings Settings) ir.Value {
 					"Try solve.Bounds, another start, or a smooth f."))
 		}
 		p := c.pathAt(x)
-		return []answer{{x, func(n *nearby) ir.Value { return stationary(p.slope(false), x, args).near(n) }}}
+		return []answer{{numbers: x, near: func(n *nearby) ir.Value { return stationary(p.slope(false), x, args).near(n) }}}
 	})[0]
 }
 

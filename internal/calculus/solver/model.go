@@ -26,6 +26,8 @@ type session struct {
 	version int
 	// over says that the call has returned. The functions would now see stale values, and are not called again.
 	over bool
+	// repeating says that the same problem is being solved again, so that any path that was traced for it will do.
+	repeating bool
 	// untraceable is why a function can only be called on plain numbers.
 	untraceable error
 	progress
@@ -42,8 +44,12 @@ type model struct {
 	f       Function
 	results int
 	paths   []*path // the last used first
-	called  bool
-	misused bool // f is at fault, and not just the point
+	// former has all that were traced, if the model remembers them for a repetition.
+	former     []*path
+	nextFormer int
+	remembers  bool
+	called     bool
+	misused    bool // f is at fault, and not just the point
 }
 
 // A path is the function for the arguments that pass its guards.
@@ -72,6 +78,15 @@ func (m *model) find(x []float64, holds func(*path) bool) (p *path, y []float64)
 			return p, nil
 		}
 	}
+	if m.repeating {
+		for i := range m.former {
+			// They are wanted in the order in which they were traced.
+			if p := m.former[(m.nextFormer+i)%len(m.former)]; holds(p) {
+				m.nextFormer += i
+				return p, nil
+			}
+		}
+	}
 	if m.over {
 		panic(fault.New("%s: a guard failed: with these inputs, the function takes a branch that was not traced", m.op).
 			Advise("Trace the function at these inputs, or use Compile, which traces again when it has to."))
@@ -79,7 +94,11 @@ func (m *model) find(x []float64, holds func(*path) bool) (p *path, y []float64)
 	if m.untraceable != nil {
 		return nil, nil
 	}
-	if p, y = m.trace(x); p != nil && !p.once {
+	p, y = m.trace(x)
+	if p != nil && m.remembers && len(m.former) < mostSwitches {
+		m.former = append(m.former, p)
+	}
+	if p != nil && !p.once {
 		m.paths = slices.Insert(m.paths[:min(len(m.paths), mostPaths-1)], 0, p)
 	}
 	return p, y

@@ -16,11 +16,14 @@ import (
 // An Event changes the state as When falls through 0. Both take the time and then the state. Then may be nil.
 type Event struct{ When, Then Function }
 
+// The arguments of ODE are argStart and this.
+const argTimes = 1
+
 // ODE returns the solution of y' = f(t, y) at each time, one state after another. f takes the time and then the state.
 func ODE(f Function, start, times ir.Value, events []Event, settings Settings) ir.Value {
 	s := &session{op: "ODE"}
 	// Whether each When is negative is one more result of f. An event is then a switch like any other.
-	m := &model{session: s, f: func(u ir.Value) ir.Value {
+	m := &model{session: s, remembers: true, f: func(u ir.Value) ir.Value {
 		results := []ir.Value{f(u)}
 		for _, e := range events {
 			results = append(results, e.When(u).Less(ir.Lit(0)).As(array.Float64))
@@ -30,20 +33,22 @@ func ODE(f Function, start, times ir.Value, events []Event, settings Settings) i
 	thens := make([]*model, len(events))
 	for i, e := range events {
 		if e.Then != nil {
-			thens[i] = &model{session: s, f: e.Then}
+			thens[i] = &model{session: s, remembers: true, f: e.Then}
 		}
 	}
 	traced := start.Traced() || times.Traced()
 	return s.answer([]ir.Value{start, times}, func(args [][]float64) []answer {
-		requireTimes(args[1])
-		if !linear.Finite(args[0]) {
-			panic(fault.New("ODE: the start, %s, is not finite", linear.Text(args[0])))
+		e := equations{model: m, thens: thens, initial: args[argStart], times: args[argTimes]}
+		e.n, e.asked, e.traced = len(e.initial), settings.Tolerance, traced
+		requireTimes(e.times)
+		if !linear.Finite(e.initial) {
+			panic(fault.New("ODE: the start, %s, is not finite", linear.Text(e.initial)))
 		}
-		t := &trajectory{model: m, thens: thens, n: len(args[0]), times: args[1], traced: traced}
 		// The errors of the steps add up.
-		t.tolerance = max(settings.Tolerance/20, 1e-15)
-		t.follow(args[0])
-		return []answer{{t.rows, t.near}}
+		t := &trajectory{equations: e, tolerance: max(settings.Tolerance/20, leastTolerance)}
+		solved := t.solve()
+		s.tellOfSampling(false)
+		return []answer{solved}
 	})[0]
 }
 
@@ -67,15 +72,23 @@ func (c clock) time(s float64) float64 { return c.origin + c.direction*s }
 
 func (c clock) elapsed(t float64) float64 { return c.direction * (t - c.origin) }
 
+// equations are what ODE is asked to solve.
+type equations struct {
+	*model
+	thens          []*model
+	n              int
+	initial, times []float64
+	asked          float64 // the user's tolerance
+	traced         bool    // the start or the times are
+}
+
 // A trajectory is the solve of a differential equation, as a chain of legs.
 type trajectory struct {
-	*model
+	equations
 	clock
-	thens     []*model
-	n         int
-	times     []float64
-	tolerance float64
-	traced    bool
+	tolerance float64 // of a step
+	pace      pace
+	surge     float64 // of the pace, at the end
 
 	rows    []float64
 	legs    []*leg
@@ -118,7 +131,9 @@ func (t *trajectory) argument(s float64, y []float64) []float64 {
 }
 
 // Slope is ivp.System's.
-func (t *trajectory) Slope(s float64, y, dst []float64) {
+func (t *trajectory) Slope(s ivp.Instant, y, dst []float64) { t.slope(s.Rounded, y, dst) }
+
+func (t *trajectory) slope(s float64, y, dst []float64) {
 	t.along(t.now.stretch, t.argument(s, y), t.y)
 	for i := range dst {
 		dst[i] = t.direction * t.y[i]
@@ -131,7 +146,7 @@ func (t *trajectory) Jacobian(s float64, y []float64) linear.Operator {
 	for i := range typical {
 		typical[i] = max(1e-3*t.peak[i], 1e-6*largest)
 	}
-	rough := differences(func(y, dst []float64) { t.Slope(s, y, dst) }, y, typical, firstStep)
+	rough := differences(func(y, dst []float64) { t.slope(s, y, dst) }, y, typical, firstStep)
 	if t.now.smoothPiece == nil {
 		return rough
 	}
@@ -139,11 +154,13 @@ func (t *trajectory) Jacobian(s float64, y []float64) linear.Operator {
 	return orElse(sweep.Jacobian(s, y), rough)
 }
 
-func (t *trajectory) follow(start []float64) {
+func (t *trajectory) solve() answer {
+	start := t.initial
 	t.clock = clock{t.times[0], math.Copysign(1, t.times[len(t.times)-1]-t.times[0])}
 	array.Reserve(array.Count([]int{len(t.times), t.n}), 8)
 	t.rows, t.room = make([]float64, 0, len(t.times)*t.n), trackBytes
 	t.u, t.y, t.peak = make([]float64, 1+t.n), make([]float64, t.n+len(t.thens)), make([]float64, t.n)
+	t.pace = pace{path: make([]float64, t.n), dash: make([]float64, t.n)}
 	t.fired = slices.Repeat([]float64{math.Inf(-1)}, len(t.thens))
 	t.stepper = ivp.New(t, t.n, t.tolerance)
 	t.stepper.Origin = math.Abs(t.origin)
@@ -158,6 +175,18 @@ func (t *trajectory) follow(start []float64) {
 	if t.now != nil {
 		t.finish(t.stepper.S, t.stepper.Y)
 	}
+	t.surge = t.pace.surge(t.peak)
+	return answer{numbers: t.rows, near: t.near, doubt: t.doubt}
+}
+
+// forget lets go of the paths that only a derivative would need again.
+func (t *trajectory) forget() {
+	t.former = nil
+	for _, then := range t.thens {
+		if then != nil {
+			then.former = nil
+		}
+	}
 }
 
 // begin starts a leg.
@@ -167,6 +196,8 @@ func (t *trajectory) begin(s float64, y []float64) {
 	t.now.signs = t.signsAt(s, y)
 	if t.traced || len(t.parameters) > 0 {
 		t.now.track = &track{room: &t.room}
+	} else {
+		t.forget()
 	}
 	t.stepper.Start(s, y)
 }
@@ -200,6 +231,9 @@ func (t *trajectory) output(upTo float64, at func(s float64, dst []float64)) {
 func (t *trajectory) step(limit float64) float64 {
 	stepper, from := t.stepper, t.stepper.S
 	t.report(func() string { return fmt.Sprintf("t = %.6g, %.0f%% of the way", t.time(from), 100*from/t.span()) })
+	if t.now.smoothPiece == nil {
+		limit = min(limit, from+t.span()/leastPieces)
+	}
 	if err := stepper.Step(limit); err != nil {
 		panic(stepFailure("ODE", err, t.time(stepper.S), stepper.Y))
 	}
@@ -229,6 +263,7 @@ func (t *trajectory) step(limit float64) float64 {
 	if stepper.Runaway() && t.elapsed(t.times[t.done()]) <= to {
 		panic(stepFailure("ODE", ivp.ErrBlowUp, t.time(to), stepper.Y))
 	}
+	t.pace.note(stepper, to, reached)
 	if t.now.track != nil {
 		t.now.track.add(stepper.Dense())
 	}

@@ -14,8 +14,8 @@ import (
 // the state to where a switch, or the time of a row, has moved.
 func (t *trajectory) near(n *nearby) ir.Value {
 	fault.Unless(!t.tooLong, "ODE: a derivative cannot be taken across more than %d switches", len(t.legs))
-	moves := n.args[1].Sub(vector(t.times))
-	delay, y := moves.Block(0, nil), n.args[0]
+	moves := n.args[argTimes].Sub(vector(t.times))
+	delay, y := moves.Block(0, nil), n.args[argStart]
 	var rows []ir.Value
 	for _, l := range t.legs {
 		y = part(l.shifted(withTime(ir.Float(t.time(l.from)).Add(delay), y), delay.Neg(), n), 1, t.n)
@@ -24,8 +24,7 @@ func (t *trajectory) near(n *nearby) ir.Value {
 		count := l.last - l.first
 		rows = append(rows, t.movedRows(l, part(states, 0, count*t.n), moves, n))
 		u := withTime(ir.Float(t.time(l.to)), part(states, count*t.n, t.n))
-		// Where f does not jump, a first derivative does not feel the shift.
-		if delay = ir.Float(0); l.crossing != nil && (l.crossing.jumps || n.order > 1) {
+		if delay = ir.Float(0); t.shifts(l, n.order) {
 			delay = t.delay(l.stretch, *l.crossing, u, n)
 		}
 		u = l.shifted(u, delay, n)
@@ -39,6 +38,12 @@ func (t *trajectory) near(n *nearby) ir.Value {
 		}
 	}
 	return ir.Concat(0, rows...)
+}
+
+// shifts reports whether a derivative feels a leg's end move. Where f does not jump, the first feels only
+// that the time of the switch is rounded, and that only in a sudden turn.
+func (t *trajectory) shifts(l *leg, order int) bool {
+	return l.crossing != nil && (l.crossing.jumps || order > 1 || t.surge > gentle)
 }
 
 func withTime(time, y ir.Value) ir.Value { return ir.Concat(0, time.Reshape(1), y) }

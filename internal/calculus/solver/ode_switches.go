@@ -62,9 +62,9 @@ func (t *trajectory) cross(edge piece.Switch) {
 	dense.At(edge.Before, before)
 	dense.At(edge.After, after)
 	slope, usual := make([]float64, t.n), make([]float64, t.n)
-	t.Slope(edge.Before, before, slope)
+	t.slope(edge.Before, before, slope)
 	dense.At(dense.From, usual)
-	t.Slope(dense.From, usual, usual)
+	t.slope(dense.From, usual, usual)
 
 	c := &crossing{u: slices.Clone(t.argument(edge.After, after)), atStart: edge.After <= 1e-13*t.span()}
 	c.doubts = floats.ScaleTo(make([]float64, 1+t.n), t.tolerance, append([]float64{0}, t.peak...))
@@ -85,7 +85,7 @@ func (t *trajectory) cross(edge piece.Switch) {
 		}
 	}
 	t.begin(s, y)
-	t.Slope(s, y, before)
+	t.slope(s, y, before)
 	for i := range slope {
 		size := math.Abs(usual[i]) + t.peak[i]/t.span()
 		c.jumps = c.jumps || !(math.Abs(before[i]-slope[i]) <= 1e-7*size+1e-30*linear.Largest(usual))

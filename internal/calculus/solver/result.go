@@ -17,6 +17,8 @@ type answer struct {
 	numbers []float64
 	// near computes the result from the arguments and parameters, rightly up to an order around the present ones.
 	near func(n *nearby) ir.Value
+	// doubt may be nil, and so may its result. It is told which arguments are traced.
+	doubt func(order int, traced []bool) *doubt
 }
 
 // A nearby is what an answer's program is being made of.
@@ -51,6 +53,9 @@ type solution struct {
 	x        []float64
 	answers  []answer
 	programs map[programKey]*run.Plan
+	// finer is the same solution with shorter steps, if a doubt has asked for it.
+	finer  *solution
+	finest bool
 }
 
 type programKey struct {
@@ -148,7 +153,7 @@ func (r *result) Eval(x []float64) []float64 {
 	if r.of == nil {
 		return s.answers[r.index].numbers
 	}
-	return r.run(s, false, vector(x))
+	return r.run(s, x, nil)
 }
 
 // Pull is ir.Smooth's.
@@ -158,11 +163,25 @@ func (r *result) Pull(x, w []float64) []float64 {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.run(r.at(x[:len(r.first.x)]), true, vector(w), vector(x))
+	return r.run(r.at(x[:len(r.first.x)]), x, w)
 }
 
-func (r *result) run(s *solution, pull bool, inputs ...ir.Value) []float64 {
+// run returns the jet at x, or if w is not nil the gradient of its product with w.
+func (r *result) run(s *solution, x, w []float64) []float64 {
 	defer r.start("the derivative of " + r.op)()
+	order := slices.Max(r.orders())
+	if w != nil {
+		order++
+	}
+	return r.confirmed(s, order, x, w)
+}
+
+// derivative is run for one solution.
+func (r *result) derivative(s *solution, x, w []float64) []float64 {
+	pull, inputs := w != nil, []ir.Value{vector(x)}
+	if pull {
+		inputs = []ir.Value{vector(w), inputs[0]}
+	}
 	key := programKey{r, pull}
 	if s.programs[key] == nil {
 		if s.programs == nil {

@@ -21,7 +21,7 @@ func Root(f Function, guess ir.Value, settings Settings) ir.Value {
 		}
 		x := problem.Solve(c.start)
 		p := c.pathAt(x)
-		return []answer{{x, func(n *nearby) ir.Value {
+		return []answer{{numbers: x, near: func(n *nearby) ir.Value {
 			return equation{form: &p.form, x: x, matrix: "Jacobian"}.near(n)
 		}}}
 	})[0]

@@ -54,12 +54,13 @@ type reader struct {
 	step *ivp.Dense // the last one used
 }
 
-func (r *reader) at(s float64, dst []float64) {
+func (r *reader) at(instant ivp.Instant, dst []float64) {
+	s := instant.Rounded
 	if r.step == nil || s < r.step.From || s > r.step.From+r.step.Length {
 		steps := r.stepsOf(&r.chunks[sort.Search(len(r.chunks)-1, func(i int) bool { return s < r.chunks[i+1].from })])
 		r.step = &steps[sort.Search(len(steps)-1, func(i int) bool { return s < steps[i+1].From })]
 	}
-	r.step.At(s, dst)
+	r.step.Exactly(instant, dst)
 }
 
 func (r *reader) stepsOf(c *chunk) []ivp.Dense {

@@ -33,7 +33,8 @@ func (s *Stepper) measureNoise() {
 	}
 	// The front of a spreading wave is ever smaller, and need not be followed all the way to underflow.
 	s.floor = 1e-30*min(s.largest, 1) + 1e-307
-	s.system.Slope(s.S+nudge*(s.Origin+math.Abs(s.S)), s.nudged, s.change)
+	late := s.S + nudge*(s.Origin+math.Abs(s.S))
+	s.system.Slope(Instant{Rounded: late, Rest: s.S - late, Nudge: nudge}, s.nudged, s.change)
 	for i, slope := range s.slope {
 		if s.change[i] -= slope; !(math.Abs(s.change[i]) <= math.MaxFloat64) {
 			s.change[i] = 0

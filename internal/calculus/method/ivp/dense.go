@@ -27,8 +27,11 @@ func (d *Dense) Clone() Dense {
 func (d *Dense) Bytes() int { return 8*len(d.coeffs) + 56 }
 
 // At writes the state at s.
-func (d *Dense) At(s float64, dst []float64) {
-	x := (s - d.From) / d.Length
+func (d *Dense) At(s float64, dst []float64) { d.Exactly(Instant{Rounded: s}, dst) }
+
+// Exactly writes the state at an instant.
+func (d *Dense) Exactly(s Instant, dst []float64) {
+	x := (s.Rounded - d.From + s.Rest) / d.Length
 	for i := range d.n {
 		coeffs, sum := d.element(i), 0.0
 		for k := len(coeffs) - 1; k >= 0; k-- {

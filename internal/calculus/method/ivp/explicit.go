@@ -33,7 +33,7 @@ func (s *Stepper) stage(k int, from, h float64, y, dst []float64) {
 	for i := range dst {
 		dst[i] = y[i] + h*weighted(&stageWeights[k], &e.slopes[i], k)
 	}
-	s.system.Slope(from+h*stageTimes[k], dst, e.slope)
+	s.system.Slope(After(from, h*stageTimes[k]), dst, e.slope)
 	for i, slope := range e.slope {
 		e.slopes[i][k] = slope
 	}
@@ -70,13 +70,17 @@ func (s *Stepper) attemptExplicit(h float64) (excess float64) {
 func (s *Stepper) acceptExplicit() (stiff bool) {
 	e := &s.explicit
 	copy(s.slope, e.slope)
-	var slopes, states float64
+	var slopes, states, speed, turn float64
 	for i := range s.Coupled {
 		size := greater(math.Abs(s.Y[i]), s.recent[i]) + s.floor
 		slopes = greater(slopes, math.Abs(e.slopes[i][stages]-e.slopes[i][stages-1])/size)
 		states = greater(states, math.Abs(s.Y[i]-e.state[i])/size)
+		speed = greater(speed, math.Abs(e.slopes[i][stages])/size)
+		turn = greater(turn, math.Abs(e.slopes[i][stages]-e.slopes[i][0])/size)
 	}
-	return s.took*slopes > 2.5*states
+	stiffness := s.took * slopes / states
+	// At a fine tolerance the steps never get near to instability. But the solution is then far slower than they are.
+	return stiffness > 2.5 || (stiffness > 0.2 && stiffness*speed > 200*turn)
 }
 
 func (s *Stepper) denseExplicit() {

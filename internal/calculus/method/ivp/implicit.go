@@ -80,7 +80,7 @@ func (s *Stepper) prepareNewton(h float64) {
 	}
 	clear(m.z)
 	for k := 0; m.guessed && k < nodes; k++ {
-		s.Dense().At(s.S+h*m.times[k], m.state)
+		s.Dense().Exactly(After(s.S, h*m.times[k]), m.state)
 		for i, y := range s.Y {
 			m.z[i][k] = m.state[i] - y
 		}
@@ -165,7 +165,7 @@ func (s *Stepper) correct(h float64) (coupled, rest float64, ok bool) {
 		for i, y := range s.Y {
 			m.state[i] = y + m.z[i][k]
 		}
-		s.system.Slope(s.S+h*m.times[k], m.state, m.slope)
+		s.system.Slope(After(s.S, h*m.times[k]), m.state, m.slope)
 		for i, slope := range m.slope {
 			m.residuals[i][k] = slope - dot(&m.slopes[k], &m.z[i])/h
 		}
@@ -219,7 +219,7 @@ func (s *Stepper) implicitError(h float64) (excess float64) {
 	for i, y := range s.Y {
 		m.state[i] = y + dot(&values, &m.z[i])
 	}
-	s.system.Slope(s.S+h*x, m.state, m.slope)
+	s.system.Slope(After(s.S, h*x), m.state, m.slope)
 	for i := range m.slope {
 		m.slope[i] -= dot(&slopes, &m.z[i]) / h
 	}
@@ -235,7 +235,7 @@ func (s *Stepper) implicitError(h float64) (excess float64) {
 // acceptImplicit reports whether an explicit step of this length would have been stable with ease.
 func (s *Stepper) acceptImplicit() (mild bool) {
 	m := s.implicit
-	s.system.Slope(s.S, s.Y, s.slope)
+	s.system.Slope(Instant{Rounded: s.S}, s.Y, s.slope)
 	s.Dense() // before the next step overwrites z
 	m.guessed, m.fresh = true, false
 	if m.rate > 0.01 || s.StiffSteps%16 == 0 {

@@ -11,9 +11,23 @@ import (
 
 // A System is y' = f(s, y), where s only rises.
 type System interface {
-	Slope(s float64, y, dst []float64)
+	Slope(s Instant, y, dst []float64)
 	// Jacobian returns the derivative of the slope's first elements in the state's, as many as are coupled.
 	Jacobian(s float64, y []float64) linear.Operator
+}
+
+// An Instant is a time, with what rounding has taken from it. A system that reads another solution needs
+// that: late in a long solve, a sudden turn may last for only a few million units in the last place.
+type Instant struct {
+	Rounded, Rest float64
+	// Nudge is not 0 while rounding is being measured. What the system reads should then be off by that fraction.
+	Nudge float64
+}
+
+// After returns the instant at a short time after s.
+func After(s, wait float64) Instant {
+	rounded := s + wait
+	return Instant{Rounded: rounded, Rest: wait - (rounded - s)}
 }
 
 // The reasons why a step cannot be taken.
@@ -74,10 +88,21 @@ func vectors(n int, all ...*[]float64) {
 func (s *Stepper) Start(at float64, y []float64) {
 	s.S = at
 	copy(s.Y, y)
-	s.system.Slope(at, s.Y, s.slope)
+	s.system.Slope(Instant{Rounded: at}, s.Y, s.slope)
 	if s.implicit != nil {
 		s.implicit.forget()
 	}
+}
+
+// Last returns where the last step began.
+func (s *Stepper) Last() (at float64, y []float64) { return s.from, s.last }
+
+// Stiffness returns the length of the last step over the equation's shortest time, or 0 if it was explicit.
+func (s *Stepper) Stiffness() float64 {
+	if !s.lastStiff {
+		return 0
+	}
+	return s.took * s.implicit.radius
 }
 
 // Back takes back the last step.

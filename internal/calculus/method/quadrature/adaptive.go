@@ -20,6 +20,8 @@ type Integrand struct {
 	F func(x float64, dst []float64)
 	// Resolves reports whether samples from a to b would show every narrow feature.
 	Resolves func(a, b float64) bool
+	// MayJump is nil if F is smooth. Otherwise it says at which ends of panels F may be asked whether it has jumped.
+	MayJump func(x float64) bool
 	// Tolerance is relative to the integral of each component's absolute value.
 	Tolerance float64
 	// Floor is added to that, for a component whose terms may cancel.
@@ -224,10 +226,13 @@ func (f *Integrand) halve(panels []panel, p panel, narrowest float64) []panel {
 	return append(panels, halves...)
 }
 
+// nearestSample is how near growsTowards goes, as a fraction of the way.
+const nearestSample = 0x1p-16
+
 // growsTowards reports whether some component keeps growing on the way from a point to an end.
 func (f *Integrand) growsTowards(end, from float64) bool {
 	var samples [3][]float64
-	for k, fraction := range []float64{0x1p-4, 0x1p-10, 0x1p-16} {
+	for k, fraction := range []float64{0x1p-4, 0x1p-10, nearestSample} {
 		samples[k] = make([]float64, f.N)
 		f.F(end+(from-end)*fraction, samples[k])
 	}

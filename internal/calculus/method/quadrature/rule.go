@@ -19,6 +19,8 @@ var degrees = [4]int{nodes - 6, nodes - 5, nodes - 2, nodes - 1}
 type rule struct {
 	nodes, weights [nodes]float64
 	coefficients   [nodes][len(degrees)]float64
+	// atEnds gives the polynomial through the nodes at 0 and at 1.
+	atEnds [nodes][2]float64
 }
 
 var gauss = sync.OnceValue(func() *rule {
@@ -33,6 +35,14 @@ var gauss = sync.OnceValue(func() *rule {
 		for k, degree := range degrees {
 			r.coefficients[j][k] = r.weights[j] * legendre[degree] * math.Sqrt(float64(2*degree+1))
 		}
+		for k := range 2 {
+			r.atEnds[j][k] = 1
+			for _, other := range r.nodes {
+				if other != node {
+					r.atEnds[j][k] *= (float64(k) - other) / (node - other)
+				}
+			}
+		}
 	}
 	return r
 })
@@ -42,6 +52,7 @@ func (f *Integrand) measure(a, b float64) panel {
 	f.Progress(a)
 	p, r := panel{Sum: NewSum(f.N), a: a, b: b}, gauss()
 	values, coeffs := make([]float64, f.N), make([][len(degrees)]float64, f.N)
+	expected := make([][2]float64, f.N)
 	for j, node := range r.nodes {
 		x, weight := a+(b-a)*node, (b-a)*r.weights[j]
 		f.F(x, values)
@@ -55,6 +66,9 @@ func (f *Integrand) measure(a, b float64) panel {
 			for k, w := range r.coefficients[j] {
 				coeffs[i][k] += w * v
 			}
+			for k, w := range r.atEnds[j] {
+				expected[i][k] += w * v
+			}
 		}
 	}
 	for i, c := range coeffs {
@@ -66,8 +80,27 @@ func (f *Integrand) measure(a, b float64) panel {
 			p.Error[i] = 4 * (b - a) * max(earlier, last)
 		}
 	}
+	if f.MayJump != nil {
+		f.lookAtEnds(&p, expected)
+	}
 	if !linear.Finite(p.Size) {
 		p.Trouble, p.Where = Diverges, a
 	}
 	return p
+}
+
+// lookAtEnds adds to a panel's error what a jump beyond its outermost nodes may hide.
+func (f *Integrand) lookAtEnds(p *panel, expected [][2]float64) {
+	r, values := gauss(), make([]float64, f.N)
+	gap := (p.b - p.a) * min(r.nodes[0], 1-r.nodes[0])
+	for k, x := range []float64{p.a, p.b} {
+		if !f.MayJump(x) {
+			continue
+		}
+		if f.F(x, values); linear.Finite(values) {
+			for i, v := range values {
+				p.Error[i] += gap * math.Abs(v-expected[i][k])
+			}
+		}
+	}
 }

@@ -25,22 +25,30 @@ func (f *Integrand) newTail(rest []float64) *tail {
 
 // add takes a chunk, and reports whether it is worth going on.
 func (t *tail) add(a, b float64) bool {
-	// A chunk that is small beside those before it needs few digits.
-	tolerance := t.Tolerance / 100
+	tolerance := max(t.Tolerance/100, 1e-14)
 	if n := len(t.terms); n > 0 {
-		share := 0.0
-		for i, size := range t.terms[n-1].Size {
-			share = max(share, size/(t.total.Size[i]+t.rest[i]+1e-300))
-		}
-		tolerance = min(tolerance/max(share, 1e-300), 1e-3)
+		tolerance = t.toleranceFor(t.terms[n-1])
 	}
-	term := t.adapt(min(a, b), max(a, b), max(tolerance, 1e-14), false)
+	term := t.adapt(min(a, b), max(a, b), tolerance, false)
+	// The term before is no guide to one that holds a peak.
+	if needed := t.toleranceFor(term); needed < tolerance/16 && term.Trouble < Slow {
+		term = t.adapt(min(a, b), max(a, b), needed, false)
+	}
 	t.terms = append(t.terms, term)
 	t.total.Add(term)
 	if t.quiet++; !t.negligible() {
 		t.quiet = 0
 	}
 	return t.total.Trouble < Slow
+}
+
+// toleranceFor returns that of a chunk like the given one. One that is small beside those before it needs few digits.
+func (t *tail) toleranceFor(term Sum) float64 {
+	share := 1e-300
+	for i, size := range term.Size {
+		share = max(share, min(size/(t.total.Size[i]+t.rest[i]+1e-300), 1))
+	}
+	return max(min(t.Tolerance/100/share, 1e-3), 1e-14)
 }
 
 // negligible reports whether the terms to come, if they shrink as the last two do, add next to nothing.
@@ -111,7 +119,8 @@ func (f *Integrand) toEnd(end, from float64, rest []float64) Sum {
 	// Nearer to the end than this, the rounding of x shows in f.
 	nearest := max(1e-9*math.Abs(end), 1e-290)
 	for ; len(t.terms) < mostChunks && math.Abs(distance) > nearest; distance /= 2 {
-		if !t.add(end+distance, end+distance/2) || t.quiet >= 3 {
+		// Terms that are next to nothing may yet be followed by the growth that was seen.
+		if !t.add(end+distance, end+distance/2) || (t.quiet >= 3 && distance/(from-end) <= nearestSample) {
 			return t.total
 		}
 		// Terms that cancel in f may bring that about much sooner.
