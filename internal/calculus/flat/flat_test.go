@@ -68,6 +68,7 @@ func TestEverySampleAgreesWithItsProgram(t *testing.T) {
 			l.Push(numbersOf(v), got)
 			agree(t, s.Name+", forward", got, numbersOf(dy))
 		}
+		sameByColumns(t, s.Name, l, len(numbersOf(v)), len(got))
 		if _, dx := derive.Pull(s.Program, s.X, w, derive.All(len(s.X))); !slices.ContainsFunc(dx, absent) {
 			back := numbersOf(s.X)
 			l.Pull(numbersOf(w), back)
@@ -76,6 +77,51 @@ func TestEverySampleAgreesWithItsProgram(t *testing.T) {
 	}
 	if scalar < 50 {
 		t.Errorf("only %d samples became scalar operations", scalar)
+	}
+}
+
+func sameByColumns(t *testing.T, what string, l *flat.Linear, columns, rows int) {
+	t.Helper()
+	want := make([]float64, rows*columns)
+	for j := range columns {
+		unit := make([]float64, columns)
+		unit[j] = 1
+		l.Push(unit, want[j*rows:][:rows])
+	}
+	agree(t, what+", as a matrix", l.Jacobian(), want)
+}
+
+// The outputs of these programs share cells, repeat, feed each other, and are inputs or constants.
+func TestAJacobianAgreesWithItsColumns(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 300 {
+		columns, rows := 1+random.IntN(5), 1+random.IntN(8)
+		p := ir.ProgramOf([]ir.Type{{Shape: []int{columns}}}, func(x []ir.Value) (y []ir.Value) {
+			pool := []ir.Value{ir.Float(0.5)}
+			for j := range columns {
+				pool = append(pool, x[0].Row(j))
+			}
+			pick := func() ir.Value { return pool[random.IntN(len(pool))] }
+			for range random.IntN(20) {
+				op := []ir.Op{ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpAtan2, ir.OpSin, ir.OpFloor}[random.IntN(6)]
+				pool = append(pool, ir.Apply(op, []ir.Value{pick().Add(ir.Float(0.1)), pick()}[:op.Entry().Arity]...))
+			}
+			for range rows {
+				y = append(y, pick())
+			}
+			return y
+		})
+		f := flat.Compile(p, 1)
+		f.Fix()
+		l := f.Linear()
+		for range 2 {
+			for j := range columns {
+				f.In[0][j] = random.NormFloat64()
+			}
+			f.Run(make([]float64, rows))
+			l.Update()
+			sameByColumns(t, "a random program", l, columns, rows)
+		}
 	}
 }
 

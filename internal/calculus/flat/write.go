@@ -36,11 +36,12 @@ type code struct {
 // A writer gives each element of each node a cell. Elements that are only moved keep theirs.
 type writer struct {
 	code
-	p     *ir.Program
-	nodes [][]cell
-	moves []bool // for each cell
-	all   []operation
-	room  []cell // from which the nodes' lists are cut
+	p *ir.Program
+	// scalars has the cell of each node that is unboxed, and tensors those of any other.
+	scalars []cell
+	tensors map[ir.Ref][]cell
+	moves   []bool // for each cell
+	all     []operation
 }
 
 // write returns the code of p, unless p has an operation with no scalar form or takes more cells than a budget.
@@ -53,31 +54,34 @@ func write(p *ir.Program, moving, budget int) (code, bool) {
 	if !ok || size > budget {
 		return code{}, false
 	}
-	w := writer{p: p, nodes: make([][]cell, len(p.Nodes)), room: make([]cell, size)}
+	w := writer{p: p, scalars: make([]cell, len(p.Nodes)), tensors: map[ir.Ref][]cell{}}
 	w.cells = make([]float64, 0, size+1)
 	w.moves = make([]bool, 0, size+1)
 	w.all = make([]operation, 0, size)
 	w.newCell(0, false)
 	for i, r := range p.Inputs {
-		w.nodes[r] = w.list(p.Type(r).Size())
-		for k := range w.nodes[r] {
-			w.nodes[r][k] = w.newCell(0, i < moving)
+		cells := make([]cell, p.Type(r).Size())
+		for k := range cells {
+			cells[k] = w.newCell(0, i < moving)
 		}
+		w.set(r, cells)
 		if i < moving {
-			w.movingInputs += len(w.nodes[r])
+			w.movingInputs += len(w.of(r))
 		}
 	}
 	for r := range ir.Ref(len(p.Nodes)) {
 		ir.Pace(r)
-		if p.Nodes[r].Op == ir.OpInput {
+		if w.scalar(r) || p.Nodes[r].Op == ir.OpInput {
 			continue
 		}
-		if w.nodes[r], ok = w.node(r); !ok {
+		cells, ok := w.node(r)
+		if !ok {
 			return code{}, false
 		}
+		w.set(r, cells)
 	}
 	for _, r := range p.Outputs {
-		w.outputs = append(w.outputs, w.nodes[r]...)
+		w.outputs = append(w.outputs, w.of(r)...)
 	}
 	w.keepNeeded()
 	return w.code, true
@@ -103,13 +107,20 @@ func elementsOf(p *ir.Program) (size int, ok bool) {
 	return size, !p.Placed()
 }
 
-func (w *writer) list(n int) []cell {
-	if n > len(w.room) {
-		return make([]cell, n)
+// of returns the cells of a node.
+func (w *writer) of(r ir.Ref) []cell {
+	if w.p.Nodes[r].Unboxed() {
+		return w.scalars[r : r+1 : r+1]
 	}
-	cut := w.room[:n:n]
-	w.room = w.room[n:]
-	return cut
+	return w.tensors[r]
+}
+
+func (w *writer) set(r ir.Ref, cells []cell) {
+	if w.p.Nodes[r].Unboxed() {
+		w.scalars[r] = cells[0]
+	} else {
+		w.tensors[r] = cells
+	}
 }
 
 func (w *writer) newCell(x float64, moves bool) cell {
@@ -123,35 +134,48 @@ func (w *writer) emit(op ir.Op, a, b, c cell) cell {
 	if op == ir.OpAdd && (a == zero || b == zero) {
 		return a + b
 	}
+	// Only a constant has its number yet.
+	if op == ir.OpPow && w.cells[b] == 2 {
+		op, b, c = ir.OpMul, a, a
+	}
 	to := w.newCell(0, w.moves[a] || w.moves[b] || w.moves[c])
 	w.all = append(w.all, operation{op, to, a, b, c})
 	return to
 }
 
+// scalar writes a node if it is of the two kinds that plain Go is made of.
+func (w *writer) scalar(r ir.Ref) (written bool) {
+	switch n := &w.p.Nodes[r]; {
+	case n.Plain():
+		x := w.p.Operands(r)
+		w.scalars[r] = w.emit(n.Op, w.scalars[x[0]], w.scalars[x[min(1, len(x)-1)]], w.scalars[x[len(x)-1]])
+	case n.Op == ir.OpConst && n.Unboxed():
+		w.scalars[r] = w.newCell(n.Number(), false)
+	default:
+		return false
+	}
+	return true
+}
+
 func (w *writer) node(r ir.Ref) (cells []cell, ok bool) {
 	x := w.p.Operands(r)
-	// Plain Go is made of these two.
-	if n := &w.p.Nodes[r]; n.Plain() {
-		cells = w.list(1)
-		cells[0] = w.emit(n.Op, w.nodes[x[0]][0], w.nodes[x[min(1, len(x)-1)]][0], w.nodes[x[len(x)-1]][0])
-		return cells, true
-	} else if n.Op == ir.OpConst {
+	if w.p.Nodes[r].Op == ir.OpConst {
 		return w.constant(r), true
 	}
 	in := w.p.Instr(r)
 	size := in.Type.Size()
 	switch in.Op {
 	case ir.OpGuard:
-		w.guards = append(w.guards, guard{w.nodes[x[0]][0], float64(in.N)})
-		return w.nodes[x[0]], true
+		w.guards = append(w.guards, guard{w.of(x[0])[0], float64(in.N)})
+		return w.of(x[0]), true
 	case ir.OpReshape, ir.OpStopGrad:
-		return w.nodes[x[0]], true
+		return w.of(x[0]), true
 	case ir.OpBlock:
-		return w.nodes[x[0]][in.N*size : (in.N+1)*size], true
+		return w.of(x[0])[in.N*size : (in.N+1)*size], true
 	case ir.OpAssemble:
-		cells = w.list(size)
+		cells = make([]cell, size)
 		for i, part := range x {
-			copy(cells[in.Params.Start[i]*len(w.nodes[part]):], w.nodes[part])
+			copy(cells[in.Params.Start[i]*len(w.of(part)):], w.of(part))
 		}
 		return cells, true
 	case ir.OpBroadcast:
@@ -164,9 +188,9 @@ func (w *writer) node(r ir.Ref) (cells []cell, ok bool) {
 		return w.product(in, x[0], x[1]), in.Type.Rank() == 2
 	case ir.OpConvert:
 		if in.Type.DType != array.Bool {
-			return w.nodes[x[0]], true
+			return w.of(x[0]), true
 		}
-		return w.each(ir.OpNotEqual, w.nodes[x[0]], make([]cell, size), w.nodes[x[0]]), true
+		return w.each(ir.OpNotEqual, w.of(x[0]), make([]cell, size), w.of(x[0])), true
 	}
 	if in.Op.Entry().Real == nil {
 		return nil, false
@@ -176,11 +200,8 @@ func (w *writer) node(r ir.Ref) (cells []cell, ok bool) {
 }
 
 func (w *writer) constant(r ir.Ref) []cell {
-	if n := &w.p.Nodes[r]; n.Unboxed() {
-		return append(w.list(1)[:0], w.newCell(n.Number(), false))
-	}
 	numbers := w.p.Const(r).Array().Float64s()
-	cells := w.list(len(numbers))
+	cells := make([]cell, len(numbers))
 	for i, x := range numbers {
 		cells[i] = w.newCell(x, false)
 	}
@@ -188,7 +209,7 @@ func (w *writer) constant(r ir.Ref) []cell {
 }
 
 func (w *writer) each(op ir.Op, a, b, c []cell) []cell {
-	cells := w.list(len(a))
+	cells := make([]cell, len(a))
 	for i := range cells {
 		cells[i] = w.emit(op, a[i], b[i], c[i])
 	}
@@ -197,7 +218,7 @@ func (w *writer) each(op ir.Op, a, b, c []cell) []cell {
 
 // stretched returns the cells of a node, broadcast to a shape.
 func (w *writer) stretched(r ir.Ref, shape []int) []cell {
-	switch cells, size := w.nodes[r], array.Count(shape); len(cells) {
+	switch cells, size := w.of(r), array.Count(shape); len(cells) {
 	case size:
 		return cells
 	case 1:
@@ -208,8 +229,8 @@ func (w *writer) stretched(r ir.Ref, shape []int) []cell {
 
 // places returns a tensor like a node, whose numbers name its cells.
 func (w *writer) places(r ir.Ref) ir.Value {
-	numbers := make([]float64, len(w.nodes[r]))
-	for i, c := range w.nodes[r] {
+	numbers := make([]float64, len(w.of(r)))
+	for i, c := range w.of(r) {
 		numbers[i] = float64(c)
 	}
 	return ir.FromArray(&array.Array{Type: ir.Type{Shape: w.p.Type(r).Shape}, Data: numbers})
@@ -238,10 +259,10 @@ func (w *writer) moved(in ir.Instr, x []ir.Ref) []cell {
 }
 
 func (w *writer) sum(in ir.Instr, x ir.Ref) []cell {
-	sums := w.list(in.Type.Size())
+	sums := make([]cell, in.Type.Size())
 	into := ir.Iota(len(sums)).Reshape(in.Type.Shape...).Unreduce(in.Params.Axes).Broadcast(w.p.Type(x).Shape...)
 	for i, k := range cellsIn(into) {
-		sums[k] = w.emit(ir.OpAdd, sums[k], w.nodes[x][i], zero)
+		sums[k] = w.emit(ir.OpAdd, sums[k], w.of(x)[i], zero)
 	}
 	return sums
 }
@@ -259,7 +280,7 @@ func (w *writer) product(in ir.Instr, left, right ir.Ref) []cell {
 		b = b.T()
 	}
 	rows, columns, inner := cellsIn(a), cellsIn(b), a.Shape()[1]
-	cells, width := w.list(in.Type.Size()), in.Type.Shape[1]
+	cells, width := make([]cell, in.Type.Size()), in.Type.Shape[1]
 	for i := range cells {
 		for k := range inner {
 			term := w.emit(ir.OpMul, rows[i/width*inner+k], columns[i%width*inner+k], zero)

@@ -55,6 +55,14 @@ func (c *cursor) jacobian(mode derive.Mode, x []float64) linear.Operator {
 	return rough
 }
 
+// columns returns the Jacobian at x, a column after another, or nil if it must be had from products.
+func (c *cursor) columns(x []float64) []float64 {
+	if p := c.pathAt(x); p != nil {
+		return p.columns(x)
+	}
+	return nil
+}
+
 // gradient writes that of f, or of half the sum of its squares.
 func (c *cursor) gradient(squares bool, x, dst []float64) {
 	if p := c.pathAt(x); p != nil && p.slope(squares).evaluate(x, dst) && linear.Finite(dst) {

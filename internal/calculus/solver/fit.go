@@ -68,7 +68,7 @@ func (c *cursor) leastSquares(limits minima.Limits, names func() []string) *mini
 		resolution = 1e-8
 	}
 	fit, failure := minima.LeastSquares(minima.Residuals{
-		Count: c.results, Value: c.value, Resolution: resolution,
+		Count: c.results, Value: c.value, Columns: c.columns, Resolution: resolution,
 		Jacobian: func(x []float64) linear.Operator { return c.jacobian(derive.Forward, x) },
 		Half: minima.Function{
 			Value:  func(x []float64) float64 { c.pathAt(x); return floats.Dot(c.y, c.y) / 2 },

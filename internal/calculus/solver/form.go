@@ -16,9 +16,10 @@ type form struct {
 	program *ir.Program
 	value   *flat.Func
 	fixedAt int // the version of the parameters that value has
-	// linear is the quick derivative, and linearAt the x that it has been given.
-	linear   *flat.Linear
-	linearAt *[]float64
+	// linear is the quick derivative. It is for linearAt, and for the parameters of a version.
+	linear        *flat.Linear
+	linearAt      []float64
+	linearVersion int
 	// These are by mode: the derived products with the Jacobian, and the x that each has been given.
 	products   [2]*flat.Func
 	productsAt [2]*[]float64
@@ -43,7 +44,7 @@ func (f *form) product(mode derive.Mode, x []float64) linear.Operator {
 	x = slices.Clone(x)
 	derived := f.derivedProduct(mode, x)
 	return func(v, dst []float64) {
-		if !f.linearise(&x) {
+		if !f.linearise(x) {
 			derived(v, dst)
 			return
 		}
@@ -58,18 +59,30 @@ func (f *form) product(mode derive.Mode, x []float64) linear.Operator {
 	}
 }
 
+// columns returns the Jacobian at x, a column after another, or nil if the quick derivative will not do.
+func (f *form) columns(x []float64) []float64 {
+	if !f.linearise(x) {
+		return nil
+	}
+	if matrix := f.linear.Jacobian(); linear.Finite(matrix) {
+		return matrix
+	}
+	return nil
+}
+
 // linearise moves the quick derivative to x, and reports whether there is one.
-func (f *form) linearise(x *[]float64) bool {
-	if f.linearAt == x || (f.linearAt != nil && f.linear == nil) {
+func (f *form) linearise(x []float64) bool {
+	if f.linearAt != nil && (f.linear == nil || (f.linearVersion == f.version && slices.Equal(f.linearAt, x))) {
 		return f.linear != nil
 	}
-	if f.value == nil || f.fixedAt != f.version || !slices.Equal(f.value.In[0], *x) {
-		f.evaluate(*x, make([]float64, f.program.Type(f.program.Outputs[0]).Size()))
+	if f.value == nil || f.fixedAt != f.version || !slices.Equal(f.value.In[0], x) {
+		f.evaluate(x, make([]float64, f.program.Type(f.program.Outputs[0]).Size()))
 	}
 	if f.linearAt == nil {
 		f.linear = f.value.Linear()
 	}
-	if f.linearAt = x; f.linear != nil {
+	f.linearAt, f.linearVersion = append(f.linearAt[:0], x...), f.version
+	if f.linear != nil {
 		f.linear.Update()
 	}
 	return f.linear != nil

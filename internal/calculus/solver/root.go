@@ -13,7 +13,7 @@ func Root(f Function, guess ir.Value, settings Settings) ir.Value {
 	return m.answer(settings.arguments(guess), func(args [][]float64) []answer {
 		c := m.cursorAt(m.startWithin(args))
 		problem := roots.Problem{
-			F: c.value,
+			F: c.value, Columns: c.columns,
 			Jacobian: func(x []float64) (apply, transposed linear.Operator) {
 				return c.jacobian(derive.Forward, x), c.jacobian(derive.Reverse, x)
 			},

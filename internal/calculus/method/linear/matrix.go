@@ -39,6 +39,39 @@ func Probe(n int, apply Operator) *Matrix {
 	return m
 }
 
+// ProbeOrRead is Probe for an operator that may be quicker to give its elements, a column after another.
+func ProbeOrRead(n int, apply Operator, elements func() []float64) *Matrix {
+	if n > smallest {
+		return Probe(n, apply)
+	}
+	columns := elements()
+	if columns == nil {
+		return Probe(n, apply)
+	}
+	below, above := 0, 0
+	for j := range n {
+		column := columns[j*n:][:n]
+		for i := 0; i < j-above; i++ {
+			if column[i] != 0 {
+				above = j - i
+			}
+		}
+		for i := n - 1; i > j+below; i-- {
+			if column[i] != 0 {
+				below = i - j
+			}
+		}
+	}
+	b := newBand[float64](n, below, above)
+	for i := range n {
+		row := b.data[b.row(i):]
+		for j := max(0, i-below); j <= min(n-1, i+above); j++ {
+			row[j] = columns[j*n+i]
+		}
+	}
+	return &Matrix{N: n, Apply: apply, elements: b}
+}
+
 // bandwidth guesses from a few columns how far the elements lie from the diagonal.
 func (m *Matrix) bandwidth() (below, above int) {
 	unit, column := make([]float64, m.N), make([]float64, m.N)

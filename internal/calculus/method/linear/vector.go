@@ -9,7 +9,12 @@ import (
 )
 
 // Norm returns the length of a vector.
-func Norm(v []float64) float64 { return floats.Norm(v, 2) }
+func Norm(v []float64) float64 {
+	if squares := floats.Dot(v, v); 1e-280 < squares && squares <= math.MaxFloat64 {
+		return math.Sqrt(squares)
+	}
+	return floats.Norm(v, 2)
+}
 
 // Largest returns the greatest absolute value of an element, or NaN if one is.
 func Largest(v []float64) (size float64) {
@@ -21,6 +26,9 @@ func Largest(v []float64) (size float64) {
 
 // Finite reports whether no element is NaN or infinite.
 func Finite(v []float64) bool {
+	if floats.Dot(v, v) <= math.MaxFloat64 {
+		return true
+	}
 	zero := 0.0
 	for _, x := range v {
 		zero += 0 * x

@@ -4,9 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nabla-go/nabla/internal/array"
@@ -19,6 +17,8 @@ type Residuals struct {
 	Value func(x, dst []float64)
 	// Jacobian returns the product with their derivative at x, which lasts until the next call.
 	Jacobian func(x []float64) linear.Operator
+	// Columns returns that derivative as a matrix, a column after another, or nil if that would be no quicker.
+	Columns func(x []float64) []float64
 	// Half is half the sum of squares, for where the curvature of the residuals themselves matters.
 	Half Function
 	// Resolution is the relative error of the Jacobian.
@@ -83,19 +83,18 @@ func (r Residuals) isolated(x []float64, limits Limits) bool {
 // squares is the landscape of half the sum. Its model is that of a triangle R and a vector c, from J = QR and c = Qᵀr.
 type squares struct {
 	Residuals
-	n                 int
-	residuals, column []float64
-	at                []float64      // where the residuals are of
-	both              blas64.General // J and r side by side, and then R and c
-	work              []float64
+	n         int
+	residuals []float64
+	at        []float64 // where the residuals are of
+	// both has the columns of J and then r. Their tops become those of R and c.
+	both [][]float64
 }
 
 func newSquares(r Residuals, n int) *squares {
-	rows := max(r.Count, n+1)
+	rows := max(r.Count, n)
 	array.Reserve(rows*(n+1), 8)
-	l := &squares{Residuals: r, n: n, residuals: make([]float64, r.Count), column: make([]float64, r.Count)}
-	l.both = blas64.General{Rows: rows, Cols: n + 1, Stride: n + 1, Data: make([]float64, rows*(n+1))}
-	l.work = make([]float64, 34*(n+1))
+	l := &squares{Residuals: r, n: n, residuals: make([]float64, r.Count)}
+	l.both = slices.AppendSeq(make([][]float64, 0, n+1), slices.Chunk(make([]float64, rows*(n+1)), rows))
 	return l
 }
 
@@ -109,34 +108,41 @@ func (l *squares) expand(x []float64) []float64 {
 	if !slices.Equal(x, l.at) {
 		l.value(x)
 	}
-	apply, unit, gradient := l.Jacobian(x), make([]float64, l.n), make([]float64, l.n)
-	clear(l.both.Data)
-	for j := range unit {
-		unit[j] = 1
-		apply(unit, l.column)
-		unit[j] = 0
-		gradient[j] = floats.Dot(l.column, l.residuals)
-		l.setColumn(j, l.column)
+	copy(l.both[l.n], l.residuals)
+	l.differentiate(x)
+	gradient := make([]float64, l.n)
+	for j := range gradient {
+		gradient[j] = floats.Dot(l.both[j][:l.Count], l.residuals)
 	}
-	l.setColumn(l.n, l.residuals)
-	lapack64.Geqrf(l.both, l.work[:l.n+1], l.work[l.n+1:], len(l.work)-l.n-1)
-	for i := range l.n {
-		clear(l.row(i)[:i])
+	for _, column := range l.both {
+		clear(column[l.Count:])
 	}
+	triangulate(l.both)
 	return gradient
 }
 
-func (l *squares) setColumn(j int, column []float64) {
-	for i, x := range column {
-		l.both.Data[i*l.both.Stride+j] = x
+// differentiate writes the columns of J.
+func (l *squares) differentiate(x []float64) {
+	if matrix := l.Columns(x); matrix != nil {
+		for j, column := range l.both[:l.n] {
+			copy(column, matrix[j*l.Count:][:l.Count])
+		}
+		return
+	}
+	apply, unit := l.Jacobian(x), make([]float64, l.n)
+	for j, column := range l.both[:l.n] {
+		unit[j] = 1
+		apply(unit, column[:l.Count])
+		unit[j] = 0
 	}
 }
 
-func (l *squares) row(i int) []float64 { return l.both.Data[i*l.both.Stride:][:l.n+1] }
-
 func (l *squares) curvature(step []float64) (sum float64) {
 	for i := range l.n {
-		change := floats.Dot(l.row(i)[:l.n], step)
+		change := 0.0
+		for j := i; j < l.n; j++ {
+			change += l.both[j][i] * step[j]
+		}
 		sum += change * change
 	}
 	return sum
@@ -145,20 +151,27 @@ func (l *squares) curvature(step []float64) (sum float64) {
 func (l *squares) steepness() []float64 {
 	lengths := make([]float64, l.n)
 	for j := range lengths {
-		lengths[j] = blas64.Nrm2(blas64.Vector{N: j + 1, Inc: l.both.Stride, Data: l.both.Data[j:]})
+		lengths[j] = linear.Norm(l.both[j][:j+1])
 	}
 	return lengths
 }
 
-func (l *squares) restrict(free []int, scale []float64) model { return l.decompose(free, scale) }
+func (l *squares) restrict(free []int, scale []float64) model {
+	if len(free) == l.n {
+		if inverse := l.inverse(scale); inverse != nil {
+			return l.regular(inverse, free, scale)
+		}
+	}
+	return l.decompose(free, scale)
+}
 
 // decompose takes singular values, which keep the digits that forming JᵀJ would lose.
 func (l *squares) decompose(free []int, scale []float64) *spectral {
 	n := len(free)
 	scaled := mat.NewDense(l.n, n, nil)
-	for i := range l.n {
-		for k, j := range free {
-			scaled.Set(i, k, l.row(i)[j]/scale[j])
+	for k, j := range free {
+		for i, x := range l.both[j][:j+1] {
+			scaled.Set(i, k, x/scale[j])
 		}
 	}
 	m := &spectral{axes: mat.NewDense(n, n, nil), slopes: make([]float64, n)}
@@ -172,7 +185,7 @@ func (l *squares) decompose(free []int, scale []float64) *spectral {
 	svd.UTo(scaled)
 	for k, value := range svd.Values(m.curvatures) {
 		for i := range l.n {
-			m.slopes[k] += value * scaled.At(i, k) * l.row(i)[l.n]
+			m.slopes[k] += value * scaled.At(i, k) * l.both[l.n][i]
 		}
 		m.curvatures[k] = value * value
 	}
@@ -195,6 +208,13 @@ func (l *squares) fitAt(x []float64, limits Limits) *Fit {
 	}
 	if len(varying) == 0 {
 		fit.Root = mat.NewDense(l.n, 1, nil)
+		return fit
+	}
+	if inverse := l.inverse(scale); inverse != nil && len(varying) == l.n {
+		fit.Root = mat.NewDense(l.n, l.n, inverse)
+		for j, length := range scale {
+			floats.Scale(1/length, fit.Root.RawRowView(j))
+		}
 		return fit
 	}
 	m := l.decompose(varying, scale)

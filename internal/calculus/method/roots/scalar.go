@@ -14,6 +14,8 @@ type Problem struct {
 	F func(x, dst []float64)
 	// Jacobian returns the products with the derivative at x, and with its transpose. They last until the next call.
 	Jacobian func(x []float64) (apply, transposed linear.Operator)
+	// Columns returns that derivative as a matrix, a column after another, or nil if that would be no quicker.
+	Columns func(x []float64) []float64
 	// Lo and Hi bound the unknowns, and may be infinite.
 	Lo, Hi    []float64
 	Tolerance float64

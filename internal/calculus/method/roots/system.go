@@ -56,7 +56,8 @@ func (s *search) linearise() {
 	s.apply, s.transposed = s.Jacobian(s.x)
 	s.newton = slices.Clone(s.y)
 	floats.Scale(-1, s.newton)
-	if linear.Probe(len(s.x), s.apply).Solver()(s.newton) {
+	jacobian := linear.ProbeOrRead(len(s.x), s.apply, func() []float64 { return s.Columns(s.x) })
+	if jacobian.Solver()(s.newton) {
 		s.everRegular = true
 	} else {
 		s.newton = nil
