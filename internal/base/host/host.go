@@ -49,6 +49,8 @@ type Host interface {
 	// selects, a branch on traced values whose arms are pure is recorded as a
 	// select, with no guard.
 	Observe(selects bool, run func()) Observation
+	// EffectOf is a quicker Observe(false, run).Effect().
+	EffectOf(run func()) string
 	// StopObserving ends the watch of Observe early, and makes its Observation opaque. It
 	// reports false, and does nothing, unless that is the only one in progress.
 	StopObserving() bool

@@ -55,6 +55,9 @@ func (None) Rehearse(func()) (completed bool) { return false }
 // ReadsStale implements Host.
 func (None) ReadsStale([]Copy, func()) unsafe.Pointer { return nil }
 
+// EffectOf implements Host.
+func (n None) EffectOf(run func()) string { return n.Observe(false, run).Effect() }
+
 // Observe implements Host.
 func (None) Observe(_ bool, run func()) Observation {
 	run()

@@ -176,7 +176,7 @@ func (f *flow) meetEnd(w *sweep, stepper *ivp.Stepper, dst []float64) {
 // integrate visits each step between two times. Like the solve itself, it steps onto every narrow pulse.
 func (f *flow) integrate(w *sweep, from, to float64, y []float64, visit func(*ivp.Stepper)) {
 	stepper := ivp.New(w, len(y), f.tolerance)
-	stepper.Origin = math.Abs(f.origin)
+	stepper.Origin, stepper.Blocks = math.Abs(f.origin), linear.Weave(f.copies)
 	stepper.Start(from, y)
 	for stepper.S < to {
 		limit := to
@@ -215,7 +215,8 @@ func (f *flow) Pull(x, w []float64) []float64 {
 
 	state := make([]float64, len(x))
 	stepper := ivp.New(a, len(x), f.tolerance)
-	stepper.Origin, stepper.Coupled = math.Abs(f.origin), len(start)
+	stepper.Origin, stepper.Blocks = math.Abs(f.origin), linear.Weave(f.copies)
+	stepper.Coupled = len(start)
 	now := f.to
 	for row := f.last - f.first; row >= 0; row-- {
 		if f.weightless(w, row) {

@@ -106,8 +106,10 @@ func (m *model) find(x []float64, holds func(*path) bool) (p *path, y []float64)
 
 func (m *model) trace(x []float64) (*path, []float64) {
 	var tape *ir.Tape
-	seen := host.Current().Observe(false, func() {
-		tape, m.untraceable = trace.Attempt(trace.ToKeep, []ir.Value{vector(x)}, func(x []ir.Value) []ir.Value {
+	// The second stands for the parameters, so that a tape which captures none is the program as it is.
+	inputs := []ir.Value{vector(x), vector(nil)}
+	effect := host.Current().EffectOf(func() {
+		tape, m.untraceable = trace.Attempt(trace.ToKeep, inputs, func(x []ir.Value) []ir.Value {
 			return []ir.Value{m.f(x[0])}
 		})
 	})
@@ -116,7 +118,7 @@ func (m *model) trace(x []float64) (*path, []float64) {
 	}
 	y := m.numbers(tape.Result(tape.Outputs[0]))
 	p := &path{form: form{session: m.session, program: m.withParameters(tape)}}
-	p.effects = seen.Effect() != "" || tape.Lapses()&ir.Peeked != 0
+	p.effects = effect != "" || tape.Lapses()&ir.Peeked != 0
 	p.diverted = tape.Lapses()&ir.Diverted != 0
 	// The rule of a Custom function is traced for one argument.
 	p.once = p.effects || p.diverted || p.program.Has(ir.OpCall)
@@ -136,18 +138,17 @@ func (m *model) numbers(y ir.Value) []float64 {
 // withParameters returns the program of a tape, with one vector in place of all that it has captured.
 func (s *session) withParameters(tape *ir.Tape) *ir.Program {
 	sources := tape.Sources()
-	if len(sources) == 1 {
-		b := ir.Extend(tape.Recorded())
-		b.Input(ir.Type{Shape: []int{0}})
-		return b.Finish([]ir.Value{b.Value(tape.Outputs[0])})
+	const given = 2
+	if len(sources) == given {
+		return tape.Recorded()
 	}
 	starts := make([]int, len(sources))
-	for i := 1; i < len(sources); i++ {
+	for i := given; i < len(sources); i++ {
 		starts[i] = s.place(sources[i])
 	}
 	return programOf([]int{sources[0].Size(), len(s.parameters)}, func(in []ir.Value) []ir.Value {
-		inputs := in[:1:1]
-		for i := 1; i < len(sources); i++ {
+		inputs := []ir.Value{in[0], vector(nil)}
+		for i := given; i < len(sources); i++ {
 			inputs = append(inputs, piece.Part(in[1], starts[i], sources[i].Type()).To(sources[i].Device()))
 		}
 		return replay(tape.Recorded(), inputs...)

@@ -17,6 +17,8 @@ type observer struct {
 	outer   *observer
 	// endsAtEffect is set for a rehearsal.
 	endsAtEffect bool
+	// onlyEffects spares it the copies of what is read.
+	onlyEffects bool
 
 	owned addressSet
 	seen  addressSet
@@ -44,7 +46,17 @@ func (m *Machine) newObserver(selects bool) *observer {
 
 // Observe implements host.Host.
 func (m *Machine) Observe(selects bool, run func()) host.Observation {
-	o := m.newObserver(selects)
+	return m.observe(m.newObserver(selects), run)
+}
+
+// EffectOf implements host.Host.
+func (m *Machine) EffectOf(run func()) string {
+	o := m.newObserver(false)
+	o.onlyEffects = true
+	return m.observe(o, run).Effect()
+}
+
+func (m *Machine) observe(o *observer, run func()) host.Observation {
 	m.onThread(func(t *Thread) {
 		o.thread, o.outer, t.observer = t, t.observer, o
 		defer func() { t.observer = o.outer }()
@@ -148,7 +160,7 @@ func (o *observer) read(t reflect.Type, p unsafe.Pointer, n int) {
 	size := uintptr(n) * t.Size()
 	o.watchRead(p, size)
 	for ; o != nil && size > 0 && !o.owned.has(p); o = o.outer {
-		if !o.seen.add(p, size) {
+		if !o.seen.add(p, size) || o.onlyEffects {
 			continue
 		}
 		original := slice{p, n, n}

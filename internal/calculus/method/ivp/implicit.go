@@ -64,13 +64,13 @@ func (s *Stepper) attemptImplicit(h float64) (excess float64) {
 func (s *Stepper) prepareNewton(h float64) {
 	m := s.implicit
 	if m.jacobian == nil {
-		m.jacobian = linear.Probe(s.Coupled, s.system.Jacobian(s.S, s.Y))
+		m.jacobian = linear.Probe(s.Coupled, s.Blocks.Operator(s.Coupled, s.system.Jacobian(s.S, s.Y)))
 		m.fresh, m.length, m.radius = true, 0, spectralRadius(m.jacobian)
 	}
 	if math.Abs(h-m.length) > 1e-3*h {
 		m.length = h
 		for k, value := range m.eigenvalues {
-			m.solvers[k] = m.jacobian.ShiftedSolver(value / complex(h, 0))
+			m.solvers[k] = s.Blocks.Solver(s.Coupled, m.jacobian.ShiftedSolver(value/complex(h, 0)))
 		}
 	}
 	if s.filter(s.change, m.rounding) {

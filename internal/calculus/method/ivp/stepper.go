@@ -46,6 +46,8 @@ type Stepper struct {
 	Origin float64
 	// Coupled is how many elements of the state the slope depends on. They are the first.
 	Coupled int
+	// Blocks is how many like parts those have, if they are a solution and its derivatives.
+	Blocks linear.Weave
 	// Steps and StiffSteps count all steps, and the implicit ones.
 	Steps, StiffSteps int
 

@@ -25,9 +25,18 @@ const smallest, mostElements = 128, 1 << 25
 
 // Probe learns what it cheaply can of an operator on n numbers.
 func Probe(n int, apply Operator) *Matrix {
+	return ProbeOrRead(n, apply, func() []float64 { return nil })
+}
+
+// ProbeOrRead is Probe for an operator that may be quicker to give its elements, a column after another.
+func ProbeOrRead(n int, apply Operator, elements func() []float64) *Matrix {
 	m := &Matrix{N: n, Apply: apply}
 	if n <= smallest {
-		m.elements = m.form(n-1, n-1)
+		columns := elements()
+		if columns == nil {
+			columns = m.columns()
+		}
+		m.elements = bandOf(n, columns)
 		return m
 	}
 	below, above := m.bandwidth()
@@ -39,15 +48,20 @@ func Probe(n int, apply Operator) *Matrix {
 	return m
 }
 
-// ProbeOrRead is Probe for an operator that may be quicker to give its elements, a column after another.
-func ProbeOrRead(n int, apply Operator, elements func() []float64) *Matrix {
-	if n > smallest {
-		return Probe(n, apply)
+func (m *Matrix) columns() []float64 {
+	n := m.N
+	room := make([]float64, n+n*n)
+	unit, columns := room[:n], room[n:]
+	for j := range unit {
+		unit[j] = 1
+		m.Apply(unit, columns[j*n:][:n:n])
+		unit[j] = 0
 	}
-	columns := elements()
-	if columns == nil {
-		return Probe(n, apply)
-	}
+	return columns
+}
+
+// bandOf returns the narrowest band that holds a matrix.
+func bandOf(n int, columns []float64) *band[float64] {
 	below, above := 0, 0
 	for j := range n {
 		column := columns[j*n:][:n]
@@ -69,7 +83,7 @@ func ProbeOrRead(n int, apply Operator, elements func() []float64) *Matrix {
 			row[j] = columns[j*n+i]
 		}
 	}
-	return &Matrix{N: n, Apply: apply, elements: b}
+	return b
 }
 
 // bandwidth guesses from a few columns how far the elements lie from the diagonal.
