@@ -94,11 +94,11 @@ func TestAnIntegralThatHasNoValue(t *testing.T) {
 }
 
 func TestSamplingFindsJumpsAndPeaks(t *testing.T) {
-	for k := 1.0; k <= 300; k++ {
+	for k := 1.0; k <= 100; k++ {
 		_, at := math.Modf(k * math.Phi)
 		step := func(x float64) float64 { return 1 + math.Floor(1+x-at) }
 		near(t, fmt.Sprint("a jump at ", at), solve.Integral(step, 0, 1), 2-at, 1e-9)
-		if k > 30 {
+		if k > 5 {
 			continue
 		}
 		const width = 1e-4

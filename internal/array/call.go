@@ -29,6 +29,12 @@ func operandOf[W lane](c *call, i, at, n int) []W {
 	return unsafe.Slice((*W)(c.operands[i]), at+n)[at:]
 }
 
+// Apply computes a real kernel on slices of one length that is not 0, into memory apart from them.
+func (k *Kernel) Apply(out, a, b, c []float64) {
+	operands := [4]unsafe.Pointer{unsafe.Pointer(&a[0]), unsafe.Pointer(&b[0]), unsafe.Pointer(&c[0])}
+	apply(&call{kernel: k, path: native.Current(), operands: operands}, out)
+}
+
 // apply computes the call's elements, into memory apart from its operands.
 func apply[W lane](c *call, out []W) {
 	single, k := unsafe.Sizeof(W(0)) == 4, c.kernel

@@ -23,18 +23,26 @@ type Func struct {
 	program *ir.Program
 	plan    *run.Plan // or else
 	code
-	lo, hi []float64 // the cells of Enclose
+	schedule schedule  // of the moving operations
+	lo, hi   []float64 // the cells of Enclose
 }
 
 // perNode is how many scalar operations cost about as much as one on tensors.
 const perNode = 48
 
 // Compile prepares p. Its first inputs are moving, and the others change less often.
-func Compile(p *ir.Program, moving int) *Func { return compile(p, moving, perNode*len(p.Nodes)) }
+func Compile(p *ir.Program, moving int) *Func {
+	f := compile(p, moving, perNode*len(p.Nodes))
+	f.schedule = sorted(f.moving, len(f.cells))
+	return f
+}
 
 // CompileToEnclose is Compile that goes to greater lengths so that Enclose may work.
+// An operation's last bit does not depend on what else the program has.
 func CompileToEnclose(p *ir.Program, moving int) *Func {
-	return compile(p, moving, max(perNode*len(p.Nodes), 1<<20))
+	f := compile(p, moving, max(perNode*len(p.Nodes), 1<<20))
+	f.schedule = inOrder(f.moving)
+	return f
 }
 
 func compile(p *ir.Program, moving, budget int) *Func {
@@ -84,7 +92,7 @@ func (f *Func) Run(dst []float64) (holds bool) {
 		f.Failure = fault.Catch(func() { f.runPlan(dst) })
 		return f.Failure == nil
 	}
-	execute(f.moving, f.cells)
+	f.schedule.run(f.cells)
 	for i, cell := range f.outputs {
 		dst[i] = f.cells[cell]
 	}

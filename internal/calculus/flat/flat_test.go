@@ -22,7 +22,9 @@ func numbersOf(values []ir.Value) (all []float64) {
 
 func agree(t *testing.T, what string, got, want []float64) {
 	t.Helper()
-	near := func(a, b float64) bool { return a == b || math.Abs(a-b) <= 1e-12*max(math.Abs(b), 1) }
+	near := func(a, b float64) bool {
+		return a == b || math.IsNaN(a) && math.IsNaN(b) || math.Abs(a-b) <= 1e-12*max(math.Abs(b), 1)
+	}
 	if !slices.EqualFunc(got, want, near) {
 		t.Errorf("%s: got %v, want %v", what, got, want)
 	}
@@ -154,5 +156,42 @@ func TestBoundsHoldEveryValue(t *testing.T) {
 				break
 			}
 		}
+	}
+}
+
+func TestBatchesGiveWhatSingleOperationsDo(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for op := range ir.NumOps {
+		e := op.Entry()
+		if e.Real == nil || e.Tests() || e.Booleans && e.Arity != 2 || e.Whole > 0 || op == ir.OpSelect {
+			continue
+		}
+		// Some turns are left out of a step, and a sum runs through them all.
+		turns := 5 + random.IntN(1000)
+		p := ir.ProgramOf([]ir.Type{{Shape: []int{3}}}, func(x []ir.Value) (y []ir.Value) {
+			sum := ir.Float(0)
+			for range turns {
+				u := x[0].Row(0).Mul(ir.Float(random.Float64()))
+				if random.IntN(4) > 0 {
+					u = u.Div(x[0].Row(1)).Neg().Add(ir.Float(0.9))
+				}
+				v := ir.Apply(op, []ir.Value{u, x[0].Row(2).Sub(u), u.Mul(u)}[:e.Arity]...)
+				sum = sum.Add(u)
+				y = append(y, v.As(array.Float64), sum)
+			}
+			return y
+		})
+		var values, slopes [2][]float64
+		for i, f := range []*flat.Func{flat.Compile(p, 1), flat.CompileToEnclose(p, 1)} {
+			f.Fix()
+			copy(f.In[0], []float64{0.7, 1.3, 2.1})
+			values[i], slopes[i] = make([]float64, 2*turns), make([]float64, 2*turns)
+			f.Run(values[i])
+			l := f.Linear()
+			l.Update()
+			l.Push([]float64{1, 2, 3}, slopes[i])
+		}
+		agree(t, op.String(), values[0], values[1])
+		agree(t, op.String()+", forward", slopes[0], slopes[1])
 	}
 }

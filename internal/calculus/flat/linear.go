@@ -15,7 +15,7 @@ type Linear struct {
 	f *Func
 	// cells has those of f, and then those of the partial derivatives, which code computes.
 	cells []float64
-	code  []operation
+	code  schedule
 	edges []edge
 	one   cell // holds that number
 	// changes has a tangent or a cotangent for each cell of f.
@@ -36,7 +36,7 @@ func (f *Func) Linear() *Linear {
 	for i := range f.movingInputs {
 		active[firstInput+i] = true
 	}
-	w := partialWriter{size: cell(len(f.cells))}
+	w := partialWriter{size: cell(len(f.cells)), code: make([]operation, 0, len(f.moving)/2)}
 	for i := range f.moving {
 		o := &f.moving[i]
 		rules := partialsOf(o.op)
@@ -50,7 +50,7 @@ func (f *Func) Linear() *Linear {
 		}
 	}
 	l.one = w.constant(1)
-	l.code, l.cells = w.code, make([]float64, w.size)
+	l.code, l.cells = sorted(w.code, int(w.size)), make([]float64, w.size)
 	for _, s := range w.shared {
 		l.cells[s.cell] = s.number
 	}
@@ -162,7 +162,7 @@ func derivePartials(op ir.Op) (all []partial) {
 // Update moves the derivative to where f was last run.
 func (l *Linear) Update() {
 	copy(l.cells, l.f.cells)
-	execute(l.code, l.cells)
+	l.code.run(l.cells)
 }
 
 // still returns the changes, all 0.

@@ -50,14 +50,14 @@ func write(p *ir.Program, moving, budget int) (code, bool) {
 		return code{}, false // lowering would unroll a loop
 	}
 	p = p.Lowered()
-	size, ok := elementsOf(p)
+	size, constants, ok := elementsOf(p)
 	if !ok || size > budget {
 		return code{}, false
 	}
 	w := writer{p: p, scalars: make([]cell, len(p.Nodes)), tensors: map[ir.Ref][]cell{}}
 	w.cells = make([]float64, 0, size+1)
 	w.moves = make([]bool, 0, size+1)
-	w.all = make([]operation, 0, size)
+	w.all = make([]operation, 0, size-constants)
 	w.newCell(0, false)
 	for i, r := range p.Inputs {
 		cells := make([]cell, p.Type(r).Size())
@@ -87,16 +87,20 @@ func write(p *ir.Program, moving, budget int) (code, bool) {
 	return w.code, true
 }
 
-// elementsOf returns about how many cells p takes, and whether cells can hold its numbers.
-func elementsOf(p *ir.Program) (size int, ok bool) {
+// elementsOf returns about how many cells p takes, how many of those are scalar constants,
+// and whether cells can hold its numbers.
+func elementsOf(p *ir.Program) (size, constants int, ok bool) {
 	for r := range ir.Ref(len(p.Nodes)) {
 		if p.Nodes[r].Unboxed() {
 			size++
+			if p.Nodes[r].Op == ir.OpConst {
+				constants++
+			}
 			continue
 		}
 		t := p.Type(r)
 		if t.DType != array.Float64 && t.DType != array.Bool && (t.DType != array.Int64 || p.Nodes[r].Op != ir.OpConst) {
-			return 0, false
+			return 0, 0, false
 		}
 		size += t.Size()
 		if p.Nodes[r].Op == ir.OpMatMul {
@@ -104,7 +108,7 @@ func elementsOf(p *ir.Program) (size int, ok bool) {
 			size += 2 * left.Size() * t.Shape[t.Rank()-1]
 		}
 	}
-	return size, !p.Placed()
+	return size, constants, !p.Placed()
 }
 
 // of returns the cells of a node.

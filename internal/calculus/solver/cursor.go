@@ -45,9 +45,13 @@ func (c *cursor) value(x, dst []float64) {
 
 // jacobian returns the product with the Jacobian at x, or in reverse with its transpose.
 func (c *cursor) jacobian(mode derive.Mode, x []float64) linear.Operator {
-	rough := differences(c.value, x, c.start, firstStep)
-	if mode == derive.Reverse {
-		rough = transposed(rough)
+	x = slices.Clone(x)
+	rough := func(v, dst []float64) {
+		apply := differences(c.value, x, c.start, firstStep)
+		if mode == derive.Reverse {
+			apply = transposed(apply)
+		}
+		apply(v, dst)
 	}
 	if p := c.pathAt(x); p != nil {
 		return orElse(p.product(mode, x), rough)

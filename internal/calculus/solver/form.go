@@ -22,7 +22,7 @@ type form struct {
 	linearVersion int
 	// These are by mode: the derived products with the Jacobian, and the x that each has been given.
 	products   [2]*flat.Func
-	productsAt [2]*[]float64
+	productsAt [2]*float64
 	gradient   *form
 }
 
@@ -42,10 +42,9 @@ func (f *form) evaluate(x, dst []float64) (holds bool) {
 // product returns the product with the Jacobian at x, or in reverse with its transpose.
 func (f *form) product(mode derive.Mode, x []float64) linear.Operator {
 	x = slices.Clone(x)
-	derived := f.derivedProduct(mode, x)
 	return func(v, dst []float64) {
 		if !f.linearise(x) {
-			derived(v, dst)
+			f.derivedProduct(mode, x, v, dst)
 			return
 		}
 		if mode == derive.Forward {
@@ -54,7 +53,7 @@ func (f *form) product(mode derive.Mode, x []float64) linear.Operator {
 			f.linear.Pull(v, dst)
 		}
 		if !linear.Finite(dst) {
-			derived(v, dst)
+			f.derivedProduct(mode, x, v, dst)
 		}
 	}
 }
@@ -88,19 +87,18 @@ func (f *form) linearise(x []float64) bool {
 	return f.linear != nil
 }
 
-func (f *form) derivedProduct(mode derive.Mode, x []float64) linear.Operator {
-	return func(v, dst []float64) {
-		if f.products[mode] == nil {
-			f.products[mode] = flat.Compile(productOf(f.program.Unchecked(), mode, 1), 1)
-		}
-		product := f.products[mode]
-		if f.productsAt[mode] != &x {
-			product.Fix(x, f.parameters)
-			f.productsAt[mode] = &x
-		}
-		copy(product.In[0], v)
-		mustRun(product, dst)
+// derivedProduct is told an x that is never changed, and so is known by its address.
+func (f *form) derivedProduct(mode derive.Mode, x, v, dst []float64) {
+	if f.products[mode] == nil {
+		f.products[mode] = flat.Compile(productOf(f.program.Unchecked(), mode, 1), 1)
 	}
+	product := f.products[mode]
+	if f.productsAt[mode] != &x[0] {
+		product.Fix(x, f.parameters)
+		f.productsAt[mode] = &x[0]
+	}
+	copy(product.In[0], v)
+	mustRun(product, dst)
 }
 
 // mustRun runs a program that is known to hold, unless a solver inside it fails.

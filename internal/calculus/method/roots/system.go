@@ -222,7 +222,9 @@ func (s *search) weighted(y []float64) []float64 {
 
 // advance moves to a point at which f is smaller, and reports whether there is one.
 func (s *search) advance() bool {
-	size := linear.Norm(s.weighted(s.y))
+	expected, room := make([]float64, len(s.x)), make([]float64, len(s.x))
+	length := func(y []float64) float64 { return linear.Norm(floats.MulTo(room, y, s.weights)) }
+	size := length(s.y)
 	var cauchy []float64
 	for range 200 {
 		step := s.newton
@@ -236,11 +238,10 @@ func (s *search) advance() bool {
 		if slices.Equal(x, s.x) || !linear.Finite(x) {
 			return false
 		}
-		expected := make([]float64, len(y))
-		s.apply(floats.SubTo(make([]float64, len(x)), x, s.x), expected)
+		s.apply(floats.SubTo(room, x, s.x), expected)
 		floats.Add(expected, s.y)
-		gain := size - linear.Norm(s.weighted(y))
-		ratio := gain / (size - linear.Norm(s.weighted(expected)))
+		gain := size - length(y)
+		ratio := gain / (size - length(expected))
 		if !(ratio > 0.1 && gain > 0) {
 			s.radius = min(s.radius, linear.Norm(step)) / 3
 		} else if ratio > 0.6 {
