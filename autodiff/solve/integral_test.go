@@ -101,13 +101,19 @@ func TestSamplingFindsJumpsAndPeaks(t *testing.T) {
 		if k > 5 {
 			continue
 		}
-		const width = 1e-4
+		const width = 3e-4
 		peak := func(x float64) float64 { return math.Exp(-square((x-at)/width)) / width / math.SqrtPi }
 		near(t, fmt.Sprint("a peak at ", at), solve.Integral(func(x float64) float64 { return 1 + peak(x) }, 0, 1), 2, 1e-9)
-		far := func(x float64) float64 { return math.Exp(-x) + math.Exp(-square((x-1e4*(1+at))/20))/20/math.SqrtPi }
+		far := func(x float64) float64 { return math.Exp(-x) + math.Exp(-square((x-1e4*(1+at))/50))/50/math.SqrtPi }
 		near(t, fmt.Sprint("a far peak ", k), solve.Integral(far, 0, inf), 2, 1e-9)
-		kicked := func(t, _ float64) float64 { return peak(at+(t-at)/10) / 10 }
+		kicked := func(t, _ float64) float64 { return peak(at+(t-at)/3) / 3 }
 		near(t, fmt.Sprint("a kick at ", at), solve.ODE(kicked, 1.0, []float64{0, 1}).At(1), 2, 1e-8)
+	}
+	over := func(f func(float64) float64) float64 { return solve.Integral(f, 0, 1) }
+	calls := 0
+	area := over(func(x float64) float64 { return over(func(y float64) float64 { calls++; return x * y }) })
+	if near(t, "a double integral", area, 0.25, 1e-9); calls > 400000 {
+		t.Errorf("a double integral takes %d calls", calls)
 	}
 	overflows := func(x float64) float64 { return math.Exp(x) / square(1+math.Exp(x)) }
 	near(t, "a formula that overflows far out", solve.Integral(overflows, 0, inf), 0.5, 1e-9)

@@ -172,7 +172,7 @@ func (s *schedule) runVectors(operations []operation, x []float64) {
 			a[i], b[i], c[i] = x[o.a], x[o.b], x[o.c]
 		}
 	}
-	e.Kernel.Apply(y, a, b, c)
+	e.Apply(y, a, b, c)
 	for i := range operations {
 		x[operations[i].to] = y[i]
 	}

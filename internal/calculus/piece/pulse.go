@@ -74,6 +74,9 @@ func (w *Watch) Resolves(curve Curve, a, b float64) bool {
 	// A bound may be loose, so it takes a point to prove it. A few searches speak for many suspects.
 	searches := 0
 	for _, i := range suspects {
+		if w.PassesZeros && i >= w.divisors && (seen[0][i] < 0) != (seen[2][i] < 0) {
+			continue
+		}
 		first, middle, last := w.level(i, seen[0][i]), w.level(i, seen[1][i]), w.level(i, seen[2][i])
 		least, most := min(first, middle, last), max(first, middle, last)
 		if i >= w.divisors {

@@ -19,6 +19,10 @@ type Curve interface {
 // a switch, however brief, and a smooth pulse, however narrow. It bounds the margins over
 // whole stretches of the curve, by interval arithmetic. One goroutine uses it.
 type Watch struct {
+	// PassesZeros lets samples straddle the place where a divisor changes sign. A pole there shows from afar.
+	// Otherwise it is 0/0, as in the rates of Hodgkin and Huxley, and close beside that there is only rounding.
+	PassesZeros bool
+
 	f *flat.Func
 	// f gives above, below, the arguments of steep functions, and from divisors on what is divided by.
 	margins, divisors   int

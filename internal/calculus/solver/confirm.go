@@ -44,7 +44,8 @@ func (r *result) confirmed(s *solution, order int, x, w []float64) []float64 {
 		case s.finest:
 			panic(fault.New("%s: rounding leaves too few digits of the derivative of order %d, since %s: "+
 				"with the finest steps it still changes by %.0e", r.op, order, d.cause, gap).
-				Advise("Take differences of the result, which is itself accurate, or ask for fewer digits with solve.Tolerance."))
+				Advise("Take differences of the result, which is itself accurate, " +
+					"or ask for fewer digits with solve.Tolerance."))
 		}
 	}
 }

@@ -137,9 +137,9 @@ type walk struct {
 	direction, sign float64
 	tolerance       float64
 	spans           []span
-	// finest is the width of the panels next to 0 and the limits, for a function that cannot be traced.
-	finest   float64
-	switches int
+	// For a function that cannot be traced: the least number of panels, and their width next to 0 and the limits.
+	panels, finest float64
+	switches       int
 }
 
 // A span is the part of a walk that lies in one stretch.
@@ -169,10 +169,10 @@ func (w *walk) integrate() quadrature.Sum {
 		}
 		// A piece that holds for an instant, as where two numbers are equal, goes with the next.
 		if !found || s.b-s.a > 0x1p-50*math.Abs(s.a)+0x1p-190*min(b-a, 1) {
-			w.finest = 1
-			sum := w.integrand(s).Over(s.a, s.b)
-			if s.smoothPiece == nil && sum.Size[0] == 0 {
-				w.finest = 0x1p-60
+			var sum quadrature.Sum
+			if s.smoothPiece == nil {
+				sum = w.sample(s)
+			} else {
 				sum = w.integrand(s).Over(s.a, s.b)
 			}
 			sum.Where *= w.direction

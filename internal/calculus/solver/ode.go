@@ -193,6 +193,9 @@ func (t *trajectory) forget() {
 func (t *trajectory) begin(s float64, y []float64) {
 	t.now = &leg{from: s, start: slices.Clone(y), first: t.done()}
 	t.now.stretch = t.enter(t.argument(s, y))
+	if t.now.smoothPiece != nil && t.now.watch != nil {
+		t.now.watch.PassesZeros = true
+	}
 	t.now.signs = t.signsAt(s, y)
 	if t.traced || len(t.parameters) > 0 {
 		t.now.track = &track{room: &t.room}
@@ -232,7 +235,7 @@ func (t *trajectory) step(limit float64) float64 {
 	stepper, from := t.stepper, t.stepper.S
 	t.report(func() string { return fmt.Sprintf("t = %.6g, %.0f%% of the way", t.time(from), 100*from/t.span()) })
 	if t.now.smoothPiece == nil {
-		limit = min(limit, from+t.span()/leastPieces)
+		limit = min(limit, from+t.span()/leastSteps)
 	}
 	if err := stepper.Step(limit); err != nil {
 		panic(stepFailure("ODE", err, t.time(stepper.S), stepper.Y))

@@ -80,7 +80,7 @@ func (r Residuals) isolated(x []float64, limits Limits) bool {
 	return is && slices.Min(formed.curvatures) > 1e-5*slices.Max(formed.curvatures)
 }
 
-// squares is the landscape of half the sum. Its model is that of a triangle R and a vector c, from J = QR and c = Qᵀr.
+// squares is the landscape of half the sum. Its model is a triangle R and a vector c, from J = QR and c = Qᵀr.
 type squares struct {
 	Residuals
 	n         int
