@@ -9,16 +9,33 @@ import (
 // hopeless is the condition number above which a solution has no right digit.
 const hopeless = 0x1p53
 
-// Solve gives a⁻¹·b, or a⁻ᵀ·b. It fails if a is singular to working precision
-// even with its rows and columns brought to one scale.
+// Solve is Factorise and then Factors.Solve.
 func Solve(out []float64, a, b Matrix, transposed bool) (ok bool) {
-	scaled := clone(a)
-	before, after := balance(scaled)
-	norm := columnNorm(scaled)
-	f, ok := factorLU(scaled)
-	if !ok || !(norm*f.inverseNorm() <= hopeless) {
-		return false
+	f, ok := Factorise(a)
+	if ok {
+		f.Solve(out, b, transposed)
 	}
+	return ok
+}
+
+// Factors are the part of a solve that depends only on its matrix.
+type Factors struct {
+	lu
+	rowScales, colScales []float64
+}
+
+// Factorise fails if a is singular to working precision even with its rows and columns brought to one scale.
+func Factorise(a Matrix) (f Factors, ok bool) {
+	scaled := clone(a)
+	f.rowScales, f.colScales = balance(scaled)
+	norm := columnNorm(scaled)
+	f.lu, ok = factorLU(scaled)
+	return f, ok && norm*f.inverseNorm() <= hopeless
+}
+
+// Solve gives a⁻¹·b, or a⁻ᵀ·b.
+func (f Factors) Solve(out []float64, b Matrix, transposed bool) {
+	before, after := f.rowScales, f.colScales
 	if transposed {
 		before, after = after, before
 	}
@@ -26,7 +43,6 @@ func Solve(out []float64, a, b Matrix, transposed bool) (ok bool) {
 	scaleRows(x, before)
 	f.solve(x, transposed)
 	scaleRows(x, after)
-	return true
 }
 
 // SolveTriangular gives a⁻¹·b, or a⁻ᵀ·b, and reads only one triangle of a. It fails at a zero on the diagonal.

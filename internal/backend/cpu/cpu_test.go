@@ -75,6 +75,22 @@ func TestLargeResultsOverwriteDeadOperands(t *testing.T) {
 	}
 }
 
+func TestSolvesShareFactorsWithinOneRun(t *testing.T) {
+	twice := func(x []ir.Value) ir.Value { return ir.Solve("Solve", x[0], ir.Solve("Solve", x[0], x[1])) }
+	for _, d := range []array.DType{array.Float64, array.Float32} {
+		b := uniform(1, d, 3, 20, 2)
+		e := cpu.Compile(irtest.Build(twice, uniform(2, d, 3, 20, 20), b), true)
+		if e.Steps[0].Work.(*fuse.Node).Memo == fuse.Cells {
+			t.Error("the solves share nothing")
+		}
+		for seed := range 3 {
+			x := []ir.Value{uniform(seed, d, 3, 20, 20), b}
+			x[0].Array().SetBlock(seed, ir.Float(math.NaN()).As(d).Broadcast(20, 20).Array())
+			identical(t, fmt.Sprint("run ", seed), e.Apply(x), []ir.Value{twice(x)})
+		}
+	}
+}
+
 func TestResultsDoNotDependOnThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	nativetest.EachPath(t, func(t *testing.T) {

@@ -199,7 +199,11 @@ func (e *Executable) do(step int, f *frame) {
 			operands[i] = f.get(work.Operands[i], e.program.Type(r))
 		}
 		if work.Fills {
-			in.Op.Entry().Fill(&ir.Use{Instr: in, X: operands}, f.get(work.Result, in.Type).Array())
+			u := &ir.Use{Instr: in, X: operands}
+			if work.Memo != fuse.Cells {
+				u.Memo = &f.buffers[work.Memo]
+			}
+			in.Op.Entry().Fill(u, f.get(work.Result, in.Type).Array())
 		} else {
 			f.set(work.Result, ir.Evaluate(&in, operands))
 		}

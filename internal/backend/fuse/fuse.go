@@ -10,9 +10,10 @@ import (
 type fuser struct {
 	*ir.Program
 	Schedule
-	values map[ir.Ref]value // of the boxed nodes, and of the cells that passes meet
-	open   map[kind]*group
-	groups []*group
+	values   map[ir.Ref]value // of the boxed nodes, and of the cells that passes meet
+	open     map[kind]*group
+	groups   []*group
+	earliest map[subject]*Node
 
 	waiting  map[ir.Ref]*waiting
 	flips    map[ir.Ref]int // how often each has been a right factor that is read transposed
@@ -23,7 +24,7 @@ type fuser struct {
 
 // Plan lays out a program that runs on the host alone. What may fail keeps its order.
 func Plan(p *ir.Program) *Schedule {
-	f := &fuser{Program: p, values: map[ir.Ref]value{}, open: map[kind]*group{}}
+	f := &fuser{Program: p, values: map[ir.Ref]value{}, open: map[kind]*group{}, earliest: map[subject]*Node{}}
 	f.waiting, f.flips, f.turned = map[ir.Ref]*waiting{}, map[ir.Ref]int{}, map[ir.Ref]*source{}
 	f.Buffers = []Buffer{Cells: {Size: len(p.Nodes), given: true}}
 	s := &f.Schedule
@@ -95,10 +96,34 @@ func (f *fuser) leaveToTable(r ir.Ref, in *ir.Instr, x []ir.Ref) {
 	if node.Fills {
 		to := f.newSource(in.Type.DType, in.Type.Size())
 		f.values[r], node.Result = all(to), to.place
+		f.shareMemo(node, in.Op, x[0])
 	} else {
 		node.Result = f.result(r)
 	}
 	f.Steps = append(f.Steps, Step{Work: node})
+}
+
+// A subject is an operation and its first operand.
+type subject struct {
+	op    ir.Op
+	first ir.Ref
+}
+
+// shareMemo gives the nodes of one subject a memo, once there are two.
+func (f *fuser) shareMemo(node *Node, op ir.Op, first ir.Ref) {
+	if !op.Entry().Remembers {
+		return
+	}
+	earliest := f.earliest[subject{op, first}]
+	if earliest == nil {
+		f.earliest[subject{op, first}] = node
+		return
+	}
+	if earliest.Memo == Cells {
+		earliest.Memo = len(f.Buffers)
+		f.Buffers = append(f.Buffers, Buffer{given: true})
+	}
+	node.Memo = earliest.Memo
 }
 
 // passesOn reports whether an operation on an unboxed number gives that number.

@@ -91,6 +91,8 @@ type Node struct {
 	Result   Place
 	// Fills means that it is given the result's buffer, and keeps none.
 	Fills bool
+	// Memo is a buffer of no elements, where it shares notes with other nodes. It is Cells for none.
+	Memo int
 }
 
 // eachBuffer visits the buffers that some work reads or writes.
@@ -123,6 +125,9 @@ func eachBuffer(work any, visit func(int)) {
 			visit(x.Buffer)
 		}
 		visit(w.Result.Buffer)
+		if w.Memo != Cells {
+			visit(w.Memo)
+		}
 	}
 }
 

@@ -65,14 +65,19 @@ func fillingMatrices(
 
 func defineSolves() {
 	define(OpSolve, solving(Entry{
-		Name: "solve",
+		Name: "solve", Remembers: true,
 		Fill: func(u *Use, result *array.Array) {
 			n := columns(u.X[0])
 			require := func(ok bool) {
 				fault.Unless(ok, "%s: the %d×%d matrix is singular to working precision", u.Params.Name, n, n)
 			}
+			factorise := factoriser(u.Memo)
 			fillingMatrices(
-				func(out []float64, x []linalg.Matrix) { require(linalg.Solve(out, x[0], x[1], u.Transposes())) },
+				func(out []float64, x []linalg.Matrix) {
+					f, ok := factorise(x[0])
+					require(ok)
+					f.Solve(out, x[1], u.Transposes())
+				},
 				func(out []complex128, x []linalg.Complex) { require(x[0].Solve(out, x[1], u.Transposes())) },
 			)(u, result)
 		},
@@ -92,6 +97,29 @@ func defineSolves() {
 			)(u, result)
 		},
 	}))
+}
+
+// factoriser returns linalg.Factorise for each matrix of a stack in turn. With a memo, a solve and
+// those of its derivatives factorise only once.
+func factoriser(memo *any) func(linalg.Matrix) (linalg.Factors, bool) {
+	if memo == nil {
+		return linalg.Factorise
+	}
+	if *memo == nil {
+		*memo = new([]linalg.Factors)
+	}
+	known, next := (*memo).(*[]linalg.Factors), 0
+	return func(a linalg.Matrix) (linalg.Factors, bool) {
+		if next == len(*known) {
+			f, ok := linalg.Factorise(a)
+			if !ok {
+				return f, false
+			}
+			*known = append(*known, f)
+		}
+		next++
+		return (*known)[next-1], true
+	}
 }
 
 // ZeroOnDiagonal is the error of OpSolveTriangular, for its name and its sides.

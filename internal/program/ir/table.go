@@ -98,6 +98,8 @@ type Entry struct {
 	Eval  func(u *Use) *array.Array
 	// Fill may stand in for Eval. It writes all of the result and keeps no operand, so their memory may be on loan.
 	Fill func(u *Use, out *array.Array)
+	// Remembers means that Fill can save work by Use.Memo.
+	Remembers bool
 	// Lower, if set, does the same by simpler operations. See Program.Lowered.
 	Lower func(u *Use) Value
 	// Pointwise means that an operation with no Kernel is elementwise all the same.
@@ -176,6 +178,8 @@ type Use struct {
 	Results []Value
 	// Masks, for a VJP, says where each result is used at all. Absent means everywhere.
 	Masks []Value
+	// Memo, if set, is shared by the uses of one operation on the same first operand, in one run of a program.
+	Memo *any
 }
 
 // With applies the same operation to other operands.
