@@ -19,7 +19,9 @@ func measure[X, Y any](g func(X) Y, inputs ...X) {
 		for ; time.Since(began) < 300*time.Millisecond; calls++ { g(inputs[calls%2]) }
 		best = min(best, time.Since(began).Seconds()/float64(calls))
 	}
-	y := tensor.Of(g(inputs[1])).As(tensor.Float64)
+	y := tensor.Of(g(inputs[1]))
+	if y.DType() == tensor.Complex128 { y = tensor.Real(y) + 2*tensor.Imag(y) }
+	y = y.As(tensor.Float64)
 	fmt.Println(first, best, (y * y).Sum().Float64())
 }
 func data(phase float64, shape ...int) tensor.Tensor {
@@ -46,7 +48,9 @@ def measure(g, *inputs):
             g(inputs[calls % 2]).block_until_ready()
             calls += 1
         best = min(best, (time.perf_counter() - began) / calls)
-    print(first, best, np.square(np.asarray(g(inputs[1]), float)).sum())
+    y = np.asarray(g(inputs[1]))
+    if np.iscomplexobj(y): y = y.real + 2 * y.imag
+    print(first, best, np.square(np.asarray(y, float)).sum())
 def data(phase, *shape): return jnp.asarray(np.sin(np.arange(np.prod(shape)) + phase).reshape(shape))
 def rosenbrock(x): return jnp.sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2)
 """
@@ -63,6 +67,30 @@ class Work:
     python: str
     tolerance: float = 1e-9
     larger: int = 10  # how many times its size it is also timed at
+
+
+def transform(name: str, size: int, shape: str, axes: str) -> Work:
+    """The Fourier transform of complex numbers."""
+    go = f"""
+func f(x tensor.Tensor) tensor.Tensor {{ return tensor.FFT(x, {axes}) }}
+measure(Compile(f), data(0, {shape})+1i*data(2, {shape}), data(1, {shape})+1i*data(3, {shape}))"""
+    python = f"""
+def f(x): return jnp.fft.fftn(x, axes=({axes},))
+measure(jax.jit(f), *(data(phase, {shape}) + 1j * data(phase + 2, {shape}) for phase in (0, 1)))"""
+    return Work(name, size, 0.8, go, python)
+
+
+def convolution(name: str, size: int, image: str, filters: str, stride: int, pad: int) -> Work:
+    go = f"""
+func single(t tensor.Tensor) tensor.Tensor {{ return t.As(tensor.Float32) }}
+w := single(data(2, {filters}))
+func f(x tensor.Tensor) tensor.Tensor {{ return tensor.Conv(x, w, []int{{{stride}, {stride}}}, []int{{{pad}, {pad}}}) }}
+measure(Compile(f), single(data(0, SIZE, {image})), single(data(1, SIZE, {image})))"""
+    python = f"""
+w = data(2, {filters}).astype("float32")
+def f(x): return jax.lax.conv_general_dilated(x, w, ({stride}, {stride}), 2 * [({pad}, {pad})])
+measure(jax.jit(f), *(data(phase, SIZE, {image}).astype("float32") for phase in (0, 1)))"""
+    return Work(name, size, 0.8, go, python, tolerance=1e-3)
 
 
 WORK = [
@@ -257,6 +285,37 @@ measure(Compile(Grad(f)), data(0, 50)/7, data(1, 50)/7)""",
 rows, labels = data(2, SIZE, 50), jnp.sign(data(3, SIZE))
 def f(w): return jax.nn.softplus(-labels * (rows @ w)).mean()
 measure(jax.jit(jax.grad(f)), data(0, 50) / 7, data(1, 50) / 7)""",
+    ),
+    transform("FFT of SIZE numbers", 65_536, "SIZE", "-1"),
+    transform("FFT of SIZE rows of 1,024", 100, "SIZE, 1024", "-1"),
+    transform("FFT of SIZE rows of 1,009, a prime", 100, "SIZE, 1009", "-1"),
+    transform("FFT of SIZE rows of 100,003, a prime", 1, "SIZE, 100003", "-1"),
+    transform("FFT in two dimensions, SIZE by 512", 512, "SIZE, 512", "0, 1"),
+    convolution(
+        "float32 Conv, SIZE by 64 by 56 by 56 with 64 filters of 3 by 3", 2, "64, 56, 56", "64, 64, 3, 3", 1, 1
+    ),
+    convolution(
+        "float32 Conv, SIZE by 3 by 224 by 224 with 64 of 7 by 7, stride 2", 2, "3, 224, 224", "64, 3, 7, 7", 2, 3
+    ),
+    Work(
+        "gradient of two float32 Conv layers, SIZE by 16 by 32 by 32",
+        16,
+        0.8,
+        """
+func single(t tensor.Tensor) tensor.Tensor { return t.As(tensor.Float32) }
+images, outer, pads := single(data(2, SIZE, 16, 32, 32)), single(data(3, 32, 32, 3, 3)/16), []int{1, 1}
+func f(w tensor.Tensor) tensor.Tensor {
+	y := tensor.Conv(tensor.Tanh(tensor.Conv(images, w, nil, pads)), outer, nil, pads)
+	return (y * y).Mean()
+}
+measure(Compile(Grad(f)), single(data(0, 32, 16, 3, 3)/12), single(data(1, 32, 16, 3, 3)/12))""",
+        """
+def single(t): return t.astype("float32")
+images, outer = single(data(2, SIZE, 16, 32, 32)), single(data(3, 32, 32, 3, 3) / 16)
+def conv(x, w): return jax.lax.conv(x, w, (1, 1), "SAME")
+def f(w): return jnp.mean(conv(jnp.tanh(conv(images, w)), outer) ** 2)
+measure(jax.jit(jax.grad(f)), single(data(0, 32, 16, 3, 3) / 12), single(data(1, 32, 16, 3, 3) / 12))""",
+        tolerance=1e-3,
     ),
 ]
 
