@@ -16,7 +16,9 @@ func gather[D, S ordered](dst []D, src []S, v *View, lo int) {
 	for len(dst) > 0 {
 		p := v.patchAt(lo, len(dst))
 		n := p.runs * p.length
-		if same == nil || !copyRows(dst, packed(0, p), same, p) {
+		if like := v.sheetsAt(lo, len(dst), p); same != nil && copyRows(dst, packed(0, p), same, p, like) {
+			n *= like.count
+		} else {
 			gatherPatch(dst[:n], src, p)
 		}
 		dst, lo = dst[n:], lo+n
@@ -53,7 +55,7 @@ func scatter[D, S ordered](dst []D, src []S, v *View, lo int) {
 	same, _ := any(src).([]D)
 	for from := 0; from < len(src); {
 		p := v.patchAt(lo+from, len(src)-from)
-		if same != nil && copyRows(dst, p, same, packed(from, p)) {
+		if same != nil && copyRows(dst, p, same, packed(from, p), sheets{count: 1}) {
 			from += p.runs * p.length
 			continue
 		}
@@ -77,20 +79,21 @@ func scatter[D, S ordered](dst []D, src []S, v *View, lo int) {
 func packed(at int, p patch) patch { return patch{run{at, 1}, p.length, p.runs, p.length} }
 
 // copyRows copies a patch by machine code, if there is any for it: the
-// elements of a run must follow each other, or in the source be all one.
-func copyRows[T ordered](dst []T, to patch, src []T, from patch) (done bool) {
+// elements of a run must follow each other, or in the source be all one. Several sheets follow each other in dst.
+func copyRows[T ordered](dst []T, to patch, src []T, from patch, like sheets) (done bool) {
 	size := int(unsafe.Sizeof(T(0)))
 	if size < 4 || to.step != 1 || (from.step != 0 && from.step != 1) {
 		return false
 	}
 	// Machine code checks no bounds.
-	last := to.runs - 1
-	_ = dst[max(to.at, to.at+last*to.apart)+to.length-1]
-	_ = src[max(from.at, from.at+last*from.apart)+(from.length-1)*from.step]
+	last, repeats := to.runs-1, like.count-1
+	_ = dst[to.at+max(0, last*to.apart)+repeats*to.runs*to.apart+to.length-1]
+	_ = src[from.at+max(0, last*from.apart)+max(0, repeats*like.apart)+(from.length-1)*from.step]
 	rows := simd.Rows{
 		Dst: unsafe.Pointer(&dst[to.at]), DstApart: to.apart * size,
 		Src: unsafe.Pointer(&src[from.at]), SrcApart: from.apart * size,
 		Count: to.runs, Bytes: to.length * size,
+		Repeats: repeats, SrcSkip: (like.apart - from.runs*from.apart) * size,
 	}
 	return rows.Copy(native.Current(), size == 4, from.step == 0)
 }

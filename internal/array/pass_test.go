@@ -36,6 +36,28 @@ func TestTransposedLoadsByBands(t *testing.T) {
 	})
 }
 
+// Integers are walked run by run, and real numbers copied many patches at a time.
+func TestBroadcastsWithShortLastAxes(t *testing.T) {
+	nativetest.EachPath(t, func(t *testing.T) {
+		for _, to := range [][]int{{2, 300, 10, 3}, {40, 7, 2, 5}, {3, 5, 33, 17}} {
+			for stretched := range 1 << len(to) {
+				from := slices.Clone(to)
+				for axis := range from {
+					if stretched>>axis&1 != 0 {
+						from[axis] = 1
+					}
+				}
+				whole := Iota(Count(from)).Reshape(from...)
+				for _, dtype := range []DType{Float64, Float32} {
+					if !slices.Equal(Broadcast(Convert(whole, dtype), to).Float64s(), Broadcast(whole, to).Float64s()) {
+						t.Errorf("%v of shape %v is not stretched to %v", dtype, from, to)
+					}
+				}
+			}
+		}
+	})
+}
+
 func checkTruths[W lane](t *testing.T, truths []uint8) {
 	got, want, back := make([]W, len(truths)), make([]W, len(truths)), make([]uint8, len(truths))
 	castRun(got, truths)

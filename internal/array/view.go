@@ -124,6 +124,19 @@ func (v *View) patchAt(position, limit int) patch {
 	return p
 }
 
+// sheets are some patches of one shape, a distance apart.
+type sheets struct{ count, apart int }
+
+// sheetsAt returns the patch at a position and those like it that follow, within limit elements.
+// Where two short axes come last, as the clusters and coordinates of a mixture do, one patch is only a few elements.
+func (v *View) sheetsAt(position, limit int, p patch) sheets {
+	axis, size := len(v.shape)-3, p.runs*p.length
+	if axis < 0 || 2*size > limit || size != v.shape[axis+1]*v.shape[axis+2] {
+		return sheets{count: 1}
+	}
+	return sheets{min(v.shape[axis]-position/size%v.shape[axis], limit/size), v.strides[axis]}
+}
+
 // walk visits the view's elements from the lo-th up to the hi-th, a run at a time.
 func (v View) walk(lo, hi int, visit func(position int, r run, n int)) {
 	for position := lo; position < hi; {

@@ -11,7 +11,6 @@ import (
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/machine/native"
 	"github.com/nabla-go/nabla/internal/machine/native/nativetest"
-	"github.com/nabla-go/nabla/internal/machine/simd"
 )
 
 func random(dtype array.DType, shape ...int) *array.Array {
@@ -65,6 +64,11 @@ func TestMachineCodeGivesTheBitsOfGo(t *testing.T) {
 	lengths := []int{1, 67, 1009, 2053}
 	for _, radix := range radices {
 		lengths = append(lengths, radix*radix*2)
+		for _, path := range native.Supported()[1:] {
+			if (kind{path: path, radix: radix, turns: radix - 1, ends: ends{first: true}}).loop() == nil {
+				t.Errorf("radix %d has no machine code on %v", radix, path)
+			}
+		}
 	}
 	for i, n := range lengths {
 		for _, dtype := range []array.DType{array.Complex128, array.Complex64} {
@@ -80,12 +84,6 @@ func TestMachineCodeGivesTheBitsOfGo(t *testing.T) {
 			}
 		}
 	}
-	loops.Range(func(k, loop any) bool {
-		if loop.(*simd.PairLoop) == nil {
-			t.Errorf("%+v has no machine code", k)
-		}
-		return true
-	})
 }
 
 func BenchmarkTransform(b *testing.B) {

@@ -52,23 +52,32 @@ func scaledButterfly[V arithmetic[V]](k kind, y, x, turns []number[V], sign V, r
 	}
 }
 
-var loops sync.Map
+// loops has the code for each path and radix, by the flags of its kind.
+var loops [native.NumPaths][maxRadix + 1][32]struct {
+	once sync.Once
+	loop *simd.PairLoop
+}
 
 // loop returns nil if there is no machine code.
 func (k kind) loop() *simd.PairLoop {
 	if k.path == native.Portable {
 		return nil
 	}
-	if known, ok := loops.Load(k); ok {
-		return known.(*simd.PairLoop)
+	flags := 0
+	for bit, set := range [...]bool{k.turns > 0, k.single, k.first, k.last, k.byElement} {
+		if set {
+			flags |= 1 << bit
+		}
 	}
-	inputs := k.radix
-	if k.byElement {
-		inputs++
-	}
-	loop, _ := simd.NewPairLoop(k.path, k.single, inputs, 2*k.turns, 3, k.formula)
-	loops.Store(k, loop)
-	return loop
+	kept := &loops[k.path][k.radix][flags]
+	kept.once.Do(func() {
+		inputs := k.radix
+		if k.byElement {
+			inputs++
+		}
+		kept.loop, _ = simd.NewPairLoop(k.path, k.single, inputs, 2*k.turns, 3, k.formula)
+	})
+	return kept.loop
 }
 
 func (k kind) formula(parts []simd.Value) (results []simd.Value) {

@@ -12,6 +12,8 @@ import (
 type Rows struct {
 	Dst, Src                         unsafe.Pointer
 	Count, Bytes, DstApart, SrcApart int
+	// Repeats is how many more such sheets of rows there are. A skip leads from past the last row of one to the next.
+	Repeats, DstSkip, SrcSkip int
 }
 
 const (
@@ -41,7 +43,7 @@ func (r *Rows) Copy(path native.Path, single, spread bool) (done bool) {
 	}
 	code := routines[logWidth][moves].For(path, single, func(a isa.Assembler) { writeCopy(a, spread, 1<<logWidth, moves) })
 	if code != nil {
-		code.Call(unsafe.Pointer(r), 0)
+		code.Call(unsafe.Pointer(r), r.Repeats+1)
 	}
 	return code != nil
 }
@@ -105,4 +107,13 @@ func writeCopy(a isa.Assembler, spread bool, width, moves int) {
 	a.Add(dst, dstApart)
 	a.Add(src, srcApart)
 	a.CountDown(count, 1, row)
+
+	var r Rows
+	argument := func(dst isa.Reg, offset uintptr) { a.LoadInteger(dst, isa.Arguments.At(int(offset))) }
+	argument(isa.Spare, unsafe.Offsetof(r.DstSkip))
+	a.Add(dst, isa.Spare)
+	argument(isa.Spare, unsafe.Offsetof(r.SrcSkip))
+	a.Add(src, isa.Spare)
+	argument(count, unsafe.Offsetof(r.Count))
+	a.CountDown(isa.Count, 1, row)
 }
