@@ -92,7 +92,11 @@ func (f *Func) Run(dst []float64) (holds bool) {
 		f.Failure = fault.Catch(func() { f.runPlan(dst) })
 		return f.Failure == nil
 	}
-	f.schedule.run(f.cells)
+	if len(f.moving) < leastSorted {
+		execute(f.moving, f.cells)
+	} else {
+		f.schedule.run(f.cells)
+	}
 	for i, cell := range f.outputs {
 		dst[i] = f.cells[cell]
 	}

@@ -30,7 +30,19 @@ func weighted(weights, slopes *[allStages]float64, count int) float64 {
 // stage computes a stage of the step of length h from y at a time, and leaves its state in dst.
 func (s *Stepper) stage(k int, from, h float64, y, dst []float64) {
 	e := &s.explicit
-	for i := range dst {
+	weights := stageWeights[k][:k]
+	i := 0
+	// Two sums at a time share the weights, and do not wait for each other.
+	for ; i+1 < len(dst); i += 2 {
+		first, second := e.slopes[i][:len(weights)], e.slopes[i+1][:len(weights)]
+		var a, b float64
+		for j, weight := range weights {
+			a += weight * first[j]
+			b += weight * second[j]
+		}
+		dst[i], dst[i+1] = y[i]+h*a, y[i+1]+h*b
+	}
+	if i < len(dst) {
 		dst[i] = y[i] + h*weighted(&stageWeights[k], &e.slopes[i], k)
 	}
 	s.system.Slope(After(from, h*stageTimes[k]), dst, e.slope)
