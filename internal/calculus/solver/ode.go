@@ -88,6 +88,7 @@ type trajectory struct {
 	clock
 	tolerance float64 // of a step
 	pace      pace
+	blurs     bool    // the last bits of its states, for a derivative
 	surge     float64 // of the pace, at the end
 
 	rows    []float64

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/nabla-go/nabla/internal/calculus/method/ivp"
+	"github.com/nabla-go/nabla/internal/calculus/method/linear"
+	"github.com/nabla-go/nabla/internal/program/ir"
 )
 
 // leastTolerance is that of the finest steps.
@@ -70,7 +72,21 @@ func (t *trajectory) finer() (a answer, finest bool) {
 	if t.tolerance < 2*leastTolerance {
 		again.tolerance = 3 * t.tolerance // other steps are all that can be had
 	}
+	again.blurs = !finest
 	t.repeating = true
 	defer func() { t.repeating = false }()
 	return again.solve(), finest
+}
+
+// blurred changes the last bits of the states of a solution that is not the finest. Two that are both
+// right to those bits could have the same rounding in their slopes, and agree on a wrong derivative.
+func (t *trajectory) blurred(states ir.Value) ir.Value {
+	if !t.blurs {
+		return states
+	}
+	factors := linear.Irregular(states.Size())
+	for i, x := range factors {
+		factors[i] = 1 + 2*leastTolerance*x
+	}
+	return states.Mul(vector(factors))
 }

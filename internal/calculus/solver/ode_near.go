@@ -21,6 +21,7 @@ func (t *trajectory) near(n *nearby) ir.Value {
 		y = part(l.shifted(withTime(ir.Float(t.time(l.from)).Add(delay), y), delay.Neg(), n), 1, t.n)
 		flow := &flow{trajectory: t, leg: l, field: l.flowField(t.n), layout: layout{1}}
 		states := ir.Solved(flow, ir.Concat(0, y, part(n.parameters, 0, inputLengths(l.Smooth)[1])))
+		states = t.blurred(states)
 		count := l.last - l.first
 		rows = append(rows, t.movedRows(l, part(states, 0, count*t.n), moves, n))
 		u := withTime(ir.Float(t.time(l.to)), part(states, count*t.n, t.n))
