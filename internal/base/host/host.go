@@ -51,8 +51,8 @@ type Host interface {
 	Observe(selects bool, run func()) Observation
 	// EffectOf is a quicker Observe(false, run).Effect().
 	EffectOf(run func()) string
-	// StopObserving ends the watch of Observe early, and makes its Observation opaque. It
-	// reports false, and does nothing, unless that is the only one in progress.
+	// StopObserving ends the innermost watch early, and makes its Observation and those around it
+	// opaque. They watch again once it returns. It reports false if there is none.
 	StopObserving() bool
 }
 

@@ -23,7 +23,7 @@ type Fitted struct {
 
 // Fit returns a local minimum of the sum of the squares of f. The names are those of the unknowns.
 func Fit(f Function, start ir.Value, names func() []string, settings Settings) Fitted {
-	m := &model{session: &session{op: "Fit"}, f: f}
+	m := pointModel("Fit", f)
 	freedom, n := -1, start.Size()
 	results := m.answer(settings.arguments(start), func(args [][]float64) []answer {
 		c := m.finiteStart(args, "a residual is")

@@ -9,7 +9,7 @@ import (
 
 // Minimize returns a local minimum of f, which has one result.
 func Minimize(f Function, start ir.Value, settings Settings) ir.Value {
-	m := &model{session: &session{op: "Minimize"}, f: f}
+	m := pointModel("Minimize", f)
 	return m.answer(settings.arguments(start), func(args [][]float64) []answer {
 		c := m.finiteStart(args, "f is")
 		x, failure := minima.Minimize(minima.Function{

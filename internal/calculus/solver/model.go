@@ -50,6 +50,17 @@ type model struct {
 	remembers  bool
 	called     bool
 	misused    bool // f is at fault, and not just the point
+	// patience is how many scalar operations are unrolled, or 0 for all. A longer f is recorded anew at each point.
+	patience int
+}
+
+// pointModel returns the model for a method that needs f only at points, and not the switches between them.
+func pointModel(op string, f Function) *model {
+	m := &model{session: &session{op: op}, f: f, patience: 1 << 16}
+	if trace.Inside() && trace.MakesProgram() { // as Compile and Batch do, which need f's
+		m.patience = 1 << 19
+	}
+	return m
 }
 
 // A path is the function for the arguments that pass its guards.
@@ -108,8 +119,12 @@ func (m *model) trace(x []float64) (*path, []float64) {
 	var tape *ir.Tape
 	// The second stands for the parameters, so that a tape which captures none is the program as it is.
 	inputs := []ir.Value{vector(x), vector(nil)}
+	gaveWay := func() bool { return false }
 	effect := host.Current().EffectOf(func() {
 		tape, m.untraceable = trace.Attempt(trace.ToKeep, inputs, func(x []ir.Value) []ir.Value {
+			if m.patience > 0 {
+				gaveWay = trace.MayGiveWay(x[0], m.patience)
+			}
 			return []ir.Value{m.f(x[0])}
 		})
 	})
@@ -122,6 +137,10 @@ func (m *model) trace(x []float64) (*path, []float64) {
 	p.diverted = tape.Lapses()&ir.Diverted != 0
 	// The rule of a Custom function is traced for one argument.
 	p.once = p.effects || p.diverted || p.program.Has(ir.OpCall)
+	if gaveWay() {
+		const whenKnownLong = 256
+		p.once, m.patience = true, whenKnownLong
+	}
 	return p, y
 }
 

@@ -9,7 +9,7 @@ import (
 
 // Root returns an x at which f is 0.
 func Root(f Function, guess ir.Value, settings Settings) ir.Value {
-	m := &model{session: &session{op: "Root"}, f: f}
+	m := pointModel("Root", f)
 	return m.answer(settings.arguments(guess), func(args [][]float64) []answer {
 		c := m.cursorAt(m.startWithin(args))
 		problem := roots.Problem{

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"errors"
 	"sync/atomic"
 
 	"github.com/petermattis/goid"
@@ -10,24 +11,34 @@ import (
 )
 
 // A long loop of plain Go gains nothing by being unrolled into a program: it is machine code as it
-// stands, whichever branches it takes. So a trace for Compile gives way once it has met one.
-
-// longLoop is the number of scalar operations from which that is so.
-const longLoop = 1 << 14
+// stands, whichever branches it takes. So a trace may give way, or give up, once it has met one.
 
 // A patience is shared by such a trace and the derivatives that are taken within it.
 type patience struct {
+	// limit is the number of scalar operations that make a long loop.
+	limit     int64
+	givesUp   bool
 	goroutine int64
 	scalars   atomic.Int64
 	gaveWay   atomic.Bool
 }
 
-// MayGiveWay lets the trace that v is on stop being a program for other numbers, if it meets a long loop.
-// Its goroutine must be under one observer. The result reports whether it has.
-func MayGiveWay(v ir.Value) (gaveWay func() bool) {
+// MayGiveWay lets the trace that v is on stop being a program for other numbers, after so many scalar
+// operations. Its goroutine must be under one observer. The result reports whether it has.
+func MayGiveWay(v ir.Value, limit int) (gaveWay func() bool) {
 	t := On(v)
-	t.patience = &patience{goroutine: goid.Get()}
+	t.patience = &patience{limit: int64(limit), goroutine: goid.Get()}
 	return t.patience.gaveWay.Load
+}
+
+var errLong = errors.New("the function has a long loop")
+
+// MayGiveUp has the trace that v is on end in a panic after so many scalar operations.
+// No other trace may enclose it. The result reports whether it has.
+func MayGiveUp(v ir.Value, limit int) (gaveUp func() bool) {
+	gaveUp = MayGiveWay(v, limit)
+	On(v).patience.givesUp = true
+	return gaveUp
 }
 
 // inherit gives a derivative the patience of the trace that its inputs are on.
@@ -43,7 +54,7 @@ func (t *Trace) inherit(inputs []ir.Value) {
 // countScalar follows the recording of a scalar operation.
 func (t *Trace) countScalar() {
 	p := t.patience
-	if p == nil || p.scalars.Add(1)%longLoop != 0 {
+	if p == nil || p.scalars.Add(1)%p.limit != 0 {
 		return
 	}
 	// Each brings a constant or a guard at most. Where tensors do the work, a program is still worth having.
@@ -51,11 +62,14 @@ func (t *Trace) countScalar() {
 	if int64(t.tape.Len()) > nodesOfScalar*p.scalars.Load() || mir.SwitchedOff() || mir.Unavailable() != nil {
 		return
 	}
-	if !t.host.RunsCells() {
+	// A goroutine that shares the work has no observer to stop, and its panic would end the cell.
+	switch own := goid.Get() == p.goroutine; {
+	case !t.host.RunsCells(), p.givesUp && !own:
 		return
-	}
-	// A goroutine that shares the work has no observer to stop.
-	if goid.Get() == p.goroutine && !t.host.StopObserving() {
+	case p.givesUp:
+		p.gaveWay.Store(true)
+		t.Refuse(errLong)
+	case own && !t.host.StopObserving():
 		return
 	}
 	p.gaveWay.Store(true)

@@ -169,7 +169,8 @@ func (l *openLog) admit(x float64) (blocklog.Operand, bool) {
 	if !ok || !tape.AllowsLoops() {
 		return blocklog.Operand{}, false
 	}
-	return l.Import(x, node, v.Number(), v.Varied()), true
+	// A program that is kept may be differentiated later.
+	return l.Import(x, node, v.Number(), v.Varied() || l.trace.purpose == ToKeep), true
 }
 
 // inOwnLog returns a and b as operands of the calling goroutine's log, if one of them is in it already.

@@ -14,6 +14,12 @@ var live atomic.Int32
 // Live reports whether any trace is in progress.
 func Live() bool { return live.Load() > 0 }
 
+// making counts the traces in progress whose programs are for other numbers too.
+var making atomic.Int32
+
+// MakesProgram reports whether there is such a trace, on any goroutine.
+func MakesProgram() bool { return making.Load() > 0 }
+
 // A depthTable counts the traces that some goroutines have in progress.
 type depthTable struct {
 	mu     sync.Mutex

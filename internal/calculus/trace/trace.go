@@ -74,6 +74,9 @@ func start(purpose Purpose) *Trace {
 	t.nest.Store(int32(t.depth))
 	t.tape = ir.NewTape(t, purpose != ToDifferentiate)
 	live.Add(1)
+	if purpose != ToDifferentiate {
+		making.Add(1)
+	}
 	return t
 }
 
@@ -101,7 +104,7 @@ func Attempt(purpose Purpose, inputs []ir.Value, body func(inputs []ir.Value) (o
 		}
 	}()
 	t.run(inputs, body)
-	return t.tape, nil
+	return t.whole, nil
 }
 
 func (t *Trace) run(inputs []ir.Value, body func([]ir.Value) []ir.Value) {
@@ -152,6 +155,9 @@ func (t *Trace) abandon() {
 func (t *Trace) close() {
 	defer deepen(-1)
 	defer live.Add(-1)
+	if t.purpose != ToDifferentiate {
+		defer making.Add(-1)
+	}
 	defer t.eachSpan(inUse.remove)
 	defer t.closeLogs()
 	t.settleLogs()

@@ -102,7 +102,7 @@ func (b *batcher) empty(g group) (results []ir.Value) {
 		}
 		row[i] = ir.FromArray(numbers).As(v.DType())
 	}
-	tape := b.trace(g, row)
+	tape := b.trace(g, row, 0)
 	for _, r := range tape.Outputs {
 		t := tape.Type(r)
 		results = append(results, ir.Zeros(t.WithShape(append([]int{0}, t.Shape...)...)))
@@ -110,17 +110,40 @@ func (b *batcher) empty(g group) (results []ir.Value) {
 	return results
 }
 
-func (b *batcher) trace(g group, row []ir.Value) (tape *ir.Tape) {
+// trace returns nil if it has some patience, and the function takes more scalar operations than that.
+func (b *batcher) trace(g group, row []ir.Value, patience int) (tape *ir.Tape) {
 	f := b.of(g.in)
+	gaveUp := func() bool { return false }
 	b.pure(true, func() {
+		defer func() {
+			if gaveUp() {
+				_ = recover() // an interrupt shows again at the next poll
+			}
+		}()
 		tape = trace.Record(trace.ToRun, row, func(x []ir.Value) []ir.Value {
 			if len(x) > 0 {
 				trace.WatchComparisons(x[0])
+			}
+			if len(x) > 0 && patience > 0 {
+				gaveUp = trace.MayGiveUp(x[0], patience)
 			}
 			return f(x)
 		})
 	})
 	return tape
+}
+
+// patience returns how many scalar operations are worth unrolling for some rows, or 0 for any number.
+// Unrolling one costs about as much as its derivative does in machine code for 500 rows.
+func (g group) patience() int {
+	const manyRows, mostOperations = 500, 1 << 21
+	switch {
+	case trace.Inside() || !ir.AllConcrete(g.leaves):
+		return 0
+	case len(g.places) < manyRows:
+		return 2 * longLoop
+	}
+	return mostOperations
 }
 
 func (b *batcher) pure(selects bool, run func()) {
@@ -133,7 +156,11 @@ func (b *batcher) pure(selects bool, run func()) {
 // split traces a row, runs all rows that take its path, and goes on with the others.
 func (b *batcher) split(g group) {
 	for ; len(g.places) > 0 && b.paths < maxPaths; b.paths++ {
-		tape := b.trace(g, g.firstRow())
+		tape := b.trace(g, g.firstRow(), g.patience())
+		if tape == nil {
+			b.eachRow(g, func(run func()) { run() }) // a loop that is observed stays in the interpreter
+			return
+		}
 		p, ties := withTies(tape)
 		p = faithful(p.Simplify())
 		captured := tape.Sources()[len(g.leaves):]
@@ -215,11 +242,16 @@ func (b *batcher) together(p *ir.Program, ties []host.Site, g group, captured []
 }
 
 func (b *batcher) oneByOne(g group) {
+	b.eachRow(g, func(run func()) { b.pure(false, run) })
+}
+
+// eachRow calls the function on each row, within a call of watch.
+func (b *batcher) eachRow(g group, watch func(run func())) {
 	if len(g.places) == 0 {
 		return
 	}
 	f, rows := b.of(g.in), make([][]ir.Value, len(g.places))
-	b.pure(false, func() {
+	watch(func() {
 		for i := range rows {
 			rows[i] = f(rowAt(g.leaves, i))
 			first := rows[0][0]

@@ -147,7 +147,7 @@ func (d *deviceBatch) path(row []ir.Value) (p *ir.Program, captured []ir.Value) 
 			given[i] = v.To(nil).As(array.Float64)
 		}
 	}
-	tape := d.trace(d.group, given)
+	tape := d.trace(d.group, given, 0)
 	p, captured = tape.Recorded().Simplify(), tape.Sources()[len(row):]
 	if p.Has(ir.OpCall) || tape.Lapses() != 0 {
 		what := "calls a Custom function"

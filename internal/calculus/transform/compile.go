@@ -22,6 +22,9 @@ const (
 	maxVersionBytes = 256 << 20
 )
 
+// longLoop is the number of scalar operations from which a function is called, and not unrolled.
+const longLoop = 1 << 14
+
 // A compiled function keeps the programs of its latest calls.
 type compiled struct {
 	origin   Func
@@ -153,7 +156,7 @@ func (c *compiled) trace(f *function, x []ir.Value) (y []ir.Value, whyNotKept st
 	call.seen = f.host.Observe(false, func() {
 		call.tape, spoiled = trace.Attempt(trace.ToRun, x, func(x []ir.Value) []ir.Value {
 			if len(x) > 0 && ir.DeviceOf(x) == nil {
-				gaveWay = trace.MayGiveWay(x[0])
+				gaveWay = trace.MayGiveWay(x[0], longLoop)
 			}
 			return f.apply(x)
 		})

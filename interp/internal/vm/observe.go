@@ -69,7 +69,7 @@ func (m *Machine) observe(o *observer, run func()) host.Observation {
 // StopObserving implements host.Host.
 func (m *Machine) StopObserving() bool {
 	t := m.thread()
-	if t == nil || t.observer == nil || t.observer.outer != nil {
+	if t == nil || t.observer == nil {
 		return false
 	}
 	t.observer.noteOpaque("a long loop")
