@@ -318,7 +318,7 @@ func nativeOf(t *vm.Thread) *native {
 }
 
 // muchRecorded is a length of log that repays opening it.
-const muchRecorded = 1000
+const muchRecorded = 32
 
 // visitCost is more than the Go stack of a visit, beside its routine's.
 const visitCost = 1024
