@@ -204,7 +204,7 @@ func (l *openLog) node(slot int) (ir.Ref, bool) {
 }
 
 // manyElements is the length from which a list goes to or from a log in one piece.
-const manyElements = 512
+const manyElements = 32
 
 // fillFromLog is Fill by way of a log, if v is long and the trace can have one.
 func (t *Trace) fillFromLog(dst []float64, v ir.Value) bool {
