@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/nabla-go/nabla/internal/backend/run"
+	"github.com/nabla-go/nabla/internal/calculus/blocklog"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/program/derive"
 	"github.com/nabla-go/nabla/internal/program/ir"
@@ -49,12 +50,30 @@ func (p point) linear(mode derive.Mode, inputs []bool) (*derive.Linear, []ir.Val
 
 // push returns the tangents of the outputs.
 func (p point) push(tangents []ir.Value) []ir.Value {
-	l, residuals := p.linear(derive.Forward, derive.Given(tangents))
-	return placed(withZeros(run.Linear(l, residuals, placed(tangents, devicesOf(p.x))), typesOf(p.y)), devicesOf(p.y))
+	return p.carefully(func(p point) []ir.Value {
+		l, residuals := p.linear(derive.Forward, derive.Given(tangents))
+		dy := run.Linear(l, residuals, placed(tangents, devicesOf(p.x)))
+		return placed(withZeros(dy, typesOf(p.y)), devicesOf(p.y))
+	})
 }
 
-// pullback returns the map from the outputs' cotangents to the inputs'. It does not hold the tape.
+// pullback returns the map from the outputs' cotangents to the inputs'. It holds the tape only for a long loop.
 func (p point) pullback() mapping {
+	if !blocklog.HasLoop(p.program) {
+		return p.transposed()
+	}
+	pull := p.transposed()
+	return func(cotangents []ir.Value) []ir.Value {
+		return p.carefully(func(q point) []ir.Value {
+			if q.tape == p.tape {
+				return pull(cotangents)
+			}
+			return q.transposed()(cotangents)
+		})
+	}
+}
+
+func (p point) transposed() mapping {
 	l, residuals := p.linear(derive.Reverse, derive.All(len(p.x)))
 	types, from, to := typesOf(p.x), devicesOf(p.y), devicesOf(p.x)
 	return func(cotangents []ir.Value) []ir.Value {
@@ -63,7 +82,9 @@ func (p point) pullback() mapping {
 }
 
 // gradient is the pullback of 1, with less to allocate.
-func (p point) gradient() []ir.Value {
+func (p point) gradient() []ir.Value { return p.carefully(point.sweepBack) }
+
+func (p point) sweepBack() []ir.Value {
 	l, residuals := p.linear(derive.Reverse, derive.All(len(p.x)))
 	seed := placed([]ir.Value{filled(p.y[0].Type(), 1)}, devicesOf(p.y))
 	gradient := run.Linear(l, residuals, seed)[:len(p.x)]

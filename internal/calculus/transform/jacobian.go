@@ -33,6 +33,11 @@ func jacobian(f mapping) mapping {
 // jacobian releases the point.
 func (p point) jacobian() ir.Value {
 	defer p.release()
+	return p.carefully(func(p point) []ir.Value { return []ir.Value{p.matrix()} })[0]
+}
+
+// matrix returns the Jacobian, by the mode that takes fewer sweeps.
+func (p point) matrix() ir.Value {
 	in, out := side{typesOf(p.x), inexact}, side{typesOf(p.y), everything}
 	// The second derivative of a long loop is swept as the tangent of an adjoint.
 	wantsAdjoint := in.size() == out.size() && blocklog.HasLoop(p.program) && !ir.AllConcrete(p.x)
