@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from jupyter_core.utils import ensure_event_loop
+
 from driver import Kernel
 
 TOUR = Path(__file__).resolve().parents[2] / "notebooks" / "01-tour.ipynb"
@@ -58,6 +60,7 @@ def study(kernel: Kernel, lesson: list[Step]) -> Outcome:
         if cell.reply["status"] != "ok" and not step.may_fail:
             failure = f"cell {number}: {cell.reply.get('evalue')}"
             break
+    ensure_event_loop().close()  # the client made one for this thread, which would complain at exit
     return Outcome(time.perf_counter() - began, peak_megabytes(kernel.process), failure)
 
 

@@ -10,7 +10,7 @@ import (
 
 // headroom is how much garbage may always gather between collections. By Go's own
 // rule a loop that makes large results would collect after every few of them.
-const headroom = 40 << 20
+const headroom = 32 << 20
 
 // KeepHeadroom has the collector wait for some garbage even while the heap is small, unless $GOGC is set.
 var KeepHeadroom = sync.OnceFunc(func() {

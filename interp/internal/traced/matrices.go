@@ -1,9 +1,12 @@
 package traced
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 
+	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/program/ir"
@@ -56,23 +59,30 @@ func StoreTriangle(data []float64, stride int, uplo blas.Uplo, matrix tensor.Ten
 func Triangle(a blas64.Triangular) tensor.Tensor {
 	whole := Matrix(a.Data, a.N, a.N, a.Stride)
 	if a.Diag == blas.Unit {
-		return tensor.Add(half(whole, a.Uplo, 1), tensor.Eye(a.N))
+		return tensor.Where(half(a.N, a.Uplo, 1), whole, tensor.Eye(a.N))
 	}
-	return half(whole, a.Uplo, 0)
+	return tensor.Where(half(a.N, a.Uplo, 0), whole, 0)
 }
 
 // Symmetric returns the whole of a symmetric matrix.
 func Symmetric(a blas64.Symmetric) tensor.Tensor {
 	whole := Matrix(a.Data, a.N, a.N, a.Stride)
-	return tensor.Add(half(whole, a.Uplo, 0), half(whole, a.Uplo, 1).Transpose())
+	return tensor.Where(half(a.N, a.Uplo, 0), whole, whole.Transpose())
 }
 
-// half keeps a triangle, from the diagonal that is offset away from the main one.
-func half(whole tensor.Tensor, uplo blas.Uplo, offset int) tensor.Tensor {
-	if uplo == blas.Upper {
-		return tensor.Triu(whole, offset)
+// half returns the mask of a triangle, from the diagonal that is offset away from the main one.
+func half(n int, uplo blas.Uplo, offset int) tensor.Tensor {
+	mask := array.New(ir.Type{DType: array.Bool, Shape: []int{n, n}})
+	ones := slices.Repeat([]uint8{1}, n)
+	for i := range n {
+		row := mask.Data.([]uint8)[i*n:][:n]
+		if uplo == blas.Upper {
+			copy(row[i+offset:], ones)
+		} else {
+			copy(row[:i+1-offset], ones)
+		}
 	}
-	return tensor.Tril(whole, -offset)
+	return tensorOf(ir.FromArray(mask))
 }
 
 // Cholesky returns the lower factor of a, or false if a is not positive definite.
