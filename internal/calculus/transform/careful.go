@@ -24,4 +24,6 @@ func (p point) carefully(derivative func(point) []ir.Value) []ir.Value {
 	return derivative(pointOf(inlined(p.tape), p.x))
 }
 
-func hasNaN(v ir.Value) bool { return inexact(v.Type()) && v.Concrete().IsNaN().Not().All().Number() == 0 }
+func hasNaN(v ir.Value) bool {
+	return inexact(v.Type()) && v.Concrete().IsNaN().Not().All().Number() == 0
+}
