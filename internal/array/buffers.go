@@ -58,6 +58,14 @@ func Borrow(d DType, n int) *Loan {
 	return &Loan{dtypes[d].storage.allocateBlank(size), pool, size*d.Bytes() >= largeBytes}
 }
 
+// LineBytes is the size of a line of the cache.
+const LineBytes = 64
+
+// FromLine returns the part of a loan's numbers that starts with a line of the cache. It is up to a line shorter.
+func FromLine[F ~float64 | ~float32](numbers []F) []F {
+	return numbers[-uintptr(unsafe.Pointer(&numbers[0]))%LineBytes/unsafe.Sizeof(F(0)):]
+}
+
 // Return ends the loan. Nothing may refer to its memory any more.
 func (l *Loan) Return() {
 	if l.large {

@@ -118,8 +118,7 @@ type sweep[W lane] struct {
 
 func newSweep[W lane](p *Pass, buffers []any, partials []*Loan) sweep[W] {
 	loan := Borrow(p.Lane, p.scratchSize+lineElements)
-	s := sweep[W]{p, takeBench(len(p.slots)), buffers, partials, loan, loan.Data.([]W)}
-	s.scratch = s.scratch[-uintptr(unsafe.Pointer(&s.scratch[0]))%64/unsafe.Sizeof(W(0)):]
+	s := sweep[W]{p, takeBench(len(p.slots)), buffers, partials, loan, FromLine(loan.Data.([]W))}
 	for v, slot := range p.slots {
 		s.where[v] = unsafe.Pointer(&s.scratch[slot.at])
 	}

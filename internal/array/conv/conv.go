@@ -7,7 +7,6 @@ package conv
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/nabla-go/nabla/internal/array"
 	"github.com/nabla-go/nabla/internal/base/parallel"
@@ -67,15 +66,13 @@ type job[F float] struct {
 // tileBytes is about the size of the patches of a tile.
 const tileBytes = 256 << 10
 
-const lineBytes = 64
-
 func compute[F float](role Role, g Geometry, dtype array.DType, out, a, b []F) {
 	j := &job[F]{Geometry: g, dtype: dtype, groups: g.Inputs[0], batch: g.Inputs[1], in: g.Inputs[2], out: g.Outputs[2]}
 	j.taps, j.space, j.positions = array.Count(g.Filters[3:]), array.Count(g.Inputs[3:]), array.Count(g.Outputs[3:])
 	j.patch = j.in * j.taps
 	const narrowest, widest = 48, 48 * 64
 	j.width = min(max(tileBytes/dtype.Bytes()/(j.patch+j.out)/narrowest*narrowest, 2*narrowest), widest, j.batch*j.positions)
-	line := lineBytes / dtype.Bytes()
+	line := array.LineBytes / dtype.Bytes()
 	j.pitch = (((j.width-1)/line + 1) | 1) * line
 	j.workers = parallel.Workers(j.groups * j.batch * j.positions * j.patch * (j.out + 8) / 16)
 	for tap := range j.taps {
@@ -98,9 +95,8 @@ func (j *job[F]) share(span int, visit func(task int, t *tile[F])) {
 	all := j.batch * j.positions
 	spans := (all-1)/span + 1
 	parallel.Do(j.groups*spans, j.workers, func(tasks *parallel.Tasks) {
-		loan := array.Borrow(j.dtype, (j.patch+j.out)*j.pitch+lineBytes)
-		memory := loan.Data.([]F)
-		memory = memory[-uintptr(unsafe.Pointer(&memory[0]))%lineBytes/unsafe.Sizeof(memory[0]):]
+		loan := array.Borrow(j.dtype, (j.patch+j.out)*j.pitch+array.LineBytes)
+		memory := array.FromLine(loan.Data.([]F))
 		t := &tile[F]{job: j, patches: memory, results: memory[j.patch*j.pitch:], at: make([]int, len(j.Strides))}
 		for tasks.Next() {
 			t.group = tasks.Index / spans

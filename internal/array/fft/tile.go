@@ -51,11 +51,8 @@ func dtypeOf[F float]() array.DType {
 
 // borrow returns room for n numbers that starts with a line of the cache.
 func borrow[F float](n int) ([]pair[F], *array.Loan) {
-	const lineBytes = 64
-	loan := array.Borrow(dtypeOf[F](), 2*n+lineBytes)
-	parts := loan.Data.([]F)
-	parts = parts[-uintptr(unsafe.Pointer(&parts[0]))%lineBytes/unsafe.Sizeof(F(0)):]
-	return pairsOf[F](parts)[:n], loan
+	loan := array.Borrow(dtypeOf[F](), 2*n+array.LineBytes)
+	return pairsOf[F](array.FromLine(loan.Data.([]F)))[:n], loan
 }
 
 // pass transforms some lines. If there are turns, it multiplies the results by those, and does not scale them.

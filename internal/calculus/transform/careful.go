@@ -18,11 +18,14 @@ func (p point) carefully(derivative func(point) []ir.Value) []ir.Value {
 	if !blocklog.HasLoop(p.program) || !slices.ContainsFunc(result, hasNaN) {
 		return result
 	}
-	if nested.Length(p.program)+float64(blocklog.Length(p.program)) > longestRedone {
+	if lengthWrittenOut(p.program) > longestRedone {
 		return result
 	}
 	return derivative(pointOf(inlined(p.tape), p.x))
 }
+
+// lengthWrittenOut counts the operations of a program with its steps, checkpoints and recorded loops written out.
+func lengthWrittenOut(p *ir.Program) float64 { return nested.Length(p) + float64(blocklog.Length(p)) }
 
 func hasNaN(v ir.Value) bool {
 	return inexact(v.Type()) && v.Concrete().IsNaN().Not().All().Number() == 0

@@ -59,10 +59,10 @@ func (p point) push(tangents []ir.Value) []ir.Value {
 
 // pullback returns the map from the outputs' cotangents to the inputs'. It holds the tape only for a long loop.
 func (p point) pullback() mapping {
-	if !blocklog.HasLoop(p.program) {
-		return p.transposed()
-	}
 	pull := p.transposed()
+	if !blocklog.HasLoop(p.program) {
+		return pull
+	}
 	return func(cotangents []ir.Value) []ir.Value {
 		return p.carefully(func(q point) []ir.Value {
 			if q.tape == p.tape {

@@ -10,7 +10,6 @@ import (
 	"github.com/nabla-go/nabla/internal/base/fault"
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/calculus/blocklog"
-	"github.com/nabla-go/nabla/internal/calculus/nested"
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/calculus/tree"
 	"github.com/nabla-go/nabla/internal/inspect/explain"
@@ -126,7 +125,7 @@ func (f *function) check(p verify.Problem, apply mapping) verify.Report {
 	recordFirst := func() {
 		p.Tape = f.inspectWhole(p.X)
 		program := p.Tape.Recorded()
-		p.Length = nested.Length(program) + float64(blocklog.Length(program))
+		p.Length = lengthWrittenOut(program)
 		switch {
 		case p.Length > verify.Longest:
 			record = f.inspectWhole

@@ -50,13 +50,15 @@ func (f *function) suspected(p point) point {
 	return p
 }
 
+// isOrdering reports whether an operation asks which of two numbers is the smaller, as a search does.
+func isOrdering(op ir.Op) bool { return op == ir.OpLess || op == ir.OpLessEqual || op == ir.OpSignbit }
+
 // longestOpened bounds the operations that are written out to look for a search. A bisection has a few hundred.
 const longestOpened = 20000
 
 // openedUp returns the point with its steps and checkpoints written out, if they compare and leave no derivative.
 func (f *function) openedUp(p point) point {
-	compares := func(op ir.Op) bool { return op == ir.OpLess || op == ir.OpLessEqual || op == ir.OpSignbit }
-	if !p.program.BodiesHave(compares) || !f.host.RunsCells() || p.program.Particular() {
+	if !p.program.BodiesHave(isOrdering) || !f.host.RunsCells() || p.program.Particular() {
 		return p
 	}
 	if nested.Length(p.program) > longestOpened || !ir.AllConcrete(p.tape.Sources()) {
@@ -90,8 +92,7 @@ func eachChoice(p *ir.Program, visit func(comparison ir.Ref, isGuard bool)) {
 			continue
 		}
 		comparison := p.Operands(ir.Ref(i))[0]
-		compares := p.Nodes[comparison].Op
-		if compares != ir.OpLess && compares != ir.OpLessEqual && compares != ir.OpSignbit {
+		if !isOrdering(p.Nodes[comparison].Op) {
 			continue
 		}
 		t := p.Type(p.Operands(comparison)[0])

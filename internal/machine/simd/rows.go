@@ -12,8 +12,9 @@ import (
 type Rows struct {
 	Dst, Src                         unsafe.Pointer
 	Count, Bytes, DstApart, SrcApart int
-	// Repeats is how many more such sheets of rows there are. A skip leads from past the last row of one to the next.
-	Repeats, DstSkip, SrcSkip int
+	// Repeats is how many more such sheets of rows there are. In the destination they follow one another.
+	// In the source, SrcSkip leads from past the last row of one to the next.
+	Repeats, SrcSkip int
 }
 
 const (
@@ -110,8 +111,6 @@ func writeCopy(a isa.Assembler, spread bool, width, moves int) {
 
 	var r Rows
 	argument := func(dst isa.Reg, offset uintptr) { a.LoadInteger(dst, isa.Arguments.At(int(offset))) }
-	argument(isa.Spare, unsafe.Offsetof(r.DstSkip))
-	a.Add(dst, isa.Spare)
 	argument(isa.Spare, unsafe.Offsetof(r.SrcSkip))
 	a.Add(src, isa.Spare)
 	argument(count, unsafe.Offsetof(r.Count))
