@@ -73,3 +73,15 @@ func Of(body *vm.Body) *Function {
 	f, _ := body.Source.(*Function)
 	return f
 }
+
+// NeedsOwnFrame reports whether the function defers or recovers, so that only the vm can run it.
+func (f *Function) NeedsOwnFrame() bool {
+	for _, b := range f.Blocks {
+		for _, step := range b.Steps {
+			if h, ok := step.Instruction.(*Host); ok && h.What == "the builtin recover" {
+				return true
+			}
+		}
+	}
+	return f.Body.Defers || f.Recover != nil
+}

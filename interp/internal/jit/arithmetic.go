@@ -9,6 +9,7 @@ import (
 	"github.com/nabla-go/nabla/internal/machine/mir"
 	"github.com/nabla-go/nabla/internal/program/ir"
 	"github.com/nabla-go/nabla/interp/internal/code"
+	"github.com/nabla-go/nabla/interp/internal/flow"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
 
@@ -61,7 +62,7 @@ func isComplex(v vm.Var) bool {
 
 // setInt gives an integer variable what is left of a result at its width.
 func (b *builder) setInt(v vm.Var, x *mir.Value) {
-	b.setWords(v, b.Extend(x, cellOfKind[v.Shape.Kind()]))
+	b.setWords(v, b.Extend(x, flow.CellOfKind[v.Shape.Kind()]))
 }
 
 func (b *builder) unary(i *code.Unary) {
@@ -217,7 +218,7 @@ func (b *builder) extremum(i *code.Extremum) bool {
 }
 
 func (b *builder) convert(i *code.Convert) {
-	to := leavesOf(i.Result.Shape)[0].cell
+	to := flow.LeavesOf(i.Result.Shape)[0].Type
 	x := b.get(i.X)
 	switch {
 	case isComplex(i.X):
@@ -244,7 +245,7 @@ func (b *builder) truncate(x *mir.Value, to vm.Var) *mir.Value {
 	n := b.Convert(x, mir.Int)
 	switch {
 	case to.Size() < 8:
-		b.giveUpIf(mir.Is(b.Extend(n, cellOfKind[to.Shape.Kind()]), mir.Equal, n).Not())
+		b.giveUpIf(mir.Is(b.Extend(n, flow.CellOfKind[to.Shape.Kind()]), mir.Equal, n).Not())
 	case isUnsigned(to):
 		b.giveUpIf(mir.Is(n, mir.Below, b.Int(1<<63-1)).Not())
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/nabla-go/nabla/internal/calculus/blocklog"
 	"github.com/nabla-go/nabla/internal/machine/mir"
 	"github.com/nabla-go/nabla/interp/internal/code"
+	"github.com/nabla-go/nabla/interp/internal/flow"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
 
@@ -25,7 +26,7 @@ type builder struct {
 	// frame is the memory of the vm's frame, if the unit is a loop.
 	frame *mir.Value
 	// changed has the cells of that frame that the loop writes.
-	changed *cellSet
+	changed *flow.CellSet
 
 	snapshots []*snapshot // that some check gives up to
 	tails     []func()    // that write other cold blocks
@@ -93,11 +94,11 @@ func (s *spot) obvious() *obstacle {
 	switch {
 	case mir.Unavailable() != nil:
 		why = mir.Unavailable().Error()
-	case !s.flow.reducible:
+	case !s.flow.Reducible:
 		why = "a goto jumps into a loop"
 	case countSteps(s.blocks()) > maxSteps || len(s.Body.Lines) > 10*maxSteps:
 		why = tooLong
-	case s.loop == nil && s.planned().hasLarge:
+	case s.loop == nil && s.planned().HasLarge:
 		why = "it holds a large array by value"
 	default:
 		return nil
@@ -122,7 +123,7 @@ func (b *builder) attempt() (err error) {
 	}()
 	s := b.unit.spot
 	root := b.activate(s.function, nil, b.lessons.path(path{callee: s.function}))
-	b.state = &state{activation: root, at: point{block: s.blocks()[0]}, contents: make([]*value, len(root.cells))}
+	b.state = &state{activation: root, at: point{block: s.blocks()[0]}, contents: make([]*value, len(root.Cells))}
 	b.everyTurn = true
 	if s.loop != nil {
 		b.buildLoopUnit(s.loop)
@@ -142,25 +143,25 @@ func (b *builder) attempt() (err error) {
 func (b *builder) activate(fn *function, caller *activation, p *path) *activation {
 	return &activation{
 		plan: fn.planned(), caller: caller, path: p,
-		locals: map[*variable]mir.Place{}, arrivals: map[*code.Block][]*state{},
+		locals: map[*flow.Variable]mir.Place{}, arrivals: map[*code.Block][]*state{},
 	}
 }
 
 // buildLoopUnit takes the loop's cells from the vm's frame, and ends wherever the loop does.
-func (b *builder) buildLoopUnit(l *loop) {
+func (b *builder) buildLoopUnit(l *flow.Loop) {
 	a := b.activation
 	a.inFrame = true
 	b.frame = b.Load(mir.Address, b.inContext(frameField))
-	read, written := a.touched(l.blocks)
+	read, written := a.Touched(l.Blocks)
 	b.changed = written
-	for i, c := range a.cells {
-		if a.live(b.at).has(i) && (read.has(i) || written.has(i)) && !b.inMemory(a, c.of) {
-			b.contents[i] = b.loadLeaf(mir.Place{Base: b.frame, Offset: c.offset}, c.cell, i)
+	for i, c := range a.Cells {
+		if a.live(b.at).Has(i) && (read.Has(i) || written.Has(i)) && !b.inMemory(a, c.Of) {
+			b.contents[i] = b.loadLeaf(mir.Place{Base: b.frame, Offset: c.Offset}, c.Type, i)
 		}
 	}
-	b.arrive(l.header)
+	b.arrive(l.Header)
 	b.loop(a, l)
-	for _, block := range a.flow.order {
+	for _, block := range a.flow.Order {
 		for _, s := range a.arrivals[block] {
 			b.resume(s)
 			b.handBack(finished)
@@ -172,7 +173,7 @@ func (b *builder) buildFunctionUnit() {
 	a := b.activation
 	b.receive(slices.Concat(a.Body.Params, a.Body.Free))
 	b.uncertain = true // a recursion has no loop that would look
-	b.arrive(a.flow.order[0])
+	b.arrive(a.flow.Order[0])
 	b.region(a, nil)
 	for _, s := range a.returns {
 		b.resume(s)
@@ -208,18 +209,18 @@ func (a *activation) takeArrivals(at *code.Block) []*state {
 }
 
 // region compiles the blocks of a loop that follow its header, or with no loop those of the whole function.
-func (b *builder) region(a *activation, l *loop) {
-	blocks := a.flow.order
+func (b *builder) region(a *activation, l *flow.Loop) {
+	blocks := a.flow.Order
 	if l != nil {
-		blocks = l.blocks[1:]
+		blocks = l.Blocks[1:]
 	}
 	for _, block := range blocks {
-		switch inner := a.flow.loopOf[block.Index]; {
+		switch inner := a.flow.LoopOf[block.Index]; {
 		case len(a.arrivals[block]) == 0:
 		case inner == l:
 			b.merge(a.takeArrivals(block))
 			b.steps()
-		case inner.header == block:
+		case inner.Header == block:
 			b.loop(a, inner)
 		}
 	}
@@ -228,11 +229,11 @@ func (b *builder) region(a *activation, l *loop) {
 // steps compiles from the present point to the end of its block.
 func (b *builder) steps() {
 	outer := b.everyTurn
-	var within *loop
+	var within *flow.Loop
 	if b.caller == nil {
 		within = b.unit.loop
 	}
-	b.everyTurn = outer && b.flow.always(b.at.block, within)
+	b.everyTurn = outer && b.flow.Always(b.at.block, within)
 	for b.state != nil {
 		if b.Size() > maxSize {
 			panic(abandoned{})
@@ -285,7 +286,7 @@ func (b *builder) step(instruction code.Instruction) {
 
 func (b *builder) follow(e *code.Edge) {
 	// Logging between two moves would take the cells that the first has set for dead.
-	if slices.ContainsFunc(e.Moves, func(m code.Move) bool { return b.inMemory(b.activation, b.variableOf(m.To)) }) {
+	if slices.ContainsFunc(e.Moves, func(m code.Move) bool { return b.inMemory(b.activation, b.VariableOf(m.To)) }) {
 		b.logPending()
 	}
 	for i := range e.Moves {

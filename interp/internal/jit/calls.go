@@ -7,6 +7,7 @@ import (
 
 	"github.com/nabla-go/nabla/internal/machine/mir"
 	"github.com/nabla-go/nabla/interp/internal/code"
+	"github.com/nabla-go/nabla/interp/internal/flow"
 	"github.com/nabla-go/nabla/interp/internal/rtype"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
@@ -45,7 +46,7 @@ func (b *builder) getAll(vars []vm.Var) (values []*value) {
 // setAll spreads some values over some variables.
 func (b *builder) setAll(vars []vm.Var, values []*value) {
 	for _, v := range vars {
-		count := len(leavesOf(v.Shape))
+		count := len(flow.LeavesOf(v.Shape))
 		b.set(v, values[:count]...)
 		values = values[count:]
 	}
@@ -79,7 +80,7 @@ func (b *builder) inlines(fn *function) bool {
 			return false
 		}
 	}
-	steps := countSteps(fn.flow.order)
+	steps := countSteps(fn.flow.Order)
 	const tiny = 20
 	room := b.Size() < maxSize/8 || steps < tiny && b.Size() < maxSize/2
 	return !b.lessons.flat && steps <= maxInlinedSteps && b.depth() < maxInlineDepth && room
@@ -89,15 +90,15 @@ func (b *builder) inline(i *code.Call, fn *function, arguments []*value) {
 	caller, at := b.activation, b.at
 	b.dropDead(b.live(at.next()))
 	for _, v := range i.Results {
-		first, end := b.cellsOf(v)
+		first, end := b.CellsOf(v)
 		clear(b.contents[b.base+first : b.base+end])
 	}
 	a := b.activate(fn, caller, b.lessons.path(path{caller.path, at.step(), fn}))
 	a.call = at
 	a.base = len(b.contents)
 	b.activation = a
-	b.at = point{block: a.flow.order[0]}
-	b.contents = append(b.contents, make([]*value, len(a.cells))...)
+	b.at = point{block: a.flow.Order[0]}
+	b.contents = append(b.contents, make([]*value, len(a.Cells))...)
 	b.setAllAtOnce(slices.Concat(a.Body.Params, a.Body.Free), arguments)
 	b.arrive(b.at.block)
 	b.region(a, nil)
@@ -116,7 +117,7 @@ func (b *builder) inline(i *code.Call, fn *function, arguments []*value) {
 
 // setAllAtOnce is setAll for values that no cell may hold any longer.
 func (b *builder) setAllAtOnce(vars []vm.Var, values []*value) {
-	inMemory := slices.ContainsFunc(vars, func(v vm.Var) bool { return b.inMemory(b.activation, b.variableOf(v)) })
+	inMemory := slices.ContainsFunc(vars, func(v vm.Var) bool { return b.inMemory(b.activation, b.VariableOf(v)) })
 	if inMemory && slices.ContainsFunc(values, (*value).isPending) {
 		b.logPending(values...)
 	}
@@ -189,7 +190,7 @@ func (b *builder) dispatch(i *code.Call) {
 		default:
 			return intrinsicOf(t.Compiled) == nil && gonumCall(t.Compiled) == nil
 		}
-		return b.callable(t.Function) == nil || t.Tab != nil && t.Receiver.Size() > maxLeaves
+		return b.callable(t.Function) == nil || t.Tab != nil && t.Receiver.Size() > flow.MaxLeaves
 	})
 	if len(targets) == 0 {
 		b.handOver(aCall)

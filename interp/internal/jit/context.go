@@ -12,6 +12,7 @@ import (
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/machine/mir"
 	"github.com/nabla-go/nabla/interp/internal/code"
+	"github.com/nabla-go/nabla/interp/internal/flow"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
 
@@ -71,10 +72,10 @@ func (b *builder) inContext(field uintptr) mir.Place {
 func (b *builder) inWords(k int) mir.Place { return b.inContext(wordsField).Plus(8 * k) }
 
 // scatter copies words to the leaves of a frame, and returns those that are left.
-func scatter(words []uint64, fr *vm.Frame, leaves []leaf) []uint64 {
+func scatter(words []uint64, fr *vm.Frame, leaves []flow.Leaf) []uint64 {
 	for k, l := range leaves {
-		to := unsafe.Add(fr.Memory(), l.offset)
-		switch l.cell {
+		to := unsafe.Add(fr.Memory(), l.Offset)
+		switch l.Type {
 		case mir.Address:
 			*(*unsafe.Pointer)(to) = *(*unsafe.Pointer)(unsafe.Pointer(&words[k]))
 		case mir.Int64, mir.Float64:
@@ -91,12 +92,12 @@ func scatter(words []uint64, fr *vm.Frame, leaves []leaf) []uint64 {
 }
 
 // gather copies the leaves of a frame to the words. With hold, the frame need not outlast them.
-func (c *context) gather(fr *vm.Frame, leaves []leaf, hold bool) {
+func (c *context) gather(fr *vm.Frame, leaves []flow.Leaf, hold bool) {
 	c.release()
 	for k, l := range leaves {
-		from := unsafe.Add(fr.Memory(), l.offset)
-		c.words[k] = uint64(bitsAt(from, l.cell))
-		if hold && l.cell == mir.Address {
+		from := unsafe.Add(fr.Memory(), l.Offset)
+		c.words[k] = uint64(bitsAt(from, l.Type))
+		if hold && l.Type == mir.Address {
 			c.hold(*(*unsafe.Pointer)(from))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/machine/mir"
 	"github.com/nabla-go/nabla/interp/internal/code"
+	"github.com/nabla-go/nabla/interp/internal/flow"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
 
@@ -119,9 +120,9 @@ type exit struct {
 	*callSite
 	site host.Site
 	// given has, for each level, the leaves of its frame that the words hold.
-	given [][]leaf
+	given [][]flow.Leaf
 	// taken has the leaves of the last frame that go back, after one step.
-	taken []leaf
+	taken []flow.Leaf
 	// op is that step, if it is a single operation.
 	op vm.Op
 }
@@ -143,10 +144,10 @@ func (b *builder) send(words []*mir.Value) (pointers []*mir.Value) {
 	return pointers
 }
 
-func leavesOfAll(vars []vm.Var) (leaves []leaf) {
+func leavesOfAll(vars []vm.Var) (leaves []flow.Leaf) {
 	for _, v := range vars {
-		for _, l := range leavesOf(v.Shape) {
-			leaves = append(leaves, leaf{int(v.Offset) + l.offset, l.cell})
+		for _, l := range flow.LeavesOf(v.Shape) {
+			leaves = append(leaves, flow.Leaf{Offset: int(v.Offset) + l.Offset, Type: l.Type})
 		}
 	}
 	return leaves
@@ -156,7 +157,7 @@ func leavesOfAll(vars []vm.Var) (leaves []leaf) {
 func (b *builder) receive(vars []vm.Var) {
 	var values []*value
 	for k, l := range leavesOfAll(vars) {
-		values = append(values, b.loadLeaf(b.inWords(k), l.cell, k))
+		values = append(values, b.loadLeaf(b.inWords(k), l.Type, k))
 	}
 	if len(values) > maxWords {
 		panic(abandoned{})
@@ -185,20 +186,20 @@ func (b *builder) handBackFor(why *mir.Value) {
 }
 
 // liveLeaves returns what the vm's frame for an activation must be given at a point.
-func (b *builder) liveLeaves(a *activation, at point) (leaves []leaf, values []*value) {
+func (b *builder) liveLeaves(a *activation, at point) (leaves []flow.Leaf, values []*value) {
 	live := a.live(at)
-	for i, c := range a.cells {
+	for i, c := range a.Cells {
 		v := b.contents[a.base+i]
 		switch {
-		case !live.has(i), a.inFrame && (!b.changed.has(i) || b.inMemory(a, c.of)):
+		case !live.Has(i), a.inFrame && (!b.changed.Has(i) || b.inMemory(a, c.Of)):
 			continue
-		case b.inMemory(a, c.of):
-			whole := b.placeOf(a, c.of.Var)
-			v = plain(b.Load(c.cell, whole.Plus(c.offset-int(c.of.Offset))))
+		case b.inMemory(a, c.Of):
+			whole := b.placeOf(a, c.Of.Var)
+			v = plain(b.Load(c.Type, whole.Plus(c.Offset-int(c.Of.Offset))))
 		case v == nil:
-			v = plain(b.Constant(c.cell.Kind(), 0))
+			v = plain(b.Constant(c.Type.Kind(), 0))
 		}
-		leaves = append(leaves, c.leaf)
+		leaves = append(leaves, c.Leaf)
 		values = append(values, v)
 	}
 	return leaves, values
@@ -212,14 +213,14 @@ func (b *builder) handOver(what string) {
 	}
 	reads, writes := step.Operands()
 	inVM := func(v vm.Var) bool {
-		first, end := b.cellsOf(v)
-		return first == end || b.constant.has(first) || b.inFrame && b.inMemory(b.activation, b.variableOf(v))
+		first, end := b.CellsOf(v)
+		return first == end || b.Unwritten.Has(first) || b.inFrame && b.inMemory(b.activation, b.VariableOf(v))
 	}
 	reads = slices.DeleteFunc(slices.Clone(reads), inVM)
 	writes = slices.DeleteFunc(slices.Clone(writes), inVM)
 
 	e := &exit{callSite: b.callSite(), site: b.site(), taken: leavesOfAll(writes)}
-	e.given = make([][]leaf, len(e.chain))
+	e.given = make([][]flow.Leaf, len(e.chain))
 	e.given[len(e.chain)-1] = leavesOfAll(reads)
 	if step.End == step.Line+1 {
 		e.op = b.Body.Lines[step.Line].Op

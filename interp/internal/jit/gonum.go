@@ -101,7 +101,7 @@ func fitsRegisters(arguments []*value, results []vm.Var) bool {
 		}
 	}
 	for _, l := range leavesOfAll(results) {
-		if l.cell == mir.Float64 {
+		if l.Type == mir.Float64 {
 			resultFloats++
 		} else {
 			resultWords++
@@ -139,7 +139,7 @@ func (b *builder) callInRegisters(what string, c *vm.Compiled, arguments []*valu
 		next = b.registerPlaces()
 		var values []*value
 		for _, l := range leavesOfAll(results) {
-			values = append(values, plain(b.Load(l.cell, next(l.cell.Kind()))))
+			values = append(values, plain(b.Load(l.Type, next(l.Type.Kind()))))
 		}
 		f.unless(b.NonZero(done).Not())
 		b.snapshot = nil

@@ -14,6 +14,7 @@ import (
 	"github.com/nabla-go/nabla/internal/machine/mir"
 	"github.com/nabla-go/nabla/internal/program/ir"
 	"github.com/nabla-go/nabla/interp/internal/code"
+	"github.com/nabla-go/nabla/interp/internal/flow"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
 
@@ -62,12 +63,12 @@ func isDirect(t reflect.Type, from int) bool {
 // normal returns the result of a Go function as a variable holds it.
 func (b *builder) normal(result *mir.Value, v vm.Var) *mir.Value {
 	if result.Kind() == mir.Int {
-		return b.Extend(result, cellOfKind[v.Shape.Kind()])
+		return b.Extend(result, flow.CellOfKind[v.Shape.Kind()])
 	}
 	return result
 }
 
-func kindOf(v vm.Var) mir.Kind { return cellOfKind[v.Shape.Kind()].Kind() }
+func kindOf(v vm.Var) mir.Kind { return flow.CellOfKind[v.Shape.Kind()].Kind() }
 
 var machineMath = map[string]mir.Op{
 	"Abs": mir.Abs, "Sqrt": mir.Sqrt, "Floor": mir.Floor, "Ceil": mir.Ceil, "Trunc": mir.Trunc,

@@ -19,6 +19,7 @@ import (
 
 	"github.com/nabla-go/nabla/internal/machine/mir"
 	"github.com/nabla-go/nabla/interp/internal/code"
+	"github.com/nabla-go/nabla/interp/internal/flow"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
 
@@ -53,7 +54,7 @@ func (e *Engine) forced() bool { return e.threshold == 0 }
 type function struct {
 	*code.Function
 	engine *Engine
-	flow   *flow
+	flow   *flow.Graph
 	plan   *plan // made when first needed
 	// entry is the spot of the whole function, or nil if only its loops can be compiled.
 	entry *spot
@@ -69,13 +70,13 @@ func (e *Engine) HotSpots(f *code.Function) func(*code.Block) vm.Op {
 	if e.off || f.Body.Debug != nil {
 		return func(*code.Block) vm.Op { return nil }
 	}
-	fn := &function{Function: f, engine: e, flow: newFlow(f)}
+	fn := &function{Function: f, engine: e, flow: flow.New(f)}
 	f.Body.Native = fn
-	if fn.flow.reducible && !needsOwnFrame(f) {
+	if fn.flow.Reducible && !f.NeedsOwnFrame() {
 		fn.entry = &spot{function: fn}
 	}
 	return func(b *code.Block) vm.Op {
-		if l := fn.flow.loopOf[b.Index]; l != nil && l.header == b {
+		if l := fn.flow.LoopOf[b.Index]; l != nil && l.Header == b {
 			return (&spot{function: fn, loop: l}).visit
 		}
 		if b.Index == 0 && fn.entry != nil {
@@ -83,16 +84,4 @@ func (e *Engine) HotSpots(f *code.Function) func(*code.Block) vm.Op {
 		}
 		return nil
 	}
-}
-
-// needsOwnFrame reports whether a function can only run in a frame of the vm.
-func needsOwnFrame(f *code.Function) bool {
-	for _, b := range f.Blocks {
-		for _, step := range b.Steps {
-			if h, ok := step.Instruction.(*code.Host); ok && h.What == "the builtin recover" {
-				return true
-			}
-		}
-	}
-	return f.Body.Defers || f.Recover != nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/nabla-go/nabla/internal/machine/mir"
 	"github.com/nabla-go/nabla/interp/internal/code"
+	"github.com/nabla-go/nabla/interp/internal/flow"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
 
@@ -38,8 +39,8 @@ func (b *builder) zero(v vm.Var) bool {
 		return false
 	}
 	var zeros []*mir.Value
-	for _, l := range leavesOf(v.Shape) {
-		zeros = append(zeros, b.Constant(l.cell.Kind(), 0))
+	for _, l := range flow.LeavesOf(v.Shape) {
+		zeros = append(zeros, b.Constant(l.Type.Kind(), 0))
 	}
 	b.setWords(v, zeros...)
 	return true
@@ -100,7 +101,7 @@ func (b *builder) inVariable(p *code.Place) (v *vm.Var, at mir.Place, ok bool) {
 	if n := p.Layout().Size(); at.Index == nil && (n == 0 || uintptr(at.Offset)+n <= p.Root.Size() && at.Offset >= 0) {
 		return &vm.Var{Offset: p.Root.Offset + uintptr(at.Offset), Layout: p.Layout()}, at, true
 	}
-	if at.Index == nil || !b.index(b.variableOf(p.Root)) {
+	if at.Index == nil || !b.index(b.VariableOf(p.Root)) {
 		return nil, at, false
 	}
 	root := b.placeOf(b.activation, p.Root)
@@ -155,8 +156,8 @@ func (b *builder) storeTo(i *code.Store) bool {
 }
 
 func (b *builder) load(from mir.Place, layout *vm.Layout) (values []*value) {
-	for k, l := range leavesOf(layout.Shape) {
-		values = append(values, b.loadLeaf(from.Plus(l.offset), l.cell, k))
+	for k, l := range flow.LeavesOf(layout.Shape) {
+		values = append(values, b.loadLeaf(from.Plus(l.Offset), l.Type, k))
 	}
 	return values
 }
@@ -171,11 +172,11 @@ func (b *builder) loadLeaf(from mir.Place, cell mir.Cell, leaf int) *value {
 // storeLeaves is an effect, after which no check may fail until the next step.
 func (b *builder) storeLeaves(to mir.Place, layout *vm.Layout, words []*mir.Value) {
 	b.snapshot = nil
-	for k, l := range leavesOf(layout.Shape) {
-		if l.cell == mir.Address {
-			b.Call(storePointer, mir.Void, b.AddressOf(to.Plus(l.offset)), words[k])
+	for k, l := range flow.LeavesOf(layout.Shape) {
+		if l.Type == mir.Address {
+			b.Call(storePointer, mir.Void, b.AddressOf(to.Plus(l.Offset)), words[k])
 		} else {
-			b.Store(l.cell, to.Plus(l.offset), words[k])
+			b.Store(l.Type, to.Plus(l.Offset), words[k])
 		}
 	}
 }
@@ -199,9 +200,9 @@ func (b *builder) storeOnHeap(to location, layout *vm.Layout, values []*value) {
 	if to.object == nil {
 		to.object = func() (_, _ *mir.Value) { return b.AddressOf(to.Place), b.Int(int(layout.Size())) }
 	}
-	for k, l := range leavesOf(layout.Shape) {
+	for k, l := range flow.LeavesOf(layout.Shape) {
 		if t := values[k].term; t != nil {
-			b.log.NoteStore(t, to.Plus(l.offset), to.object)
+			b.log.NoteStore(t, to.Plus(l.Offset), to.object)
 		}
 	}
 	b.storeLeaves(to.Place, layout, b.asStored(values))

@@ -7,6 +7,7 @@ import (
 	"github.com/nabla-go/nabla/internal/calculus/blocklog"
 	"github.com/nabla-go/nabla/internal/machine/mir"
 	"github.com/nabla-go/nabla/interp/internal/code"
+	"github.com/nabla-go/nabla/interp/internal/flow"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
 
@@ -127,8 +128,8 @@ func (b *builder) merge(states []*state) {
 }
 
 // loop compiles a loop from the arrivals at its header.
-func (b *builder) loop(a *activation, l *loop) {
-	b.merge(a.takeArrivals(l.header))
+func (b *builder) loop(a *activation, l *flow.Loop) {
+	b.merge(a.takeArrivals(l.Header))
 	key := loopKey{a.path, l}
 	if b.unrolls(key) {
 		b.unroll(key)
@@ -146,7 +147,7 @@ func (b *builder) loop(a *activation, l *loop) {
 	calls := b.HotCalls()
 	b.steps()
 	b.region(a, l)
-	for _, s := range a.takeArrivals(l.header) {
+	for _, s := range a.takeArrivals(l.Header) {
 		b.resume(s)
 		b.closeLoop(key, m, b.HotCalls() > calls)
 	}
@@ -157,10 +158,10 @@ func (b *builder) loop(a *activation, l *loop) {
 // enterLoop settles the state before a loop, and returns the header's block.
 func (b *builder) enterLoop(key loopKey) *meeting {
 	a := b.activation
-	read, written := a.touched(key.loop.blocks)
+	read, written := a.Touched(key.loop.Blocks)
 	var used []int
-	for i, c := range a.cells {
-		if a.live(b.at).has(i) && !b.inMemory(a, c.of) && (read.has(i) || written.has(i)) {
+	for i, c := range a.Cells {
+		if a.live(b.at).Has(i) && !b.inMemory(a, c.Of) && (read.Has(i) || written.Has(i)) {
 			used = append(used, a.base+i)
 		}
 	}
@@ -168,9 +169,9 @@ func (b *builder) enterLoop(key loopKey) *meeting {
 	b.logPending()
 	m := &meeting{block: b.Block()}
 	for _, i := range used {
-		if v := b.contents[i]; written.has(i - a.base) {
+		if v := b.contents[i]; written.Has(i - a.base) {
 			traced := v != nil && v.term != nil || b.lessons.carried[carriedKey{key, i}]
-			m.add(i, a.cells[i-a.base].cell.Kind(), traced)
+			m.add(i, a.Cells[i-a.base].Type.Kind(), traced)
 		}
 	}
 	return m
@@ -204,12 +205,12 @@ func (b *builder) unrolls(key loopKey) bool {
 	if l == b.unit.loop && b.caller == nil || b.lessons.flat || b.lessons.rolled[key] {
 		return false
 	}
-	if countSteps(l.blocks) > maxUnrolledSteps || b.Size() > maxSize/4 {
+	if countSteps(l.Blocks) > maxUnrolledSteps || b.Size() > maxSize/4 {
 		return false
 	}
-	_, written := b.touched(l.blocks)
+	_, written := b.Touched(l.Blocks)
 	var indexes, bounded bool
-	for _, block := range l.blocks {
+	for _, block := range l.Blocks {
 		for _, step := range block.Steps {
 			switch i := step.Instruction.(type) {
 			case *code.Load:
@@ -217,7 +218,7 @@ func (b *builder) unrolls(key loopKey) bool {
 			case *code.Store:
 				indexes = indexes || i.To.Kind == vm.InFrame && !i.To.Fixed()
 			case *code.Branch:
-				leaves := !b.flow.within(i.Else.To, l)
+				leaves := !b.flow.Within(i.Else.To, l)
 				bounded = bounded || leaves && i.Test != nil && i.Test.Op == token.LSS && b.isFew(i.Test.Y, written)
 			}
 		}
@@ -226,9 +227,9 @@ func (b *builder) unrolls(key loopKey) bool {
 }
 
 // isFew reports whether an integer is a small constant throughout a loop that writes some cells.
-func (b *builder) isFew(v vm.Var, written *cellSet) bool {
-	first, end := b.cellsOf(v)
-	if end != first+1 || written.has(first) || b.inMemory(b.activation, b.cells[first].of) {
+func (b *builder) isFew(v vm.Var, written *flow.CellSet) bool {
+	first, end := b.CellsOf(v)
+	if end != first+1 || written.Has(first) || b.inMemory(b.activation, b.Cells[first].Of) {
 		return false
 	}
 	bound := b.cellValue(first).bits
@@ -241,7 +242,7 @@ func (b *builder) unroll(key loopKey) {
 	for range maxUnrolledTurns + 1 {
 		b.steps()
 		b.region(a, l)
-		again := a.takeArrivals(l.header)
+		again := a.takeArrivals(l.Header)
 		if len(again) == 0 {
 			return
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/machine/mir"
 	"github.com/nabla-go/nabla/interp/internal/code"
+	"github.com/nabla-go/nabla/interp/internal/flow"
 	"github.com/nabla-go/nabla/interp/internal/rtype"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
@@ -65,7 +66,7 @@ func (b *builder) slice(s *vm.Slicing) {
 	// With nothing left, the start would point at the next object.
 	skipped := b.Select(mir.Is(low, mir.Less, limit), b.Binary(mir.Mul, low, b.Int(stride)), b.Int(0))
 	words := []*mir.Value{b.Binary(mir.Add, data, skipped), b.Binary(mir.Sub, high, low), b.Binary(mir.Sub, limit, low)}
-	b.setWords(s.Result, words[:len(leavesOf(s.Result.Shape))]...)
+	b.setWords(s.Result, words[:len(flow.LeavesOf(s.Result.Shape))]...)
 }
 
 // smallBytes is the size below which the vm makes no check of the memory limit.

@@ -10,13 +10,14 @@ import (
 	"github.com/nabla-go/nabla/internal/calculus/trace"
 	"github.com/nabla-go/nabla/internal/machine/mir"
 	"github.com/nabla-go/nabla/interp/internal/code"
+	"github.com/nabla-go/nabla/interp/internal/flow"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
 
 // A spot is where machine code can take over: the header of a loop, or the start of a function.
 type spot struct {
 	*function
-	loop *loop
+	loop *flow.Loop
 	// heat counts visits. It is set back to make the spot wait.
 	heat atomic.Int32
 	// recording says which form to try first while a trace is in progress.
@@ -57,7 +58,7 @@ type unit struct {
 	obstacle *obstacle
 	// final is set if the form will not be compiled again.
 	final               bool
-	parameters, results []leaf
+	parameters, results []flow.Leaf
 	returnLine          int
 
 	// steps counts those of every turn, and handedOver has those among them that the vm does.
@@ -79,9 +80,9 @@ type dispatched struct {
 
 func (s *spot) blocks() []*code.Block {
 	if s.loop != nil {
-		return s.loop.blocks
+		return s.loop.Blocks
 	}
-	return s.flow.order
+	return s.flow.Order
 }
 
 // site returns the first place in a cell that the spot has.
@@ -194,7 +195,7 @@ func (u *unit) describeCall() {
 	u.parameters = leavesOfAll(slices.Concat(u.Body.Params, u.Body.Free))
 	u.results = leavesOfAll(u.Body.Results)
 	u.returnLine = -1
-	for _, b := range u.flow.order {
+	for _, b := range u.flow.Order {
 		if last := b.Steps[len(b.Steps)-1]; isReturn(last.Instruction) {
 			u.returnLine = last.Line
 		}

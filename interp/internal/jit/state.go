@@ -8,6 +8,7 @@ import (
 	"github.com/nabla-go/nabla/internal/calculus/blocklog"
 	"github.com/nabla-go/nabla/internal/machine/mir"
 	"github.com/nabla-go/nabla/interp/internal/code"
+	"github.com/nabla-go/nabla/interp/internal/flow"
 	"github.com/nabla-go/nabla/interp/internal/rtype"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
@@ -36,7 +37,7 @@ type activation struct {
 	// base is where its cells start in a state.
 	base int
 	// locals has the variables that lie in the routine's own frame.
-	locals map[*variable]mir.Place
+	locals map[*flow.Variable]mir.Place
 	// arrivals are the ways into each block that is yet to be compiled, and returns the ways out.
 	arrivals map[*code.Block][]*state
 	returns  []*state
@@ -83,17 +84,17 @@ func (s *state) site() host.Site {
 }
 
 // dropDead forgets the cells of the innermost activation that are not live.
-func (s *state) dropDead(live *cellSet) {
+func (s *state) dropDead(live *flow.CellSet) {
 	for i, v := range s.contents[s.base:] {
-		if v != nil && !live.has(i) {
+		if v != nil && !live.Has(i) {
 			s.contents[s.base+i] = nil
 		}
 	}
 }
 
 // inMemory reports whether a variable has an address, and not cells.
-func (b *builder) inMemory(a *activation, v *variable) bool {
-	return v != nil && (v.large || v.pinned || b.lessons.indexed[indexedKey{a.path, v}])
+func (b *builder) inMemory(a *activation, v *flow.Variable) bool {
+	return v != nil && (v.Large || v.Pinned || b.lessons.indexed[indexedKey{a.path, v}])
 }
 
 // placeOf returns where a variable in memory lies, or a part of one.
@@ -101,20 +102,22 @@ func (b *builder) placeOf(a *activation, v vm.Var) mir.Place {
 	if a.inFrame {
 		return mir.Place{Base: b.frame, Offset: int(v.Offset)}
 	}
-	whole := a.variableOf(v)
+	whole := a.VariableOf(v)
 	if _, ok := a.locals[whole]; !ok {
 		a.locals[whole] = b.Local(int(whole.Size()))
 	}
 	return a.locals[whole].Plus(int(v.Offset - whole.Offset))
 }
 
-func isLarge(l *vm.Layout) bool { return l.Size() > maxLeaves && len(leavesOf(l.Shape)) > maxLeaves }
+func isLarge(l *vm.Layout) bool {
+	return l.Size() > flow.MaxLeaves && len(flow.LeavesOf(l.Shape)) > flow.MaxLeaves
+}
 
 // get returns the leaves of a variable that is not large.
 func (b *builder) get(v vm.Var) []*value {
 	a := b.activation
-	first, end := a.cellsOf(v)
-	if first < end && b.inMemory(a, a.cells[first].of) && (a.inFrame || !a.constant.has(first)) {
+	first, end := a.CellsOf(v)
+	if first < end && b.inMemory(a, a.Cells[first].Of) && (a.inFrame || !a.Unwritten.Has(first)) {
 		return b.load(b.placeOf(a, v), v.Layout)
 	}
 	values := make([]*value, end-first)
@@ -129,12 +132,12 @@ func (b *builder) cellValue(i int) *value {
 		return v
 	}
 	// What has not been written is a constant, or else zero.
-	c := b.cells[i]
-	address := unsafe.Add(b.template, c.offset)
-	if c.cell == mir.Address {
+	c := b.Cells[i]
+	address := unsafe.Add(b.template, c.Offset)
+	if c.Type == mir.Address {
 		return plain(b.Pointer(*(*unsafe.Pointer)(address)))
 	}
-	return plain(b.Constant(c.cell.Kind(), bitsAt(address, c.cell)))
+	return plain(b.Constant(c.Type.Kind(), bitsAt(address, c.Type)))
 }
 
 // word returns a variable of one leaf that is no float64, or the first leaf of any other.
@@ -152,16 +155,16 @@ func (b *builder) words(v vm.Var) []*mir.Value {
 // set gives a variable its leaves.
 func (b *builder) set(v vm.Var, values ...*value) {
 	a := b.activation
-	first, end := a.cellsOf(v)
+	first, end := a.CellsOf(v)
 	if first == end {
 		return
 	}
-	if b.inMemory(a, a.cells[first].of) {
+	if b.inMemory(a, a.Cells[first].Of) {
 		b.storeLeaves(b.placeOf(a, v), v.Layout, b.asStored(values))
 		return
 	}
 	for i, part := range values {
-		if want := a.cells[first+i].cell.Kind(); part.bits.Kind() != want {
+		if want := a.Cells[first+i].Type.Kind(); part.bits.Kind() != want {
 			part = plain(b.Reinterpret(part.bits, want))
 		}
 		b.contents[a.base+first+i] = part
@@ -185,12 +188,12 @@ type path struct {
 
 type indexedKey struct {
 	path     *path
-	variable *variable
+	variable *flow.Variable
 }
 
 type loopKey struct {
 	path *path
-	loop *loop
+	loop *flow.Loop
 }
 
 type carriedKey struct {
@@ -227,19 +230,19 @@ func (l *lessons) path(p path) *path {
 }
 
 // index has a variable lie in memory, if it can, and reports whether it does in this attempt.
-func (b *builder) index(v *variable) bool {
+func (b *builder) index(v *flow.Variable) bool {
 	if b.inMemory(b.activation, v) {
-		return b.inFrame || !b.constant.has(b.firstCell(v))
+		return b.inFrame || !b.Unwritten.Has(b.firstCell(v))
 	}
 	// The routine's own memory holds no pointer, and a constant is in none.
-	if b.inFrame || !rtype.HasPointers(v.Shape) && !b.constant.has(b.firstCell(v)) {
+	if b.inFrame || !rtype.HasPointers(v.Shape) && !b.Unwritten.Has(b.firstCell(v)) {
 		key := indexedKey{b.path, v}
 		b.learn(func() { b.lessons.indexed[key] = true })
 	}
 	return false
 }
 
-func (b *builder) firstCell(v *variable) int {
-	first, _ := b.cellsOf(v.Var)
+func (b *builder) firstCell(v *flow.Variable) int {
+	first, _ := b.CellsOf(v.Var)
 	return first
 }
