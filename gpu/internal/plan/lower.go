@@ -70,6 +70,8 @@ type task struct {
 
 	// after is a task that must be done first, though this does not read its result.
 	after *task
+	// leastDepth, if set, has it run earlier than it need.
+	leastDepth int
 	scheduling
 }
 

@@ -164,6 +164,7 @@ func (r *roller) writeLoop(in loop) {
 	}
 
 	r.block(fmt.Sprintf("for (var turn = idx(0); turn < %s; turn++)", r.word(in.turns)), func() {
+		r.writeFinish(in, before, caught)
 		now := r.writeTurn(in, before)
 		for _, at := range caught {
 			turn, condition := (at-in.start)/in.period, ""

@@ -73,6 +73,9 @@ func (l *lowering) schedule(outputs []Output) []*Step {
 			}
 		}
 		l.group(outputs)
+		if l.hoist() {
+			l.group(outputs)
+		}
 		if l.separate() {
 			continue
 		}
@@ -122,6 +125,29 @@ func (l *lowering) separate() (changed bool) {
 	return changed
 }
 
+// hoist has a kernel run with an earlier one if it reads more of that one's results than it has buffers, as
+// when only some of what a loop computes is reduced. It reports whether it has moved any.
+func (l *lowering) hoist() (changed bool) {
+	for _, leader := range l.tasks {
+		read, depth := map[*task]bool{}, 0
+		for _, t := range leader.members {
+			for _, o := range t.operands {
+				if from := t.writer(o); from != nil && !t.inRegister(o) && !from.special() {
+					read[from], depth = true, max(depth, from.depth)
+				}
+			}
+		}
+		if len(read) <= l.Buffers {
+			continue
+		}
+		for _, t := range leader.members {
+			t.leastDepth = depth
+		}
+		changed = true
+	}
+	return changed
+}
+
 // commonest returns the rows on which some tasks do the most work, if any.
 func commonest(tasks []*task) (best rows) {
 	var work map[rows]int
@@ -146,6 +172,7 @@ func (t *task) passOnNeeds() {
 	if !t.needed {
 		return
 	}
+	t.need(t.leastDepth)
 	for _, o := range t.operands {
 		if t.writer(o) != nil {
 			o.from.need(t.depth)

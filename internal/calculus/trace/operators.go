@@ -80,11 +80,14 @@ const TieWarning = "this comparison is an exact tie on a value that is being dif
 	"so the derivative is that of the branch taken, which may not be that of the function meant"
 
 // Branch returns the truth of a Bool scalar, under a guard. It warns as Compare does.
-func Branch(c ir.Value) bool {
+func Branch(c ir.Value) bool { return TestTruth(c).truth.Decide(ir.Mark{}) }
+
+// TestTruth is Branch with no guard.
+func TestTruth(c ir.Value) Condition {
 	if t := On(c); t != nil && c.Tied() {
 		t.host.Warn(t.host.Site(), TieWarning)
 	}
-	return c.Decide(ir.Mark{})
+	return Condition{c.To(nil)}
 }
 
 // Test compares a and b with no guard.

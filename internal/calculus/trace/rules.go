@@ -50,7 +50,7 @@ var composed = map[string]any{
 		return math.Ilogb(Number(x))
 	},
 	"IsInf": func(at Site, x float64, sign int) bool {
-		return holds(at, ir.OpIsInf, x) && (sign == 0 || holds(at, ir.OpSignbit, x) == (sign < 0))
+		return TestInfinite(at, x, sign).truth.Decide(ir.Mark{Site: at})
 	},
 }
 

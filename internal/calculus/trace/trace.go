@@ -197,6 +197,9 @@ func Refuse(v ir.Value, err error) { On(v).Refuse(err) }
 // Refuse panics with err. A trace that is not nil will also end by panicking with it, past any recover.
 func (t *Trace) Refuse(err error) {
 	if t != nil {
+		if forker, is := t.host.(Forker); is {
+			forker.GiveUpWay() // the enclosing traces must not suffer for what may never happen
+		}
 		t.spoil(err)
 	}
 	panic(err)

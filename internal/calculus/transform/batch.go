@@ -22,8 +22,10 @@ const maxPaths = 64
 type batcher struct {
 	Func
 	// of returns the function, for rows of one structure.
-	of    func(in *tree.Tree) mapping
-	paths int
+	of func(in *tree.Tree) mapping
+	// direct is the user's function, if of only calls that and takes its result as one value.
+	direct reflect.Value
+	paths  int
 	// parts has the pieces so far of each result, and places says which row of the batch each of their rows is.
 	parts  [][]ir.Value
 	places []int
@@ -32,7 +34,7 @@ type batcher struct {
 // Batch is autodiff.Batch's function.
 func (c Func) Batch(rows any) ir.Value {
 	groups, narrow := rowsOf(c.op, c.argument(), reflect.ValueOf(rows))
-	b := batcher{Func: c, of: func(in *tree.Tree) mapping {
+	b := batcher{Func: c, direct: c.value, of: func(in *tree.Tree) mapping {
 		return (&function{Func: c, in: in}).asArray
 	}}
 	return narrowed(b.run(groups)[0], narrow)

@@ -77,6 +77,42 @@ func Dependents(p *ir.Program, marked []bool) []bool {
 	return depends
 }
 
+// WithOneGuard returns p with one guard in place of all. Each joins the others where it stood, so that
+// the turns of a loop stay alike, and nothing of them has to be kept for the end.
+func WithOneGuard(p *ir.Program) *ir.Program {
+	if !p.Has(ir.OpGuard) {
+		return p
+	}
+	b, values := ir.NewBuilder(), make(ir.Values, len(p.Nodes))
+	for _, r := range p.Inputs {
+		values[r] = b.Input(p.Type(r))
+	}
+	all, last := ir.Absent, ir.Mark{}
+	for r := range ir.Ref(len(p.Nodes)) {
+		ir.Pace(r)
+		switch in, x := p.Instr(r), values.At(p.Operands(r)); in.Op {
+		case ir.OpInput:
+		case ir.OpConst:
+			values[r] = b.Value(b.Lift(p.Const(r)))
+		case ir.OpGuard:
+			holds := x[0]
+			if in.N == 0 {
+				holds = holds.Not()
+			}
+			if all.Present() {
+				holds = all.And(holds)
+			}
+			values[r], all, last = x[0], holds, in.Mark
+		default:
+			values[r] = in.Apply(x...)
+		}
+	}
+	if all.Present() {
+		all.Require(true, last)
+	}
+	return b.Finish(values.At(p.Outputs))
+}
+
 // Condition returns the program that tells whether all guards of p hold, or nil if p has none.
 func Condition(p *ir.Program) *ir.Program {
 	if !p.Has(ir.OpGuard) {

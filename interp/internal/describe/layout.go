@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/nabla-go/nabla/internal/program/ir"
 	"github.com/nabla-go/nabla/interp/internal/vm"
 )
 
@@ -66,8 +67,17 @@ func (r *Registry) shape(t types.Type) reflect.Type {
 				fields = append(fields, r.shape(f.Type()))
 			}
 			r.structs[key] = vm.StructShape(fields)
+			if isTensorValue(t) {
+				r.structs[key] = vm.TensorShape(fields)
+			}
 		}
 		return r.structs[key]
 	}
 	return pointerShape
+}
+
+func isTensorValue(t types.Type) bool {
+	value := reflect.TypeFor[ir.Value]()
+	named, is := types.Unalias(t).(*types.Named)
+	return is && named.Obj().Name() == value.Name() && named.Obj().Pkg().Path() == value.PkgPath()
 }

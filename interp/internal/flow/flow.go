@@ -23,7 +23,7 @@ type Graph struct {
 // A Loop is the blocks from which its header is reached again.
 type Loop struct {
 	Header *code.Block
-	outer  *Loop
+	Outer  *Loop
 	// Blocks are in order, and include those of inner loops. The latches jump back to the header.
 	Blocks, latches []*code.Block
 }
@@ -85,7 +85,7 @@ func (g *Graph) findLoops(predecessors [][]*code.Block) {
 	g.Reducible = true
 	// An outer header comes before an inner one, which then takes over its own blocks.
 	for _, header := range g.Order {
-		l := &Loop{Header: header, outer: g.LoopOf[header.Index]}
+		l := &Loop{Header: header, Outer: g.LoopOf[header.Index]}
 		for _, p := range predecessors[header.Index] {
 			if g.rank[p.Index] >= g.rank[header.Index] {
 				l.latches = append(l.latches, p)
@@ -116,7 +116,7 @@ func (g *Graph) gather(l *Loop, predecessors [][]*code.Block) {
 
 // Within reports whether a block lies in a loop. Every block lies in the nil loop.
 func (g *Graph) Within(b *code.Block, l *Loop) bool {
-	for inner := g.LoopOf[b.Index]; inner != nil; inner = inner.outer {
+	for inner := g.LoopOf[b.Index]; inner != nil; inner = inner.Outer {
 		if inner == l {
 			return true
 		}
@@ -143,7 +143,7 @@ func (g *Graph) Always(b *code.Block, l *Loop) bool {
 // entryOf returns the last block that every way into a loop passes. It lies in no loop that has ended by then.
 func (g *Graph) entryOf(l *Loop) *code.Block {
 	before := g.dominator[l.Header.Index]
-	for g.LoopOf[before.Index] != l.outer {
+	for g.LoopOf[before.Index] != l.Outer {
 		before = g.dominator[before.Index]
 	}
 	return before

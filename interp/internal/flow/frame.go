@@ -30,6 +30,16 @@ type CellSet struct{ big.Int }
 // Has reports whether the set has cell i.
 func (s *CellSet) Has(i int) bool { return s.Bit(i) != 0 }
 
+// HasAny reports whether the set has a cell from first up to end.
+func (s *CellSet) HasAny(first, end int) bool {
+	for i := first; i < end; i++ {
+		if s.Has(i) {
+			return true
+		}
+	}
+	return false
+}
+
 // A Frame is how a function's frame is taken apart, and where each part is needed.
 // One goroutine uses it at a time.
 type Frame struct {
@@ -71,14 +81,17 @@ func NewFrame(fn *code.Function, g *Graph) *Frame {
 }
 
 // CellsOf returns the range of the cells that lie in v.
-func (f *Frame) CellsOf(v vm.Var) (first, end int) {
-	if v.Size() == 0 {
+func (f *Frame) CellsOf(v vm.Var) (first, end int) { return f.CellsAt(v.Offset, v.Size()) }
+
+// CellsAt returns the range of the cells that lie in some bytes of one variable.
+func (f *Frame) CellsAt(start, size uintptr) (first, end int) {
+	if size == 0 {
 		return 0, 0
 	}
 	from := func(offset uintptr) int {
 		return sort.Search(len(f.Cells), func(i int) bool { return f.Cells[i].Offset >= int(offset) })
 	}
-	first, end = from(v.Offset), from(v.Offset+v.Size())
+	first, end = from(start), from(start+size)
 	if first == end { // it is a part of a large variable
 		first--
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nabla-go/nabla/interp/internal/check"
 	"github.com/nabla-go/nabla/interp/internal/describe"
+	"github.com/nabla-go/nabla/interp/internal/fork"
 	"github.com/nabla-go/nabla/interp/internal/jit"
 	"github.com/nabla-go/nabla/interp/internal/source"
 	"github.com/nabla-go/nabla/interp/internal/vm"
@@ -46,6 +47,7 @@ func New(lock sync.Locker, ns *check.Namespace, machine *vm.Machine) *Linker {
 	}
 	l.types = describe.NewRegistry(ns, machine, func() describe.MethodLinker { return l.newProgram().method })
 	machine.Understudies = l
+	machine.NewDriver = fork.New
 	return l
 }
 

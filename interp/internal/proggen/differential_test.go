@@ -228,10 +228,10 @@ for _, x := range slices.Concat(HVP(%[1]s, %#[2]v, along), Grad(slope)(%#[2]v), 
 	fmt.Println(x)
 }`
 
-// sameNumbers returns an error unless blocks have given what single operations did, to rounding.
-func sameNumbers(blocks, single string) error {
+// sameNumbers returns an error unless two outputs agree to rounding.
+func sameNumbers(output, expected string) error {
 	isSeparator := func(r rune) bool { return strings.ContainsRune(" \n[]", r) }
-	got, want := strings.FieldsFunc(blocks, isSeparator), strings.FieldsFunc(single, isSeparator)
+	got, want := strings.FieldsFunc(output, isSeparator), strings.FieldsFunc(expected, isSeparator)
 	largest := 0.0
 	for _, word := range want {
 		if x, _ := strconv.ParseFloat(word, 64); math.Abs(x) < math.MaxFloat64 {
@@ -244,7 +244,7 @@ func sameNumbers(blocks, single string) error {
 		return a == b || errA == nil && errB == nil && (near(x, y, 1e-9) || math.Abs(x-y) < 1e-12*largest)
 	}
 	if !slices.EqualFunc(got, want, same) {
-		return fmt.Errorf("blocks give\n%v\nand single operations\n%v", got, want)
+		return fmt.Errorf("got\n%v\nwant\n%v", got, want)
 	}
 	return nil
 }

@@ -15,6 +15,8 @@ type numerical struct {
 	*generator
 	callees []string
 	loops   int
+	// locals start every function.
+	locals string
 }
 
 var integerTypes = []string{"int", "int8", "int16", "int32", "int64", "uint", "uint8", "uint16", "uint32", "uint64"}
@@ -88,8 +90,15 @@ func NewNumerical(seed uint64) Program {
 }
 
 // NewNumericalFunction is NewFunction for such loops. They do not panic.
-func NewNumericalFunction(seed uint64) (p Program, name string) {
-	g := &numerical{generator: newGenerator(seed, true)}
+func NewNumericalFunction(seed uint64) (p Program, name string) { return numericalFunction(seed, "") }
+
+// NewPureFunction is NewNumericalFunction for one that writes to no global, and so can be batched.
+func NewPureFunction(seed uint64) (p Program, name string) {
+	return numericalFunction(seed, "var table@ [8]float64\n")
+}
+
+func numericalFunction(seed uint64, locals string) (p Program, name string) {
+	g := &numerical{generator: newGenerator(seed, true), locals: locals}
 	g.declareFunctions()
 	name = g.global("f")
 	g.add("%s", g.named(fmt.Sprintf(`func %s(x []float64) (sum float64) {
@@ -102,7 +111,7 @@ func NewNumericalFunction(seed uint64) (p Program, name string) {
 			sum += math.Atan(element + table@[i%%8])
 		}
 		return sum + math.Atan(first.x*second.v[1])
-	}`, name, fmt.Sprintf(numericalArguments, "x[0], x[1], x[2]"), g.outerCall("x[turn]"))))
+	}`, name, locals+fmt.Sprintf(numericalArguments, "x[0], x[1], x[2]"), g.outerCall("x[turn]"))))
 	return Program{Declarations: g.declarations}, name
 }
 
@@ -121,7 +130,7 @@ func (g *numerical) declareFunctions() {
 			fmt.Fprintf(&body, "a%s := %s(depth*%d + len(xs))\n", t, t, g.IntN(1<<40)-1<<39)
 			fmt.Fprintf(&hash, "^uint64(a%s)*%d", t, 2*g.IntN(100)+1)
 		}
-		body.WriteString(numericalLocals + g.statements(2+g.IntN(4), 3))
+		body.WriteString(g.locals + numericalLocals + g.statements(2+g.IntN(4), 3))
 		g.add("%s", g.named(fmt.Sprintf(`func %s(%s) (float64, uint64) {
 			%s
 			last := step(w[2])
@@ -176,6 +185,7 @@ func (g *numerical) loop(depth int) string {
 		"for i := range 3 { aint += i", "for i := 0; i < len(xs)/2; i++ { auint8 += uint8(i)",
 		"for i, element := range v { y += element / 8; aint ^= i", "for i := range w { w[i] = w[i]/2 + v[i]/4",
 		"for _, element := range ys[:min(len(ys), 3)] { x = x/2 + element/4", "for i := uint8(254); i != 2; i++ { aint16 -= int16(i)",
+		"for i := 0; i < 5 && math.Abs(y) > 0.1; i++ { y /= 2", "for i, done := 0, false; !done; i++ { z /= 2; done = i > 3 || z*z < x*x/64",
 		"for a, b := 0, 1; a < 3; a, b = b, a+b { x, y = y, x")
 	g.loops++
 	defer func() { g.loops-- }()

@@ -64,9 +64,11 @@ func (fr *Frame) leave() {
 }
 
 func (fr *Frame) execute() {
-	if fr.variant.body.Defers {
+	switch d := fr.thread.driver; {
+	case d != nil && d.Execute(fr):
+	case fr.variant.body.Defers:
 		fr.runWithDefers()
-	} else {
+	default:
 		fr.run(fr.variant.entry)
 	}
 }

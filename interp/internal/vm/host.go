@@ -94,7 +94,7 @@ func (m *Machine) Describe(at host.Site) string { return m.env.Describe(at) }
 
 // Warn implements host.Host.
 func (m *Machine) Warn(at host.Site, message string) {
-	if t := m.thread(); t != nil && t.rehearses {
+	if t := m.thread(); t != nil && (t.rehearses || t.hypothetical()) {
 		return
 	}
 	m.mu.RLock()

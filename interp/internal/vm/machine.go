@@ -11,6 +11,7 @@ import (
 
 	"github.com/nabla-go/nabla/internal/base/host"
 	"github.com/nabla-go/nabla/internal/base/memory"
+	"github.com/nabla-go/nabla/internal/calculus/trace"
 )
 
 // An Environment is the session, as running code needs it.
@@ -28,8 +29,9 @@ type Environment interface {
 
 // A Machine runs the code of one session.
 type Machine struct {
-	// Understudies is set before any code runs.
+	// These are set before any code runs.
 	Understudies UnderstudyFinder
+	NewDriver    func(f *trace.Forking, direct bool) Driver
 
 	env      Environment
 	epoch    atomic.Uint64 // counts changes of definitions
@@ -88,7 +90,8 @@ type Thread struct {
 	// thrown is the panic that is passing through compiled code.
 	thrown         *Panic
 	observer       *observer
-	inUnderstudies int // how many calls of understudies are in progress
+	driver         Driver // set within Fork
+	inUnderstudies int    // how many calls of understudies are in progress
 
 	// Native is for machine code to keep its state in.
 	Native any
@@ -185,6 +188,9 @@ func (t *Thread) fail(f *Failure) {
 func (t *Thread) abort(kind, message, advice string) {
 	if t.rehearses {
 		t.endRehearsal()
+	}
+	if t.hypothetical() {
+		t.driver.GiveUp()
 	}
 	t.fail(&Failure{Kind: kind, Message: message, Advice: advice, Stack: t.top.traceback()})
 	t.exit()

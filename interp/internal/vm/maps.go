@@ -109,7 +109,7 @@ func Lookup(result Var, ok *Var, m Map, key Var) Op {
 func Update(m Map, key, element Var) Op {
 	return func(fr *Frame) {
 		v, k := m.value(fr), m.key(fr, key)
-		fr.write(v.UnsafePointer(), 1)
+		fr.writeMap(v)
 		traced := element.mayHoldTracer(fr.at(element), 1)
 		if traced {
 			eachTracer(element.Shape, fr.at(element), settle)
@@ -150,7 +150,7 @@ func (m *Machine) LeftInMap(table, key reflect.Value) {
 // Delete is the builtin delete.
 func Delete(m Map, key Var) Op {
 	return func(fr *Frame) {
-		fr.write(m.value(fr).UnsafePointer(), 1)
+		fr.writeMap(m.value(fr))
 		setElement(m.value(fr), m.key(fr, key), reflect.Value{})
 	}
 }
@@ -159,7 +159,7 @@ func Delete(m Map, key Var) Op {
 func ClearMap(m Map) Op {
 	return func(fr *Frame) {
 		v := m.value(fr)
-		fr.write(v.UnsafePointer(), 1)
+		fr.writeMap(v)
 		defer lockMap(v).Unlock()
 		v.Clear()
 	}
@@ -184,6 +184,7 @@ func RangeMap(iterator Var, m Map) Op {
 // NextEntry advances a range over a map of type t.
 func NextEntry(ok, key, element, iterator Var, t *Type) Op {
 	return func(fr *Frame) {
+		fr.thread.writesUnseen() // to the iterator
 		entries := *ref[*reflect.MapIter](fr, iterator)
 		if *ref[bool](fr, ok) = entries.Next(); *ref[bool](fr, ok) {
 			fr.value(key, t.Reflect().Key()).SetIterKey(entries)

@@ -17,6 +17,8 @@ type observer struct {
 	outer   *observer
 	// endsAtEffect is set for a rehearsal.
 	endsAtEffect bool
+	// driven is set for that of Fork, whose driver is told of an effect before it happens.
+	driven bool
 	// onlyEffects spares it the copies of what is read.
 	onlyEffects bool
 
@@ -72,6 +74,7 @@ func (m *Machine) StopObserving() bool {
 	if t == nil || t.observer == nil {
 		return false
 	}
+	m.GiveUpWay() // a driver must see every write
 	t.observer.noteOpaque("a long loop")
 	t.observer = nil
 	return true
@@ -147,6 +150,9 @@ func (o *observer) entered(f *Function, fr *Frame) {
 func (fr *Frame) allocated(p unsafe.Pointer, size uintptr) {
 	for o := fr.thread.observer; o != nil; o = o.outer {
 		o.owned.add(p, size)
+		if o.driven {
+			o.thread.driver.Allocated(p, size)
+		}
 	}
 }
 
@@ -191,7 +197,24 @@ func (o *observer) readMap(v reflect.Value) {
 	}
 }
 
-func (fr *Frame) write(p unsafe.Pointer, size uintptr) { fr.thread.observer.write(p, size) }
+// write precedes a write of n values.
+func (fr *Frame) write(l *Layout, p unsafe.Pointer, n int) {
+	if o := fr.thread.observer; o != nil {
+		o.write(p, uintptr(n)*l.size)
+		if d := fr.thread.driver; d != nil {
+			d.Writing(l.Shape, p, n)
+		}
+	}
+}
+
+func (fr *Frame) writeMap(table reflect.Value) {
+	if o := fr.thread.observer; o != nil {
+		o.write(table.UnsafePointer(), 1)
+		if d := fr.thread.driver; d != nil {
+			d.Writing(nil, table.UnsafePointer(), 1)
+		}
+	}
+}
 
 func (o *observer) write(p unsafe.Pointer, size uintptr) {
 	o.watchWrite(p, size)
@@ -215,6 +238,9 @@ func (o *observer) noteEffect(what string) {
 	if o.endsAtEffect {
 		o.thread.endRehearsal()
 	}
+	if o.driven {
+		o.thread.driver.GiveUp()
+	}
 	if o.effect == "" {
 		o.effect = what + " at " + o.thread.machine.Describe(o.thread.top.site())
 	}
@@ -236,5 +262,5 @@ func Reading(place *Place, l *Layout) Op { return func(fr *Frame) { fr.read(l, p
 
 // Writing precedes an observed store.
 func Writing(place *Place, l *Layout) Op {
-	return func(fr *Frame) { fr.write(place.address(fr), l.size) }
+	return func(fr *Frame) { fr.write(l, place.address(fr), 1) }
 }

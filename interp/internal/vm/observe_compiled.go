@@ -93,9 +93,13 @@ func (o *observer) beforeCompiled(c *Compiled, args []reflect.Value) []sample {
 	case effectful:
 		o.effects("calls " + c.name)
 	case opaque:
+		o.thread.writesUnseen()
 		o.noteOpaque(c.name)
 		return o.sample(args)
 	case pure:
+		if c.purity.writes != 0 {
+			o.thread.writesUnseen()
+		}
 		for i, arg := range args {
 			written := target(arg)
 			switch {

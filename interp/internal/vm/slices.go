@@ -125,7 +125,7 @@ func (e elements) value(s *slice) reflect.Value { return rtype.At(e.sliceType, u
 
 func (e elements) copy(fr *Frame, dst, src unsafe.Pointer, n int) {
 	fr.read(e.Layout, src, n)
-	fr.write(dst, uintptr(n)*e.size)
+	fr.write(e.Layout, dst, n)
 	tracing := trace.Live()
 	switch {
 	case n == 1:
@@ -215,7 +215,7 @@ func ClearSlice(element *Layout, x Var) Op {
 	e := elementsOf(element)
 	return func(fr *Frame) {
 		s := ref[slice](fr, x)
-		fr.write(s.data, uintptr(s.len)*e.size)
+		fr.write(e.Layout, s.data, s.len)
 		e.value(s).Clear()
 	}
 }

@@ -61,6 +61,21 @@ func StructShape(fields []reflect.Type) reflect.Type {
 	return reflect.StructOf(list)
 }
 
+// tensorTag marks the shape of the struct that holds a tensor's value. Its fields mean nothing apart.
+const tensorTag = `nabla:"tensor"`
+
+// TensorShape is StructShape for that struct.
+func TensorShape(fields []reflect.Type) reflect.Type {
+	list := slices.Collect(StructShape(fields).Fields())
+	list[0].Tag = tensorTag
+	return reflect.StructOf(list)
+}
+
+// IsTensorShape reports whether TensorShape made a shape.
+func IsTensorShape(shape reflect.Type) bool {
+	return shape.Kind() == reflect.Struct && shape.NumField() > 0 && shape.Field(0).Tag == tensorTag
+}
+
 // typeFacts caches what reflect is slow to tell.
 type typeFacts struct {
 	fields []fieldFacts

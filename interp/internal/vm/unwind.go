@@ -138,6 +138,7 @@ func Defer(d *Delayed, owner *Var) Op {
 	return func(fr *Frame) {
 		target := fr
 		if owner != nil {
+			fr.thread.writesUnseen()
 			target = *ref[*Frame](fr, *owner)
 		}
 		target.defers = append(target.defers, d.capture(fr))
