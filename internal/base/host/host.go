@@ -43,8 +43,11 @@ type Host interface {
 	// panics or takes long. It reports whether run was completed. Its warnings are not shown.
 	Rehearse(run func()) (completed bool)
 	// ReadsStale rehearses run, which is given the copies. It returns the address of an
-	// original that is read after its copy was written to, or nil. It may give up on a long call.
-	ReadsStale(copies []Copy, run func()) (original unsafe.Pointer)
+	// original that is read after its copy was written to, or nil. That is not known of a call that is long or has effects.
+	ReadsStale(copies []Copy, quickly bool, run func()) (original unsafe.Pointer, known bool)
+	// Reaches returns the address of an original that some values or their code can lead to, or nil.
+	// If it is to be quick, it may take one to be reached. There must be at least one.
+	Reaches(from []reflect.Value, copies []Copy, quickly bool) (original unsafe.Pointer)
 	// Observe calls run and reports what cell code did meanwhile. With
 	// selects, a branch on traced values whose arms are pure is recorded as a
 	// select, with no guard.

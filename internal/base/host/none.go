@@ -53,7 +53,10 @@ func (None) Copied([]Copy) (done func()) { return func() {} }
 func (None) Rehearse(func()) (completed bool) { return false }
 
 // ReadsStale implements Host.
-func (None) ReadsStale([]Copy, func()) unsafe.Pointer { return nil }
+func (None) ReadsStale([]Copy, bool, func()) (original unsafe.Pointer, known bool) { return nil, false }
+
+// Reaches implements Host.
+func (None) Reaches([]reflect.Value, []Copy, bool) unsafe.Pointer { return nil }
 
 // EffectOf implements Host.
 func (n None) EffectOf(run func()) string { return n.Observe(false, run).Effect() }

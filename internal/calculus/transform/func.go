@@ -8,7 +8,6 @@ package transform
 
 import (
 	"reflect"
-	"sync/atomic"
 
 	"github.com/nabla-go/nabla/internal/base/erased"
 	"github.com/nabla-go/nabla/internal/base/fault"
@@ -22,8 +21,6 @@ type Func struct {
 	op    string
 	value reflect.Value
 	host  host.Host
-	// writing counts the calls that wrote to their arguments.
-	writing *atomic.Int64
 }
 
 // FuncOf takes a func argument of the public function op. It panics if that is nil.
@@ -32,7 +29,7 @@ func FuncOf(op string, f any) Func {
 	if value.IsNil() {
 		panic(fault.New("%s: the function is nil", op))
 	}
-	return Func{op, value, host.Current(), new(atomic.Int64)}
+	return Func{op, value, host.Current()}
 }
 
 // Call calls the function, with arguments that may hold traced values.

@@ -60,7 +60,7 @@ func (c Func) realAt(at reflect.Value) (*function, []ir.Value) {
 
 func (f *function) apply(x []ir.Value) (y []ir.Value) {
 	callee := f.callee(f.standsIn)
-	callee.Writing = f.writing
+	callee.Function = f.value
 	f.out, y = f.in.Apply(callee, "f(x)", x)
 	return y
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/nabla-go/nabla/internal/base/fault"
@@ -20,8 +19,8 @@ type Callee struct {
 	Caller
 	// StandsIn means that the caller expects the plain call, so that a write that stays in the copy deserves a warning.
 	StandsIn bool
-	// Writing counts the calls that wrote to their copies. It is nil if the function cannot be rehearsed.
-	Writing *atomic.Int64
+	// Function is the user's, if a call may be rehearsed.
+	Function reflect.Value
 }
 
 // A Caller calls a function of one argument and one result.
@@ -39,9 +38,10 @@ func (f CallerFunc) CallOn(x reflect.Value) reflect.Value { return f(x) }
 type pass struct {
 	*Tree
 	Callee
-	blocks      []passedBlock
-	undone      []unsafe.Pointer
-	wroteToCopy bool
+	blocks []passedBlock
+	undone []unsafe.Pointer
+	// written are the copies that the function has changed.
+	written []host.Copy
 }
 
 type passedBlock struct {
@@ -91,8 +91,8 @@ func (t *Tree) pass(f Callee, leaves []ir.Value, call func(x reflect.Value)) (un
 	if err := p.giveBack(); err != nil {
 		panic(err)
 	}
-	if p.wroteToCopy && f.Writing != nil {
-		p.checkAliases(leaves)
+	if len(p.written) > 0 && f.Function.IsValid() {
+		p.checkAliases(places[0], leaves)
 	}
 	return p.undone
 }
@@ -130,7 +130,7 @@ func (p *pass) checkCopied(b *passedBlock) {
 		p.warnOfWrite(b.block)
 		fallthrough
 	default:
-		p.wroteToCopy = true
+		p.written = append(p.written, host.Copy{Start: b.copy.start, Original: b.start, Size: b.size()})
 	}
 }
 
@@ -145,24 +145,36 @@ func (p *pass) appendedTo(b *passedBlock) bool {
 }
 
 // checkAliases finds out whether the function reads the original where it has written to the copy.
-func (p *pass) checkAliases(leaves []ir.Value) {
-	if n := p.Writing.Add(1); n&(n-1) != 0 {
-		return // the cost is kept off a function that is called again and again
+// Few can get at the original at all, and only those are rehearsed.
+func (p *pass) checkAliases(given reflect.Value, leaves []ir.Value) {
+	var stale unsafe.Pointer
+	fact := "may then read the caller's through another variable, which cannot be checked in a call that is long or has effects"
+	// Either search may be the dear one, so each is first tried briefly.
+	for _, quickly := range []bool{true, false} {
+		if stale = p.Host.Reaches([]reflect.Value{p.Function, given}, p.written, quickly); stale == nil {
+			return
+		}
+		if read, known := p.rehearse(leaves, quickly); known {
+			stale, fact = read, "then reads the caller's through another variable"
+			break
+		}
 	}
+	for _, b := range p.Tree.blocks {
+		if stale != nil && uintptr(stale)-uintptr(b.start) < b.size() {
+			panic(fault.New("%s: the function writes to %s, which is a copy, and %s", p.Op, p.path("x", b.at), fact).
+				Advise("Have the function use only its parameter for that value, or pass a copy of it."))
+		}
+	}
+}
+
+// rehearse calls the function again on the numbers alone, and returns the original that it reads too late, if any.
+func (p *pass) rehearse(leaves []ir.Value, quickly bool) (stale unsafe.Pointer, known bool) {
 	numbers := make([]ir.Value, len(leaves))
 	for i, v := range leaves {
 		numbers[i] = v.Concrete()
 	}
 	places := p.build(numbers, false)
-	stale := uintptr(p.Host.ReadsStale(p.copies(places), func() { p.CallOn(places[0]) }))
-	for _, b := range p.Tree.blocks {
-		if stale != 0 && stale-uintptr(b.start) < b.size() {
-			p.Writing.Store(0) // so that the next call is refused too
-			panic(fault.New("%s: the function writes to %s, which is a copy, "+
-				"and then reads the caller's through another variable", p.Op, p.path("x", b.at)).
-				Advise("Have the function use only its parameter for that value, or pass a copy of it."))
-		}
-	}
+	return p.Host.ReadsStale(p.copies(places), quickly, func() { p.CallOn(places[0]) })
 }
 
 // copies returns the blocks that a value with the given places has in place of the original's.

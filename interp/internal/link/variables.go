@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/types"
 	"reflect"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
@@ -90,6 +91,16 @@ func (p *program) Global(g *ssa.Global, escapes bool) unsafe.Pointer {
 	}
 	v, _ := bundle.Value(obj.Pkg().Path(), obj.Name())
 	return v.Addr().UnsafePointer()
+}
+
+// ValueAt implements lower.Linker.
+func (l *Linker) ValueAt(t types.Type, address unsafe.Pointer) func() reflect.Value {
+	return sync.OnceValue(func() (value reflect.Value) {
+		l.lock.Lock()
+		defer l.lock.Unlock()
+		defer vm.Catch(new(error))
+		return rtype.At(l.types.Type(t).Reflect(), address)
+	})
 }
 
 func (p *program) ownVariable(d *check.Definition) *variable {

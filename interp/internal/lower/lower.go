@@ -25,6 +25,8 @@ type Linker interface {
 	FuncValue(*ssa.Function) reflect.Value
 	// Global returns a variable's address, which the code may keep if it escapes.
 	Global(g *ssa.Global, escapes bool) unsafe.Pointer
+	// ValueAt returns what gives running code a variable as a value. Its type is not described until then.
+	ValueAt(t types.Type, address unsafe.Pointer) func() reflect.Value
 }
 
 // maxFrame bounds the values that one call holds outside the heap.
@@ -55,7 +57,7 @@ type lowerer struct {
 func Function(fn *ssa.Function, linker Linker, sited bool) *code.Function {
 	body := &vm.Body{}
 	l := &lowerer{
-		Linker:    linker,
+		Linker:    &noter{linker, &body.Mentions, map[*ssa.Global]bool{}},
 		fn:        fn,
 		out:       &code.Function{Body: body},
 		body:      body,
@@ -129,6 +131,7 @@ func (l *lowerer) move(to, from vm.Var) { l.emit(&code.Move{To: to, From: from})
 
 func (l *lowerer) instruction(instr ssa.Instruction, following []ssa.Instruction) {
 	l.at(instr.Pos())
+	l.noteMentions(instr)
 	switch i := instr.(type) {
 	case *ssa.DebugRef, *ssa.Phi, *ssa.Extract, *ssa.Field:
 	case *ssa.Alloc:

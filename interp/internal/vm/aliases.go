@@ -10,27 +10,34 @@ import (
 // In the plain call, a write to the argument shows through any variable that shares its
 // memory. A write to a copy does not. A rehearsal finds out whether the function would look.
 
-// The search ends after so many reads and writes, or so long, since it is paid for by code that has no fault.
+// The search ends after so many reads and writes, or so long, since it is far slower than machine code.
 const (
-	maxWatchedAccesses = 50_000
-	aliasTime          = 100 * time.Millisecond
+	quickAccesses = 10_000
+	mostAccesses  = 1_000_000
+	aliasTime     = 10 * time.Second
 )
 
 // An aliasWatch follows the writes to copies, and the reads of their originals.
 type aliasWatch struct {
 	copies copies
 	// stale has the bytes of the originals whose copies have been written to.
-	stale    addressSet
-	accesses int
-	found    unsafe.Pointer
+	stale        addressSet
+	accessesLeft int
+	found        unsafe.Pointer
 }
 
 // ReadsStale implements host.Host.
-func (m *Machine) ReadsStale(blocks []host.Copy, run func()) (original unsafe.Pointer) {
-	watch := &aliasWatch{}
+func (m *Machine) ReadsStale(blocks []host.Copy, quickly bool, run func()) (original unsafe.Pointer, known bool) {
+	if t := m.thread(); t == nil || t.rehearses {
+		return nil, true // the call that is being rehearsed has been judged
+	}
+	watch := &aliasWatch{accessesLeft: mostAccesses}
+	if quickly {
+		watch.accessesLeft = quickAccesses
+	}
 	watch.copies.add(blocks)
-	m.rehearse(aliasTime, watch, run)
-	return watch.found
+	completed := m.rehearse(aliasTime, watch, run)
+	return watch.found, completed || watch.found != nil
 }
 
 func (o *observer) watchWrite(p unsafe.Pointer, size uintptr) {
@@ -54,8 +61,8 @@ func (o *observer) watching() *aliasWatch {
 		return nil
 	}
 	w := o.thread.aliases
-	w.accesses++
-	if w.accesses > maxWatchedAccesses {
+	w.accessesLeft--
+	if w.accessesLeft < 0 {
 		o.thread.endRehearsal()
 	}
 	return w

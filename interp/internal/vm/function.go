@@ -44,6 +44,7 @@ type Body struct {
 	Params, Free, Results []Var
 	Variables             []flat.Variable
 	Lines                 []Line
+	Mentions              Mentions
 	// Source is the typed instructions that Lines were printed from.
 	Source any
 	// Debug is set if the body has the debugger's stops. It then never becomes machine code.

@@ -38,6 +38,7 @@ func (m *Machine) Call(f reflect.Value, args []reflect.Value) (results []reflect
 		outer := t.inside.Swap(library)
 		if k := closureOf(funcWord(f)); k != nil {
 			t.noteCallee(k)
+			t.noteCalledBack(k)
 			results = k.call(t, args)
 		} else {
 			results = m.compiledValue(f).call(t, f, t.top.site(), args)

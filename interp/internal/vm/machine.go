@@ -96,7 +96,8 @@ type Thread struct {
 	// Native is for machine code to keep its state in.
 	Native any
 
-	callee **Function // where Parameters wants the next function that Call reaches
+	calledBack [8]*closure
+	callee     **Function // where Parameters wants the next function that Call reaches
 }
 
 func (m *Machine) newThread(r *Run) *Thread {
@@ -145,7 +146,9 @@ func (t *Thread) root(f func()) (ok bool) {
 		if t.run != t.owner {
 			t.owner.cleaning.Add(-1)
 		}
-		t.top, t.thrown = nil, nil // a Run outlives its cell, and must not keep the cell's values
+		// A Run outlives its cell, and must not keep the cell's values.
+		t.top, t.thrown = nil, nil
+		clear(t.calledBack[:])
 	}()
 	p := t.try(f)
 	returned = true

@@ -82,6 +82,7 @@ type typeFacts struct {
 }
 
 type fieldFacts struct {
+	name   string
 	typ    reflect.Type
 	offset uintptr
 	blank  bool
@@ -100,6 +101,7 @@ func factsOf(t reflect.Type) *typeFacts {
 	facts := &typeFacts{}
 	for f := range t.Fields() {
 		facts.fields = append(facts.fields, fieldFacts{
+			name:    f.Name,
 			typ:     f.Type,
 			offset:  f.Offset,
 			blank:   f.Name == "_",

@@ -118,10 +118,17 @@ func (w *walker) walkClosure(f unsafe.Pointer) {
 	if !w.firstTime(reference{address: f}) {
 		return
 	}
-	if k := closureOf(f); k != nil && k.capture != nil {
-		for i, t := range k.capture.Types {
-			w.walk(rtype.At(t.Reflect(), unsafe.Add(k.bindings, k.capture.To[i].Offset)), false)
-		}
+	if k := closureOf(f); k != nil {
+		w.walkBindings(k)
+	}
+}
+
+func (w *walker) walkBindings(k *closure) {
+	if k.capture == nil {
+		return
+	}
+	for i, t := range k.capture.Types {
+		w.walk(rtype.At(t.Reflect(), unsafe.Add(k.bindings, k.capture.To[i].Offset)), false)
 	}
 }
 
