@@ -23,6 +23,8 @@ type Forking struct {
 	// or recursion. A way that they do not take goes on for somewhat more, or for LeastTurns.
 	Turns      map[any]int
 	LeastTurns int
+	// Spent is the work so far on such ways, beyond their share. It bounds all the traces together.
+	Spent int
 	// CutShort is set when a way is dropped for its number of turns.
 	CutShort bool
 

@@ -27,7 +27,7 @@ const (
 	mostWays   = 1 << 14
 	mostInLoop = 16
 	// The hypothetical ways may take so many steps, and so many more for each step of the traced numbers.
-	spareSteps, stepsPerTaken = 1 << 19, 8
+	spareSteps, stepsPerTaken = 1 << 20, 8
 )
 
 var errGivenUp = errors.New("this way through the function cannot be followed")
@@ -41,7 +41,6 @@ type driver struct {
 	calls []*call
 	// startsDirectly says that the next call is that of Forking.Function.
 	startsDirectly bool
-	fuel           int
 
 	// Code on the way out may swallow a panic, so these outlast it.
 	givenUp, abandoned bool
@@ -49,7 +48,7 @@ type driver struct {
 
 // New returns the driver of one trace. If that is direct, its first call is of f.Function.
 func New(f *trace.Forking, direct bool) vm.Driver {
-	return &driver{Forking: f, plans: map[*vm.Body]*plan{}, startsDirectly: direct, fuel: spareSteps}
+	return &driver{Forking: f, plans: map[*vm.Body]*plan{}, startsDirectly: direct}
 }
 
 // Execute implements vm.Driver.
@@ -154,7 +153,7 @@ func (d *driver) check() {
 
 // spend counts work that the plain trace would not have done.
 func (d *driver) spend(steps int) {
-	if d.fuel -= steps; d.fuel < 0 {
+	if d.Spent += steps; d.Spent > spareSteps {
 		d.abandoned = true
 		panic(errGivenUp)
 	}

@@ -20,7 +20,7 @@ func (c *call) finishBlock(w *way) *code.Block {
 	steps := w.block.Steps
 	c.frame.Thread().Poll()
 	if w.taken {
-		c.fuel += stepsPerTaken * len(steps)
+		c.Spent -= stepsPerTaken * len(steps)
 	} else {
 		c.spend(len(steps))
 	}
