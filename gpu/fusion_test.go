@@ -79,6 +79,42 @@ func (b bench) loops(t *testing.T) {
 	}
 }
 
+// iterations has loops of tensors outside Batch. The first step is traced, which takes launches of its own.
+func (b bench) iterations(t *testing.T) {
+	const steps = 3000
+	gain := b.normal(3, 40)
+	damped := func(x T) T { return tensor.Add(tensor.Mul(tensor.Sin(x), 0.999), 0.001) }
+	iterated := func(x T) T { return autodiff.Iterate(damped, x, steps) }
+	scanned := func(rows T) T {
+		own := gain.To(rows.Device())
+		last, all := autodiff.Scan(func(s, row T) (T, T) {
+			return tensor.Tanh(tensor.Add(tensor.Mul(s, tensor.Div(own, 8)), row)), tensor.Mul(s, row)
+		}, rows.Index(0), rows)
+		return tensor.Add(all, last)
+	}
+	// Its sum keeps it from being rolled up.
+	coupled := func(x T) T { return autodiff.Iterate(func(x T) T { return tensor.Sub(damped(x), x.Mean()) }, x, 20) }
+	gradient := func(f func(T) T) func(T) T { return autodiff.Grad(func(x T) T { return f(x).Sum() }) }
+	for name, c := range map[string]struct {
+		f            func(T) T
+		x            T
+		mostLaunches int
+	}{
+		"Iterate":              {iterated, b.normal(1, 300), 12},
+		"compiled":             {autodiff.Compile(iterated), b.normal(1, 300), 3},
+		"its gradient":         {gradient(iterated), b.normal(1, 300), 30},
+		"Scan":                 {scanned, b.normal(1, steps, 40), 30},
+		"the gradient of Scan": {gradient(scanned), b.normal(1, steps, 40), 100},
+		"coupled steps":        {gradient(coupled), b.normal(1, 30), 200},
+	} {
+		placed := c.x.To(b.device)
+		b.agree(t, name, c.f(placed), c.f(c.x))
+		if did := b.during(func() { c.f(placed) }); did.Launched > c.mostLaunches {
+			t.Errorf("%s takes %d launches, want at most %d", name, did.Launched, c.mostLaunches)
+		}
+	}
+}
+
 func (b bench) scatters(t *testing.T) {
 	// One row has runs of two levels, some have runs of one, and some have nothing.
 	const count, rows = 140_000, 300

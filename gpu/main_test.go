@@ -156,6 +156,7 @@ func suite(t *testing.T, kind string) {
 	t.Run("fusion", b.fusion)
 	t.Run("rows", b.rows)
 	t.Run("loops", b.loops)
+	t.Run("iterations", b.iterations)
 	t.Run("finished loops", b.finishedLoops)
 	t.Run("scatters", b.scatters)
 	t.Run("aliases", b.aliases)

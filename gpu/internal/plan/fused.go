@@ -13,9 +13,11 @@ import (
 func (l *lowering) fused(tasks []*task) (steps []*Step, ok bool) {
 	alone, short := len(tasks) == 1, costOf(tasks) <= l.Unrolled
 	var kernels []*kernel
+	if !alone && (!short || len(tasks) >= shortestLoop) {
+		kernels = l.rolled(tasks, short)
+	}
 	switch scatter := slices.IndexFunc(tasks, func(t *task) bool { return t.kind == scatters }); {
-	case !short && !alone:
-		kernels = l.rolled(tasks)
+	case kernels != nil || !short && !alone:
 	case scatter >= 0:
 		kernels = l.scattering(tasks, tasks[scatter])
 	case rowsOf(tasks) != rows{}:

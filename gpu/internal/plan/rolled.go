@@ -35,7 +35,8 @@ type history struct {
 }
 
 // rolled returns the one kernel of many elementwise tasks, or nil unless their loops make that short.
-func (l *lowering) rolled(tasks []*task) []*kernel {
+// If they are short as they stand, it must also need no scratch memory.
+func (l *lowering) rolled(tasks []*task, areShort bool) []*kernel {
 	if slices.ContainsFunc(tasks, (*task).special) {
 		return nil
 	}
@@ -50,7 +51,10 @@ func (l *lowering) rolled(tasks []*task) []*kernel {
 	for _, t := range tasks {
 		turns += shader.Turns(t.function)
 	}
-	if written > l.Unrolled || (l.Dialect == shader.WGSL && turns > mostTurns) || !r.makeRoom(r.findKept()) {
+	if len(r.loops) == 0 || written > l.Unrolled || (l.Dialect == shader.WGSL && turns > mostTurns) {
+		return nil
+	}
+	if kept := r.findKept(); areShort && kept > 0 || !r.makeRoom(kept) {
 		return nil
 	}
 	at := 0
@@ -63,6 +67,9 @@ func (l *lowering) rolled(tasks []*task) []*kernel {
 		at = in.end()
 	}
 	r.evaluate(r.tasks[at:], "id", "")
+	if !r.fits() {
+		return nil
+	}
 	return []*kernel{r.kernel}
 }
 

@@ -33,6 +33,9 @@ func init() {
 			Shapes: func(in *ir.Instr, x []ir.Type) []ir.Type { return loopOf(in).shapes(x) },
 			Eval: func(u *ir.Use) []ir.Value {
 				l := loopOf(&u.Instr)
+				if l.Rolls(u.X) {
+					return l.runRolled(u.X)
+				}
 				return l.run(u.X, Plan(l.Body, l.Steps).Apply)
 			},
 			Lower: func(u *ir.Use) []ir.Value {

@@ -116,13 +116,7 @@ func (d *deviceBatch) whereHolds(p *devicePath, view func([]ir.Value) []ir.Value
 	return holds
 }
 
-func undifferentiated(values []ir.Value) []ir.Value {
-	constants := make([]ir.Value, len(values))
-	for i, v := range values {
-		constants[i] = v.StopGrad()
-	}
-	return constants
-}
+func undifferentiated(values []ir.Value) []ir.Value { return mapped(values, ir.Value.StopGrad) }
 
 // copiesOf returns which rows have the numbers of one.
 func copiesOf(row, leaves []ir.Value) ir.Value {

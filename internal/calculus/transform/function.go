@@ -97,12 +97,14 @@ func (f *function) result(y []ir.Value) string {
 func inexact(t ir.Type) bool  { return t.DType.Inexact() }
 func everything(ir.Type) bool { return true }
 
-func concrete(values []ir.Value) []ir.Value {
-	numbers := make([]ir.Value, len(values))
+func concrete(values []ir.Value) []ir.Value { return mapped(values, ir.Value.Concrete) }
+
+func mapped(values []ir.Value, f func(ir.Value) ir.Value) []ir.Value {
+	results := make([]ir.Value, len(values))
 	for i, v := range values {
-		numbers[i] = v.Concrete()
+		results[i] = f(v)
 	}
-	return numbers
+	return results
 }
 
 func typesOf(values []ir.Value) []ir.Type {

@@ -156,6 +156,9 @@ func (it *iteration) stretch() {
 			}
 			made.Set(it.done-first, it.steps-first, y[len(start)])
 		}
+		if taken.steps == 0 && it.finishOnDevice(r, stacks) {
+			return
+		}
 		taken.add(r.path)
 		it.shape = r.to
 		copy(x, y[:len(start)])
@@ -174,6 +177,21 @@ func (it *iteration) stretch() {
 	}
 	y = taken.record(start, stacks, y)
 	it.state, it.made = y[:len(start)], append(it.made, y[len(start):]...)
+}
+
+// finishOnDevice takes all steps that are left at once, if they must all go by one route and a device can roll them up.
+func (it *iteration) finishOnDevice(r *route, stacks []ir.Value) bool {
+	if ir.DeviceOf(slices.Concat(it.state, stacks)) == nil || r.to != r.from || it.rows != nil && it.rows.seats != nil {
+		return false
+	}
+	rest := itinerary{steps: it.steps - it.done, paths: []*path{r.path}}
+	loop, operands := rest.loop(it.state, stacks)
+	if !loop.Rolls(operands) {
+		return false
+	}
+	y := loop.Instr().ApplyAll(operands...)
+	it.state, it.made, it.done = y[:loop.State], append(it.made, y[loop.State:]...), it.steps
+	return true
 }
 
 // divertOnFailure returns what to defer. If a step has panicked, which its caller may recover from,

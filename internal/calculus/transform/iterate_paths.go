@@ -153,6 +153,16 @@ func (t *itinerary) add(p *path) {
 
 // record puts the steps on the tapes of what they read, as one loop whose results are y.
 func (t *itinerary) record(state, stacks, y []ir.Value) []ir.Value {
+	isTraced := func(p *path) bool { return !ir.AllConcrete(p.captured) }
+	if ir.AllConcrete(state) && ir.AllConcrete(stacks) && !slices.ContainsFunc(t.paths, isTraced) {
+		return y
+	}
+	loop, operands := t.loop(state, stacks)
+	return loop.Instr().RecordAll(operands, y)
+}
+
+// loop returns the steps as one loop, and its operands.
+func (t *itinerary) loop(state, stacks []ir.Value) (nested.Loop, []ir.Value) {
 	var fixed []ir.Value
 	places := map[ir.Identity]int{}
 	for _, p := range t.paths {
@@ -164,9 +174,6 @@ func (t *itinerary) record(state, stacks, y []ir.Value) []ir.Value {
 		}
 	}
 	operands := slices.Concat(state, fixed, stacks)
-	if ir.AllConcrete(operands) {
-		return y
-	}
 
 	// Every path becomes a body that takes the same inputs, in the order of a loop's.
 	firstRow := len(state) + len(fixed)
@@ -192,5 +199,5 @@ func (t *itinerary) record(state, stacks, y []ir.Value) []ir.Value {
 			return nested.Choose(x[len(types)], bodies, x[:len(types)])
 		}))
 	}
-	return loop.Instr().RecordAll(operands, y)
+	return loop, operands
 }
