@@ -25,6 +25,9 @@ type Forking struct {
 	LeastTurns int
 	// Spent is the work so far on such ways, beyond their share. It bounds all the traces together.
 	Spent int
+	// A loop that stops at once may give the derivative of its first guess, of which only a plain trace warns.
+	// So that way is dropped until the traced numbers take it. StoppedAtOnce has the loops where they have.
+	StoppedAtOnce map[any]bool
 	// CutShort is set when a way is dropped for its number of turns.
 	CutShort bool
 

@@ -87,7 +87,7 @@ func (d *deviceBatch) run() ir.Value {
 	if d.count() == 0 {
 		return d.none()
 	}
-	d.forking = &trace.Forking{Turns: map[any]int{}}
+	d.forking = &trace.Forking{Turns: map[any]int{}, StoppedAtOnce: map[any]bool{}}
 	var y ir.Value
 	failure := fault.Catch(func() { y = d.cover() })
 	switch {

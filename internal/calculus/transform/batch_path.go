@@ -62,7 +62,7 @@ func (d *deviceBatch) mergedPath(row []ir.Value) *devicePath {
 		other = chosen(when, asOne(d.op, out, y), other)
 		isOther = isOther.Or(when)
 	}
-	f := d.of(d.in)
+	f, stopped := d.of(d.in), len(d.forking.StoppedAtOnce)
 	var tape *ir.Tape
 	completed := forker.Fork(d.forking, func() {
 		tape = trace.Record(trace.ToRun, d.given(row), func(x []ir.Value) []ir.Value {
@@ -77,6 +77,9 @@ func (d *deviceBatch) mergedPath(row []ir.Value) *devicePath {
 	if !completed {
 		d.forking = nil
 		return nil
+	}
+	if len(d.forking.StoppedAtOnce) > stopped {
+		d.path(row, false) // for its warnings
 	}
 	d.suspectsMerging = true
 	p := d.pathOf(tape, row)

@@ -41,6 +41,8 @@ type progress struct {
 	turns int
 	// wasLeft says that some way has left it, so that its length depends on the row.
 	wasLeft bool
+	// differentiates says that it has forked on a value through which a derivative is being taken.
+	differentiates bool
 }
 
 // A handedWay has returned from a callee with results that could not be merged. It goes on as a way of the caller.
@@ -129,7 +131,10 @@ func (c *call) advance(w *way) bool {
 	}
 	w.block, w.step = to, 0
 	for l := c.plan.graph.LoopOf[from.Index]; l != nil && !c.plan.graph.Within(to, l); l = l.Outer {
-		c.loops[l].wasLeft = true
+		if !c.mayLeave(l, w) {
+			c.drop(w)
+			return false
+		}
 	}
 	if l := c.plan.headedBy(to); l != nil {
 		if c.plan.graph.Within(from, l) {
@@ -138,6 +143,19 @@ func (c *call) advance(w *way) bool {
 		c.loops[l] = &progress{}
 	}
 	return c.arrive(w, c.plan.starts[to.Index])
+}
+
+// mayLeave notes that a way leaves a loop, and reports whether it is to be followed further.
+func (c *call) mayLeave(l *flow.Loop, w *way) bool {
+	loop := c.loops[l]
+	loop.wasLeft = true
+	if loop.turns > 0 || !loop.differentiates {
+		return true
+	}
+	if w.taken {
+		c.StoppedAtOnce[l.Header] = true
+	}
+	return c.StoppedAtOnce[l.Header]
 }
 
 // attempt runs some of a way's code, and reports whether it can go on.

@@ -111,7 +111,11 @@ func (c *call) forksAt(w *way, i *code.Binary, at func() trace.Site) bool {
 	if !code.IsComparison(i.Op) || !c.varies(i.X) && !c.varies(i.Y) {
 		return false
 	}
-	c.fork(w, trace.Test(at(), i.Op, *variable[float64](c, i.X), *variable[float64](c, i.Y)).Truth(), i.Result)
+	x, y := *variable[float64](c, i.X), *variable[float64](c, i.Y)
+	if l := c.plan.graph.LoopOf[w.block.Index]; l != nil && (trace.Value(x).Varied() || trace.Value(y).Varied()) {
+		c.loops[l].differentiates = true
+	}
+	c.fork(w, trace.Test(at(), i.Op, x, y).Truth(), i.Result)
 	return true
 }
 
