@@ -33,39 +33,27 @@ const (
 
 // outcomeOf returns that of a task, from those of its operands.
 func outcomeOf(t *task, x []outcome) outcome {
-	// With one operand that decides, or is neutral.
-	logic := func(decides, neutral outcomeKind) (outcome, bool) {
-		for i := range x {
-			switch x[i].kind {
-			case decides:
-				return x[i], true
-			case neutral:
-				return x[1-i], true
-			}
-		}
-		return outcome{}, false
+	is := func(op ir.Op) bool {
+		return t.operands[0].dtype() == array.Bool && t.function == shader.Function(op, t.operands[len(x)-1].dtype())
 	}
-	is := func(op ir.Op) bool { return t.function == shader.Function(op, t.operands[len(x)-1].dtype()) }
-	isConstant := x[0].kind == isFalse || x[0].kind == isTrue
-	switch isBool := t.operands[0].dtype() == array.Bool; {
+	no, yes := outcome{kind: isFalse}, outcome{kind: isTrue}
+	switch {
 	case t.function == "":
 		return x[0]
-	case !isBool:
-	case len(x) == 3 && is(ir.OpSelect) && isConstant:
-		return x[map[outcomeKind]int{isTrue: 1, isFalse: 2}[x[0].kind]]
-	case len(x) == 1 && is(ir.OpNot) && isConstant:
-		return outcome{kind: isFalse + isTrue - x[0].kind}
-	case len(x) == 2 && is(ir.OpAnd):
-		if o, ok := logic(isFalse, isTrue); ok {
-			return o
-		}
-	case len(x) == 2 && is(ir.OpOr):
-		if o, ok := logic(isTrue, isFalse); ok {
-			return o
-		}
-	}
-	if slices.Contains(x, outcome{}) {
-		return outcome{}
+	case is(ir.OpSelect) && x[0] == yes:
+		return x[1]
+	case is(ir.OpSelect) && x[0] == no:
+		return x[2]
+	case is(ir.OpNot) && x[0] == no, is(ir.OpOr) && slices.Contains(x, yes):
+		return yes
+	case is(ir.OpNot) && x[0] == yes, is(ir.OpAnd) && slices.Contains(x, no):
+		return no
+	case is(ir.OpAnd) && x[0] == yes, is(ir.OpOr) && x[0] == no:
+		return x[1]
+	case is(ir.OpAnd) && x[1] == yes, is(ir.OpOr) && x[1] == no:
+		return x[0]
+	case slices.Contains(x, outcome{kind: lost}):
+		return outcome{kind: lost}
 	}
 	return outcome{kind: known}
 }
@@ -180,9 +168,13 @@ func (r *roller) writeFinish(in loop, before map[int]string, caught []int) {
 	}
 	r.block(fmt.Sprintf("if (%s)", strings.Join(conditions, " && ")), func() {
 		for _, at := range caught {
-			o := f.columns[(at-in.start)%in.period]
-			if value := map[outcomeKind]string{isFalse: "0u", isTrue: "1u", copied: before[o.place]}[o.kind]; value != "" {
-				r.line("%s = %s;", r.results[r.tasks[at]], value)
+			switch result, o := r.results[r.tasks[at]], f.columns[(at-in.start)%in.period]; o.kind {
+			case isFalse:
+				r.line("%s = 0u;", result)
+			case isTrue:
+				r.line("%s = 1u;", result)
+			case copied:
+				r.line("%s = %s;", result, before[o.place])
 			}
 		}
 		r.line("break;")

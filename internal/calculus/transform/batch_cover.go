@@ -164,7 +164,7 @@ func (c *coverage) finish() ir.Value {
 	p := c.latest
 	switch {
 	case c.result.Present() || p.isStray:
-	case c.mayChange(p):
+	case !p.holds.Present() || c.mayChange(p): // it has no guard, or must keep it
 		return c.apply(p.program, c.leaves, p.captured, c.stacked)
 	default:
 		return c.apply(derive.Without(p.program, ir.OpGuard), c.leaves, p.captured, c.stacked)

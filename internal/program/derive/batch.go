@@ -83,34 +83,31 @@ func WithOneGuard(p *ir.Program) *ir.Program {
 	if !p.Has(ir.OpGuard) {
 		return p
 	}
-	b, values := ir.NewBuilder(), make(ir.Values, len(p.Nodes))
-	for _, r := range p.Inputs {
-		values[r] = b.Input(p.Type(r))
-	}
 	all, last := ir.Absent, ir.Mark{}
-	for r := range ir.Ref(len(p.Nodes)) {
-		ir.Pace(r)
-		switch in, x := p.Instr(r), values.At(p.Operands(r)); in.Op {
-		case ir.OpInput:
-		case ir.OpConst:
-			values[r] = b.Value(b.Lift(p.Const(r)))
-		case ir.OpGuard:
-			holds := x[0]
-			if in.N == 0 {
-				holds = holds.Not()
-			}
-			if all.Present() {
-				holds = all.And(holds)
-			}
-			values[r], all, last = x[0], holds, in.Mark
-		default:
-			values[r] = in.Apply(x...)
+	p = p.Replacing(nodesOf(p, ir.OpGuard), func(u *ir.Use) ir.Value {
+		holds := passes(u.Instr, u.X[0])
+		if all.Present() {
+			holds = all.And(holds)
 		}
+		all, last = holds, u.Mark
+		return u.X[0]
+	})
+	if !all.Present() { // they are all within bodies
+		return p
 	}
-	if all.Present() {
-		all.Require(true, last)
+	b := ir.Extend(p)
+	b.Value(all.Ref()).Require(true, last)
+	guarded := b.Finish(nil)
+	guarded.Outputs = p.Outputs
+	return guarded
+}
+
+// passes returns whether the operand of a guard is as that wants it.
+func passes(guard ir.Instr, operand ir.Value) ir.Value {
+	if guard.N == 0 {
+		return operand.Not()
 	}
-	return b.Finish(values.At(p.Outputs))
+	return operand
 }
 
 // Condition returns the program that tells whether all guards of p hold, or nil if p has none.
@@ -121,11 +118,7 @@ func Condition(p *ir.Program) *ir.Program {
 	b, all := ir.Extend(p), ir.Truth(true)
 	for i := range p.Nodes {
 		if r := ir.Ref(i); p.Nodes[i].Op == ir.OpGuard {
-			holds := b.Value(p.Operands(r)[0])
-			if p.Instr(r).N == 0 {
-				holds = holds.Not()
-			}
-			all = all.And(holds)
+			all = all.And(passes(p.Instr(r), b.Value(p.Operands(r)[0])))
 		}
 	}
 	return b.Finish([]ir.Value{all}).Unchecked()

@@ -86,21 +86,10 @@ func narrowConstant(v ir.Value, op ir.Op, position int) ir.Value {
 
 // Without returns p without the checks of one kind, each of which passes its operand on.
 func Without(p *ir.Program, check ir.Op) *ir.Program {
-	b, values := ir.NewBuilder(), make(ir.Values, len(p.Nodes))
-	for _, r := range p.Inputs {
-		values[r] = b.Input(p.Type(r))
-	}
-	for i := range p.Nodes {
-		ir.Pace(i)
-		switch r := ir.Ref(i); p.Nodes[i].Op {
-		case ir.OpInput:
-		case ir.OpConst:
-			values[r] = b.Value(b.Lift(p.Const(r)))
-		case check:
-			values[r] = values[p.Operands(r)[0]]
-		default:
-			values[r] = p.Instr(r).Apply(values.At(p.Operands(r))...)
-		}
-	}
-	return b.Finish(values.At(p.Outputs)).Simplify()
+	return p.Replacing(nodesOf(p, check), func(u *ir.Use) ir.Value { return u.X[0] }).Simplify()
+}
+
+// nodesOf returns the test of whether a node of p is some operation.
+func nodesOf(p *ir.Program, op ir.Op) func(ir.Ref) bool {
+	return func(r ir.Ref) bool { return p.Nodes[r].Op == op }
 }

@@ -63,10 +63,8 @@ func (d *driver) Execute(fr *vm.Frame) bool {
 		}
 		return false
 	}
-	if !d.mayTurn(p.Body, d.depthOf(p), !d.Hypothetical()) {
-		d.GiveUp()
-	}
-	if !d.follow(newCall(d, p, fr, direct)) {
+	c := newCall(d, p, fr, direct)
+	if !d.mayTurn(p.Body, c.depth, c.present.taken) || !d.follow(c) {
 		d.GiveUp()
 	}
 	return true

@@ -31,7 +31,10 @@ func (m *Machine) Reaches(from []reflect.Value, blocks []host.Copy, quickly bool
 	if t == nil {
 		return nil
 	}
-	s := &reachSearch{thread: t, blocks: blocks, functions: map[*Function]bool{}, fields: map[string]bool{}, budget: -1}
+	s := &reachSearch{
+		thread: t, blocks: blocks, budget: -1,
+		functions: map[*Function]bool{}, fields: map[string]bool{}, passed: map[string][]reflect.Value{},
+	}
 	if quickly {
 		s.budget = quickSearch
 	}
@@ -96,12 +99,9 @@ func (s *reachSearch) visitFields(v reflect.Value) {
 	isCompiled := v.Type().PkgPath() != "" && !host.IsInterpreted(v.Type().PkgPath())
 	for _, f := range factsOf(v.Type()).fields {
 		field := rtype.At(f.typ, unsafe.Add(addressOf(v), f.offset))
-		switch {
-		case isCompiled || s.fields[f.name]:
+		if isCompiled || s.fields[f.name] {
 			s.walk(field, f.foreign)
-		case s.passed == nil:
-			s.passed = map[string][]reflect.Value{f.name: {field}}
-		default:
+		} else {
 			s.passed[f.name] = append(s.passed[f.name], field)
 		}
 	}
